@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "format/tensor_proto.h"
+#include "memory/spare_inputs.h"
 #include "tensor/copy.h"
 
 // Memory that the caller supplied, or that stands in for a block that the budget refused.
@@ -77,7 +78,7 @@ TF_Tensor* Allocate(Request& request, size_t length) {
   length = std::max(length, request.bytes);
   Block* home = nullptr;
   try {
-    home = Block::Allocate(CallerAccount(), std::max(length, length + kHeaderSize));
+    home = TakeInputBlock(std::max(length, length + kHeaderSize));
   } catch (const Error& refusal) {
     request.problem = std::make_unique<Error>(refusal);
     return AllocateRefused(request, length);
@@ -155,7 +156,7 @@ void TF_DeleteTensor(TF_Tensor* tensor) noexcept {
   if (tensor == nullptr) return;
   if (Block* home = tensor->home) {
     tensor->~TF_Tensor();
-    home->Release();
+    ReturnInputBlock(home);
   } else {
     delete tensor;
   }

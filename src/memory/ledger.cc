@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "memory/byte_size.h"
+#include "memory/spare_inputs.h"
 
 namespace plateau::core {
 namespace {
@@ -65,6 +66,7 @@ std::string Ledger::ToJson() const {
 }
 
 Ledger ReadLedger() {
+  DropSpareInputs();
   Ledger ledger{ReadEntry(*Budget::Process())};
   ModelBudgets& models = ModelBudgets::Get();
   const std::lock_guard lock(models.mutex);

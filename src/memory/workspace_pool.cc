@@ -1,5 +1,7 @@
 #include "memory/workspace_pool.h"
 
+#include <sched.h>
+
 namespace plateau::core {
 namespace {
 
@@ -8,12 +10,21 @@ constexpr size_t kAlwaysKept = size_t{256} << 10;
 
 }  // namespace
 
+// The blocks of the one that this CPU used last are still in its caches.
+std::unique_ptr<WorkspacePool::Entry> WorkspacePool::TakeIdle(int cpu) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Entry>* link = &idle_;
+  while (*link && (*link)->last_cpu != cpu) link = &(*link)->next;
+  if (!*link) link = &idle_;
+  return *link ? std::exchange(*link, std::move((*link)->next)) : nullptr;
+}
+
 std::unique_ptr<WorkspacePool::Entry> WorkspacePool::Take() {
-  {
-    const std::lock_guard lock(mutex_);
-    if (idle_) return std::exchange(idle_, std::move(idle_->next));
-  }
-  return std::unique_ptr<Entry>(new Entry{Workspace(budget_), sweeps_});  // NOLINT(modernize-make-unique): an aggregate
+  const int cpu = sched_getcpu();
+  std::unique_ptr<Entry> entry = TakeIdle(cpu);
+  if (!entry) entry.reset(new Entry{Workspace(budget_), sweeps_});  // NOLINT(modernize-make-unique): an aggregate
+  entry->last_cpu = cpu;
+  return entry;
 }
 
 void WorkspacePool::Return(std::unique_ptr<Entry> entry) noexcept {

@@ -33,9 +33,11 @@ class WorkspacePool final : public Cache {
   struct Entry {
     Workspace workspace;
     uint64_t last_sweep = 0;
+    int last_cpu = -1;
     std::unique_ptr<Entry> next;
   };
 
+  std::unique_ptr<Entry> TakeIdle(int cpu);
   std::unique_ptr<Entry> Take();
   void Return(std::unique_ptr<Entry> entry) noexcept;
   bool HasSpareLocked() const;
