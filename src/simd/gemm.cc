@@ -145,8 +145,10 @@ void MultiplyBlock(const Matrix<float>& a, Stretches stretches, const Panels& b,
             .stretches = stretches,
             .accumulate = accumulate,
             .out_step = out_step};
-  for (int64_t panel = 0; panel < panels; panel += tile_panels) {
-    const int64_t count = std::min(tile_panels, panels - panel), column = panel * kPanelWidth;
+  for (int64_t panel = 0, count = 0; panel < panels; panel += count) {
+    // The last two tiles share their panels, since a narrow one has few sums in flight.
+    const int64_t left = panels - panel, column = panel * kPanelWidth;
+    count = left <= tile_panels ? left : left < 2 * tile_panels ? (left + 1) / 2 : tile_panels;
     tile.b.data = b.data + panel * b.panel_step;
     tile.b.width = std::min(count * kPanelWidth, b.width - column);
     int64_t ahead = panel + count;

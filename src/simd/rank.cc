@@ -1,6 +1,5 @@
 #include "simd/rank.h"
 
-#include <algorithm>
 #include <limits>
 
 // clang-format off
@@ -15,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace plateau::core::simd::HWY_NAMESPACE {
 namespace {
 
-// Integers in the order of the floats, with both zeros equal, NaN lowest, and room to subtract one.
+// Integers in the order of the floats, with both zeros equal and NaN lowest.
 HWY_INLINE auto OrderedKeys(Vec x) {
   const auto magnitude = hn::BitCast(kInts, hn::IfThenZeroElse(x == Splat(0), hn::Abs(x)));
   const auto keys = hn::IfThenElse(hn::RebindMask(kInts, x < Splat(0)), hn::Neg(magnitude), magnitude);
@@ -23,25 +22,35 @@ HWY_INLINE auto OrderedKeys(Vec x) {
                         keys);
 }
 
-// An element's rank is the number of those that are larger, or equal and earlier.
-void RankFloats(const float* x, int64_t count, int32_t* order) {
-  int32_t keys[kMostToRank];
-  for (int64_t i = 0; i < count; i += kLanes) hn::StoreU(OrderedKeys(LoadFirst(x + i, count - i)), kInts, keys + i);
-  for (int64_t first = 0; first < count; first += kLanes) {
-    const int64_t end = std::min(count, first + kLanes);
-    const auto own = hn::LoadU(kInts, keys + first), lowered = own - hn::Set(kInts, 1);
-    auto ranks = hn::Zero(kInts);
-    for (int64_t j = 0; j < first; ++j) ranks -= hn::VecFromMask(kInts, hn::Set(kInts, keys[j]) > lowered);
-    auto distance = hn::Iota(kInts, 0);
-    for (int64_t j = first; j < end; ++j, distance -= hn::Set(kInts, 1)) {
-      ranks -=
-          hn::VecFromMask(kInts, hn::Set(kInts, keys[j]) > hn::IfThenElse(distance > hn::Zero(kInts), lowered, own));
-    }
-    for (int64_t j = end; j < count; ++j) ranks -= hn::VecFromMask(kInts, hn::Set(kInts, keys[j]) > own);
-    int32_t lanes[kLanes];
-    hn::StoreU(ranks, kInts, lanes);
-    for (int64_t i = first; i < end; ++i) order[lanes[i - first]] = static_cast<int32_t>(i);
+// For each of kVectors vectors of keys from `first` on, counts the larger ones among all `count`.
+template <int kVectors>
+HWY_INLINE void CountLarger(const int32_t* keys, int64_t count, int64_t first, int32_t* larger) {
+  decltype(hn::Zero(kInts)) own[kVectors], counts[kVectors];
+  PLATEAU_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    own[v] = hn::LoadU(kInts, keys + first + v * kLanes);
+    counts[v] = hn::Zero(kInts);
   }
+  for (int64_t j = 0; j < count; ++j) {
+    const auto other = hn::Set(kInts, keys[j]);
+    PLATEAU_UNROLL
+    for (int v = 0; v < kVectors; ++v) counts[v] -= hn::VecFromMask(kInts, other > own[v]);
+  }
+  PLATEAU_UNROLL
+  for (int v = 0; v < kVectors; ++v) hn::StoreU(counts[v], kInts, larger + first + v * kLanes);
+}
+
+// An element's place is the number of those that are larger, or equal and earlier.
+void RankFloats(const float* x, int64_t count, int32_t* order) {
+  int32_t keys[kMostToRank], larger[kMostToRank], equal_so_far[kMostToRank];
+  for (int64_t i = 0; i < count; i += kLanes) {
+    hn::StoreU(OrderedKeys(LoadFirst(x + i, count - i)), kInts, keys + i);
+    hn::StoreU(hn::Zero(kInts), kInts, equal_so_far + i);
+  }
+  int64_t first = 0;
+  for (; first + 3 * kLanes < count; first += 4 * kLanes) CountLarger<4>(keys, count, first, larger);
+  for (; first < count; first += kLanes) CountLarger<1>(keys, count, first, larger);
+  for (int32_t i = 0; i < count; ++i) order[larger[i] + equal_so_far[larger[i]]++] = i;
 }
 
 }  // namespace
