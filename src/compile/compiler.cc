@@ -113,6 +113,8 @@ class Compiler final : public FunctionSource {
       if (ir.is_while_body) BatchListProducts(ir);
       FuseDense(ir);
       FuseConvolutions(ir);
+      ChainConvolutions(ir);
+      FuseLookups(ir);
       FuseFormulas(ir);
     }
     Shortfall shortfall;

@@ -8,6 +8,11 @@ namespace {
 constexpr std::string_view kActivations[] = {"Relu", "Relu6",   "LeakyRelu", "Elu",
                                              "Selu", "Sigmoid", "Tanh",      "Softplus"};
 
+bool IsScalarOne(Value value) {
+  const Tensor& constant = value.node->constant;
+  return constant.dtype() == DType::kFloat32 && constant.rank() == 0 && constant.Values<float>()[0] == 1;
+}
+
 }  // namespace
 
 bool IsChannelsLast(const IrNode& node) { return node.Attributes().Text("data_format") == "NHWC"; }
@@ -73,7 +78,22 @@ void EpilogueChain::AbsorbArithmetic() {
   }
 }
 
+// x * sigmoid(x), or x * sigmoid(1 * x) as tf.nn.silu writes it.
+bool EpilogueChain::AbsorbSwish() {
+  const std::vector<IrNode*>& readers = rewriter_.Readers(*last_);
+  if (readers.size() != 2 || readers[0] == nullptr || readers[1] == nullptr || last_->required) return false;
+  IrNode *gate = readers[0], *product = readers[1];
+  if (gate->Is("Mul") && std::ranges::any_of(gate->inputs, IsScalarOne)) gate = rewriter_.SoleReader(*gate);
+  if (gate == nullptr || !gate->Is("Sigmoid") || rewriter_.SoleReader(*gate) != product || !product->Is("Mul") ||
+      !last_->guards.empty()) {
+    return false;
+  }
+  Absorb(*product);
+  return true;
+}
+
 void EpilogueChain::AbsorbActivation(AttrMap& attrs) {
+  if (AbsorbSwish()) return attrs.Set("activation", std::string("Swish"));
   IrNode* next = Next();
   if (next == nullptr || std::ranges::count(kActivations, next->op->name) == 0) return;
   attrs.Set("activation", std::string(next->op->name));

@@ -25,6 +25,7 @@ class EpilogueChain {
   void AbsorbBias();
   void AbsorbBatchNorm(AttrMap& attrs);
   void AbsorbArithmetic();
+  bool AbsorbSwish();
   void AbsorbActivation(AttrMap& attrs);
 
   Rewriter& rewriter_;

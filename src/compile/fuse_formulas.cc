@@ -51,10 +51,7 @@ class FormulaBuilder {
       if (error.code() != Code::kUnimplemented) throw;
       return;  // Left as they are, the nodes are reported with all else that is missing.
     }
-    root_.kernel_bytes = formula.Footprint() + fallback.Footprint();
-    root_.kernel = [formula = std::move(formula), fallback = std::move(fallback)](KernelContext& c) {
-      if (!formula.TryCompute(c)) RunOutlined(fallback, c);
-    };
+    FuseWithFallback(root_, std::move(formula), std::move(fallback));
     AttrMap attrs;
     attrs.Set("N", std::ssize(inputs_));
     rewriter.Replace(root_, root_.name, "_Formula", std::move(inputs_), std::move(attrs));

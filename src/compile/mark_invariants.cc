@@ -10,10 +10,7 @@ bool IsInvariant(const IrNode& node, const VariableWrites& writes) {
   if (node.may_be_dead || node.required || node.output_types.empty()) return false;
   if (!std::ranges::all_of(node.inputs, [](Value input) { return input.node->invariant; })) return false;
   if (node.Has(kOpensResource)) return node.inputs.empty();
-  if (node.Has(kReadsVariable)) {
-    return node.inputs[0].node->Has(kOpensResource) && !writes.IsWritten(node.inputs[0]) &&
-           !writes.has_hidden_effects();
-  }
+  if (node.Has(kReadsVariable)) return writes.IsFixed(node.inputs[0]);
   // Lists and the like are changed in place by whoever holds them alone, which sharing one would prevent.
   const auto is_handle = [](const PortType& type) { return IsHandle(type.dtype); };
   return !node.Has(kStateful) && std::ranges::none_of(node.output_types, is_handle);

@@ -31,6 +31,15 @@ Program Outline(std::span<IrNode* const> nodes, std::span<const Value> arguments
   return Schedule(graph, unused, [](IrNode& node) { return MakeKernel(*node.op, *node.attrs, node.name); });
 }
 
+AttrMap TypesOf(std::span<const Value> inputs) {
+  std::vector<DType> types;
+  types.reserve(inputs.size());
+  for (const Value input : inputs) types.push_back(input.type().dtype);
+  AttrMap attrs;
+  attrs.Set("T", std::move(types));
+  return attrs;
+}
+
 void RunOutlined(const Program& program, KernelContext& c) {
   Frame frame(program, c.run());
   for (int i = 0; i < c.input_count(); ++i) frame.argument(i) = c.TakeInput(i);

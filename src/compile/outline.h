@@ -17,4 +17,16 @@ Program Outline(std::span<IrNode* const> nodes, std::span<const Value> arguments
 // Runs such a program on a kernel's inputs, and sets its output.
 void RunOutlined(const Program& program, KernelContext& c);
 
+// Gives `node` a kernel that runs `fallback` whenever `fast.TryCompute` declines.
+template <class FastPath>
+void FuseWithFallback(IrNode& node, FastPath fast, Program fallback) {
+  node.kernel_bytes = fast.Footprint() + fallback.Footprint();
+  node.kernel = [fast = std::move(fast), fallback = std::move(fallback)](KernelContext& c) {
+    if (!fast.TryCompute(c)) RunOutlined(fallback, c);
+  };
+}
+
+// The attributes of a fused op whose signature is "inputs: T".
+AttrMap TypesOf(std::span<const Value> inputs);
+
 }  // namespace plateau::core

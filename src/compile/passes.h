@@ -48,6 +48,12 @@ void FuseDense(IrGraph& graph);
 // Does the same for a convolution, with its padding and batch norm too.
 void FuseConvolutions(IrGraph& graph);
 
+// Makes one step of a fused depthwise convolution and those that come before and after it.
+void ChainConvolutions(IrGraph& graph);
+
+// Makes one step of a concatenation and the embedding lookups that only it reads.
+void FuseLookups(IrGraph& graph);
+
 // Turns each group of element-wise ops, slices of columns and reductions of rows into one step.
 void FuseFormulas(IrGraph& graph);
 

@@ -5,12 +5,12 @@
 
 namespace plateau::core {
 
-Rewriter::Rewriter(IrGraph& graph) : graph_(graph), writes_(graph) {
+Rewriter::Facts::Facts(const IrGraph& graph) : writes(graph) {
   for (IrNode* node : graph.nodes) {
-    for (const Value input : node->inputs) readers_[input.node].push_back(node);
-    for (const Value guard : node->guards) readers_[guard.node].push_back(nullptr);
+    for (const Value input : node->inputs) readers[input.node].push_back(node);
+    for (const Value guard : node->guards) readers[guard.node].push_back(nullptr);
   }
-  for (const Value result : graph.results) readers_[result.node].push_back(nullptr);
+  for (const Value result : graph.results) readers[result.node].push_back(nullptr);
 }
 
 IrNode* Rewriter::SoleReader(const IrNode& node) {
@@ -22,7 +22,7 @@ IrNode* Rewriter::SoleReader(const IrNode& node) {
 std::optional<Value> Rewriter::Packed(Value weights, Packing packing) {
   const IrNode& source = *weights.node;
   const bool from_variable = source.Is("ReadVariableOp");
-  if (from_variable ? writes_.IsWritten(source.inputs[0]) : !source.invariant) return std::nullopt;
+  if (from_variable ? writes().IsWritten(source.inputs[0]) : !source.invariant) return std::nullopt;
   Value& packed = packed_[{weights, packing}];
   if (packed.node != nullptr) return packed;
 
@@ -38,6 +38,7 @@ std::optional<Value> Rewriter::Packed(Value weights, Packing packing) {
 }
 
 void Rewriter::Replace(IrNode& last, std::string name, std::string_view op, std::vector<Value> inputs, AttrMap attrs) {
+  facts();
   IrNode& fused = *graph_.arena.NewOp(std::move(name), op, std::move(inputs), std::move(attrs));
   last.name = std::move(fused.name);
   last.op = fused.op;
@@ -47,6 +48,7 @@ void Rewriter::Replace(IrNode& last, std::string name, std::string_view op, std:
 }
 
 void Rewriter::Finish() {
+  if (!facts_ && packed_.empty()) return;
   for (IrNode* node : std::exchange(graph_.nodes, {})) {
     graph_.nodes.push_back(node);
     for (IrNode* inserted : inserted_after_[node]) graph_.nodes.push_back(inserted);

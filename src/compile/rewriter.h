@@ -13,12 +13,14 @@ namespace plateau::core {
 // What the fusion passes share. It describes the graph as it was when the pass began.
 class Rewriter {
  public:
-  explicit Rewriter(IrGraph& graph);
+  explicit Rewriter(IrGraph& graph) : graph_(graph) {}
 
   // The nodes that read any output of `node`, once for each edge. Null stands for a result or a guard.
-  const std::vector<IrNode*>& Readers(const IrNode& node) { return readers_[&node]; }
+  const std::vector<IrNode*>& Readers(const IrNode& node) { return facts().readers[&node]; }
   // The one node that reads `node`, if both can become one step. Otherwise null.
   IrNode* SoleReader(const IrNode& node);
+
+  const VariableWrites& writes() { return facts().writes; }
 
   // A PackedMatrix of these weights, or nothing if they change too often for packing to pay.
   std::optional<Value> Packed(Value weights, Packing packing);
@@ -29,9 +31,18 @@ class Rewriter {
   void Finish();
 
  private:
+  struct Facts {
+    explicit Facts(const IrGraph& graph);
+
+    VariableWrites writes;
+    NodeTable<std::vector<IrNode*>> readers;
+  };
+
+  // Gathered on first use, since most passes find nothing to do in most graphs.
+  Facts& facts() { return facts_ ? *facts_ : facts_.emplace(graph_); }
+
   IrGraph& graph_;
-  VariableWrites writes_;
-  NodeTable<std::vector<IrNode*>> readers_;
+  std::optional<Facts> facts_;
   NodeTable<std::vector<IrNode*>> inserted_after_;
   std::map<std::pair<Value, Packing>, Value> packed_;
 };

@@ -14,8 +14,10 @@ class VariableWrites {
 
   // Whether a node is given this handle, or another that opens the same variable, for more than reading.
   bool IsWritten(Value handle) const;
-  // Whether the graph runs code that it does not show, which could reach any variable.
-  bool has_hidden_effects() const { return has_hidden_effects_; }
+  // Whether nothing that the graph runs can write this variable, not even code that it does not show.
+  bool IsFixed(Value handle) const {
+    return handle.node->Has(kOpensResource) && !IsWritten(handle) && !has_hidden_effects_;
+  }
 
  private:
   std::set<Value> handles_;

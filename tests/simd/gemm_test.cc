@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simd/depthwise.h"
 #include "simd/window.h"
 #include "tests/simd/each_target.h"
 
@@ -106,6 +107,39 @@ TEST(Multiply, TakesDoubles) {
       EXPECT_EQ(out, PlainProduct(a, b, width + 1));
     });
   }
+}
+
+void CheckDepthwiseLine(int64_t window, int64_t stride, int64_t pad, int64_t input_pixels, int64_t channels) {
+  const int64_t pixels = (input_pixels + 2 * pad - window) / stride + 1, size = pixels * channels;
+  const std::vector<float> lines[] = {SmallIntegers(input_pixels * channels, 1),
+                                      SmallIntegers(input_pixels * channels, 2)};
+  const std::vector<float> filter = SmallIntegers(2 * window * channels, 3), extra = SmallIntegers(size, 4);
+  const Epilogue epilogue{filter.data(), extra.data(), extra.data(), Unary::kLeakyRelu, 0.5f};
+  const float* const inputs[] = {lines[0].data(), lines[1].data()};
+  std::vector<float> out(size);
+  ConvolveDepthwise({inputs, filter.data(), window, stride, pad, input_pixels, pixels, channels, out.data()}, epilogue);
+  for (int64_t i = 0; i < size; ++i) {
+    const int64_t channel = i % channels;
+    float sum = 0;
+    for (int64_t tap = 0; tap < 2 * window; ++tap) {
+      const int64_t x = i / channels * stride - pad + tap % window;
+      if (x >= 0 && x < input_pixels)
+        sum += lines[tap / window][x * channels + channel] * filter[tap * channels + channel];
+    }
+    ASSERT_EQ(out[i], Finish(epilogue, sum, i, channel)) << window << " wide, stride " << stride << ", pad " << pad;
+  }
+}
+
+TEST(DepthwiseLine, AgreesWithPlainLoops) {
+  OnEachTarget([] {
+    for (const auto& [window, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
+      for (const int pad : {0, window / 2, window + 1}) {
+        for (const int input_pixels : {7, 14, 45}) {
+          for (const int channels : {1, 16, 37}) CheckDepthwiseLine(window, stride, pad, input_pixels, channels);
+        }
+      }
+    }
+  });
 }
 
 TEST(WindowRun, AgreesWithPlainLoops) {

@@ -56,7 +56,7 @@ def write_chain(path: Path, nodes: int) -> None:
 def print_nodes(plateau: str) -> None:
     print("\n| Nodes | Load and compile, ms | Peak RSS, MiB |\n| --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        for nodes in [10_000, 100_000]:
+        for nodes in [10_000, 100_000, 400_000]:
             graph = Path(folder, "chain.pbtxt")
             write_chain(graph, nodes)
             reports = [bench(plateau, graph, "--fetch", f"n{nodes - 1}") for _ in range(ROUNDS)]

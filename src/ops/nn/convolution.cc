@@ -1,5 +1,6 @@
 #include "ops/nn/convolution.h"
 
+#include "ops/nn/depthwise.h"
 #include "ops/nn/line_convolution.h"
 #include "ops/scratch_scope.h"
 
@@ -14,27 +15,6 @@ Spatial WindowOf(const ImageFormat& format, const Shape& filter) {
   Spatial size = {1, 1, 1};
   std::copy_n(filter.dims().begin(), format.spatial_rank, size.end() - format.spatial_rank);
   return size;
-}
-
-// For a group for each channel, whose patches would be too short to multiply.
-void ConvolveDepthwise(KernelContext& c, const Convolution& convolution, const float* images, const float* filter,
-                       float* out, const simd::Epilogue& epilogue) {
-  Windows windows = convolution;
-  if (const int64_t multiplier = convolution.group_outputs(); multiplier > 1) {
-    // With each channel repeated, every output has an input of its own.
-    const int64_t size =
-        Shape{windows.batch, windows.axes[0].input, windows.axes[1].input, windows.axes[2].input, windows.channels}
-            .size();
-    float* repeated = c.Scratch<float>(CheckedMultiply(size, multiplier)).data();
-    for (int64_t i = 0; i < size; ++i) std::fill_n(repeated + i * multiplier, multiplier, images[i]);
-    images = repeated;
-    windows.channels = convolution.output_channels;
-  }
-  windows.ForEachRun(c, [&](const PixelRun& run) {
-    const int64_t offset = run.first_pixel * windows.channels;
-    simd::ConvolveDepthwise({images, run.taps, run.input_step, run.pixels, windows.channels, out + offset}, filter,
-                            epilogue.At(offset, 0));
-  });
 }
 
 }  // namespace

@@ -13,9 +13,10 @@ constexpr int kFirstOperand = 2;
 
 simd::Unary ActivationOf(const Attrs& attrs) {
   using enum simd::Unary;
-  constexpr simd::Unary kFunctions[] = {kIdentity, kRelu, kRelu6, kLeakyRelu, kElu, kSelu, kSigmoid, kTanh, kSoftplus};
-  return kFunctions[attrs.Choice("activation",
-                                 {"", "Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Sigmoid", "Tanh", "Softplus"})];
+  constexpr simd::Unary kFunctions[] = {kIdentity, kRelu,    kRelu6, kLeakyRelu, kElu,
+                                        kSelu,     kSigmoid, kTanh,  kSoftplus,  kSwish};
+  return kFunctions[attrs.Choice(
+      "activation", {"", "Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Sigmoid", "Tanh", "Softplus", "Swish"})];
 }
 
 Tensor Broadcast(KernelContext& c, const ElementLoop& loop, const Tensor& x, const Tensor& operand) {
@@ -30,11 +31,12 @@ Tensor Broadcast(KernelContext& c, const ElementLoop& loop, const Tensor& x, con
 // Gathers the leading terms of one call into an epilogue.
 class FusedTerms::Folding {
  public:
-  Folding(KernelContext& c, const Shape& shape, int column_axes)
+  Folding(KernelContext& c, int first_operand, const Shape& shape, int column_axes)
       : c_(c),
         shape_(shape),
         column_axes_(column_axes),
-        columns_(shape.Product(shape.rank() - column_axes, shape.rank())) {}
+        columns_(shape.Product(shape.rank() - column_axes, shape.rank())),
+        next_input_(first_operand) {}
 
   simd::Epilogue& epilogue() { return epilogue_; }
   const Tensor& TakeOperand() { return c_.Input(next_input_++); }
@@ -110,7 +112,7 @@ class FusedTerms::Folding {
   const int64_t columns_;
   simd::Epilogue epilogue_;
   float* scratch_ = nullptr;
-  int next_input_ = kFirstOperand;
+  int next_input_;
 };
 
 FusedTerms::FusedTerms(const Attrs& attrs)
@@ -123,23 +125,34 @@ FusedTerms::FusedTerms(const Attrs& attrs)
   }
 }
 
-void FusedTerms::Apply(KernelContext& c, const Shape& shape, int column_axes,
-                       Callback<void(float*, const simd::Epilogue&)> compute) const {
-  Folding folding(c, shape, column_axes);
+std::span<const FusedTerms::Term> FusedTerms::Fold(Folding& folding) const {
   auto term = terms_.begin();
   while (term != terms_.end() && folding.Fold(*term, epsilon_)) ++term;
-  const bool all_folded = term == terms_.end();
-  if (all_folded) {
+  if (term == terms_.end()) {
     folding.epilogue().activation = activation_;
     folding.epilogue().alpha = alpha_;
   }
+  return {term, terms_.end()};
+}
+
+bool FusedTerms::TryFold(KernelContext& c, int first_operand, const Shape& shape, simd::Epilogue& epilogue) const {
+  Folding folding(c, first_operand, shape, 1);
+  const bool all_folded = Fold(folding).empty();
+  epilogue = folding.epilogue();
+  return all_folded;
+}
+
+void FusedTerms::Apply(KernelContext& c, const Shape& shape, int column_axes,
+                       Callback<void(float*, const simd::Epilogue&)> compute) const {
+  Folding folding(c, kFirstOperand, shape, column_axes);
+  const std::span<const Term> rest = Fold(folding);
   Tensor& result = c.Output(0, DType::kFloat32, shape);
   if (result.size() > 0) compute(result.MutableValues<float>().data(), folding.epilogue());
-  if (all_folded) return;
+  if (rest.empty()) return;
 
-  for (; term != terms_.end(); ++term) {
+  for (const Term term : rest) {
     const ElementLoop loop =
-        *term == Term::kMul ? VectorLoop<simd::Binary::kMultiply>() : VectorLoop<simd::Binary::kAdd>();
+        term == Term::kMul ? VectorLoop<simd::Binary::kMultiply>() : VectorLoop<simd::Binary::kAdd>();
     std::exchange(result, Broadcast(c, loop, result, folding.TakeOperand())).Recycle(c.run().workspace);
   }
   float* out = result.MutableValues<float>().data();

@@ -1,8 +1,8 @@
 // The element-wise ops that the compiler fuses into a product or a convolution.
 //
 // The attribute `terms` names them in order, and their other inputs follow the weights: "BiasAdd", "Add" and "Mul" have
-// one, and "BatchNorm" has four. Then comes `activation`, the name of an op or empty. Shapes are not known when
-// compiling, so each call folds into its epilogue the terms that turn out to fit one, and applies any others
+// one, and "BatchNorm" has four. Then comes `activation`, the name of an op, "Swish" or empty. Shapes are not known
+// when compiling, so each call folds into its epilogue the terms that turn out to fit one, and applies any others
 // afterwards.
 #pragma once
 
@@ -22,9 +22,15 @@ class FusedTerms {
   void Apply(KernelContext& c, const Shape& shape, int column_axes,
              Callback<void(float* out, const simd::Epilogue&)> compute) const;
 
+  // For a caller that makes the output itself, whose operands start at this input. Returns whether all terms fit.
+  bool TryFold(KernelContext& c, int first_operand, const Shape& shape, simd::Epilogue& epilogue) const;
+
  private:
   enum class Term : uint8_t { kBiasAdd, kBatchNorm, kAdd, kMul };
   class Folding;
+
+  // Returns the terms that do not fit. If there are none, the activation is in the epilogue too.
+  std::span<const Term> Fold(Folding& folding) const;
 
   std::vector<Term> terms_;
   float epsilon_;

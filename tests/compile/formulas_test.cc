@@ -1,54 +1,18 @@
-// Fused steps against the unoptimised program, on the shapes that choose between their paths.
+// Formulas against the unoptimised program, on the shapes that choose between their paths.
 #include <gmock/gmock.h>
 
-#include <random>
-
-#include "tests/simd/each_target.h"
-#include "tests/support/graph_session.h"
+#include "tests/compile/same_outcome.h"
 
 namespace plateau::test {
 namespace {
 
 using core::Shape;
-using core::simd::SmallIntegers;
 using testing::ElementsAre;
 
-// The shape and the elements of a result, or the code of the error.
-struct Outcome {
-  Outcome(GraphSession& session, const GraphSession::Feeds& feeds, const std::string& fetch) {
-    try {
-      const core::Tensor result = session.Run(feeds, {fetch})[0];
-      summary = result.shape().ToString();
-      values = FloatsOf(result);
-    } catch (const Error& error) {
-      summary = CodeName(error.code());
-    }
-  }
-
-  std::string summary;
-  std::vector<float> values;
-};
-
-// Returns whether there was a result.
-bool ExpectSame(const GraphText& graph, const GraphSession::Feeds& feeds, const std::string& fetch, float tolerance) {
-  GraphSession optimised(graph), reference(graph, {.optimize = false});
-  const Outcome got(optimised, feeds, fetch), want(reference, feeds, fetch);
-  EXPECT_EQ(got.summary, want.summary);
-  for (size_t i = 0; i < want.values.size() && !testing::Test::HasFailure(); ++i) {
-    if (core::simd::SameValue(got.values[i], want.values[i])) continue;
-    EXPECT_NEAR(got.values[i], want.values[i], tolerance * (1 + std::abs(want.values[i]))) << "element " << i;
-  }
-  return !want.values.empty();
-}
-
-core::Tensor Integers(const Shape& shape, uint32_t seed) {
-  return FloatTensor(shape, SmallIntegers(shape.size() + 1, seed));
-}
-
 // A random expression in the placeholders a, b and c, of the ops that a formula takes.
-class RandomFormula {
+class RandomFormula : Dice {
  public:
-  explicit RandomFormula(uint32_t seed) : random_(seed) {
+  explicit RandomFormula(uint32_t seed) : Dice(seed) {
     for (const char* name : {"a", "b", "c"}) values_.push_back(text_.Placeholder(name));
     for (size_t count = 2 + Below(Below(8) == 0 ? 40 : 8); count > 0; --count) values_.push_back(NewValue());
   }
@@ -60,16 +24,11 @@ class RandomFormula {
     const Shape wholes[] = {{1, 6}, {5, 6}, {2, 3, 6}, {700, 6}, {3, 3000}, {90, 400}, {4, 1}, {6}, {0, 6}};
     const Shape& whole = wholes[Below(std::size(wholes))];
     const Shape others[] = {whole, whole, {}, {whole.last()}, whole.WithLastDim(1), {1, 1, 1, whole.last()}, {2, 1, 1}};
-    const auto other = [&] { return Integers(others[Below(std::size(others))], random_()); };
-    return {{"a", Integers(whole, random_())}, {"b", other()}, {"c", other()}};
+    const auto other = [&] { return Integers(others[Below(std::size(others))], Seed()); };
+    return {{"a", Integers(whole, Seed())}, {"b", other()}, {"c", other()}};
   }
 
  private:
-  size_t Below(size_t limit) { return random_() % limit; }
-  template <class T>
-  T OneOf(std::initializer_list<T> choices) {
-    return choices.begin()[Below(choices.size())];
-  }
   std::string Name() { return "n" + std::to_string(count_++); }
   std::string Ints(const Shape& shape, const std::vector<int>& values) {
     return text_.IntConstant(Name(), shape, values);
@@ -107,7 +66,6 @@ class RandomFormula {
     }
   }
 
-  std::mt19937 random_;
   GraphText text_;
   std::vector<std::string> values_;
   int count_ = 0;
@@ -134,33 +92,6 @@ TEST(Formulas, LayerNormIsOneStep) {
   const GraphSession::Feeds feeds = {{"x", FloatTensor({2, 2}, {1, 5, 8, 0})}};
   EXPECT_THAT(session.Steps(feeds, {"y"}), ElementsAre("_Formula"));
   EXPECT_THAT(session.Fetch(feeds, "y"), ElementsAre(-1, 1, 1, -1));
-}
-
-// A 3x3 convolution of x, with a bias, the residual r and an activation.
-GraphText ConvolutionBlock(int64_t channels, int64_t outputs, std::string_view padding, const char* activation) {
-  GraphText g;
-  const std::string filter = g.Constant("w", {3, 3, channels, outputs}, SmallIntegers(9 * channels * outputs, 1));
-  g.FloatOp("sums", "Conv2D", {g.Placeholder("x"), filter},
-            Attr("strides", "list { i: [1, 1, 1, 1] }") + Attr("padding", padding));
-  g.FloatOp("biased", "BiasAdd", {"sums", g.Constant("b", {outputs}, SmallIntegers(outputs, 2))});
-  g.FloatOp("y", activation, {g.FloatOp("joined", "AddV2", {"biased", g.Placeholder("r")})});
-  return g;
-}
-
-// Sums of small integers and their quarters are exact, so Winograd's method must match to the last bit.
-TEST(Winograd, MatchesTheDirectConvolution) {
-  const GraphText same = ConvolutionBlock(70, 81, "s: 'SAME'", "Relu");
-  const GraphText valid = ConvolutionBlock(33, 32, "s: 'VALID'", "LeakyRelu");
-  core::simd::OnEachTarget([&] {
-    EXPECT_TRUE(ExpectSame(same, {{"x", Integers({1, 7, 8, 70}, 3)}, {"r", Integers({1, 7, 8, 81}, 4)}}, "y", 0));
-    EXPECT_TRUE(ExpectSame(valid, {{"x", Integers({3, 12, 11, 33}, 5)}, {"r", Integers({}, 6)}}, "y", 0));
-  });
-}
-
-TEST(Winograd, KeepsInfinitiesApartFromNaN) {
-  core::Tensor x = Integers({1, 8, 8, 32}, 7);
-  x.MutableValues<float>()[27 * 32] = core::simd::kInf;
-  EXPECT_TRUE(ExpectSame(ConvolutionBlock(32, 32, "s: 'SAME'", "Relu"), {{"x", x}, {"r", Integers({}, 8)}}, "y", 0));
 }
 
 }  // namespace
