@@ -4,23 +4,32 @@
 #include <map>
 
 #include "compile/bind_attrs.h"
+#include "compile/callees.h"
 #include "compile/node_facts.h"
+#include "graph/node_def.h"
 #include "ops/private_ops.h"
 
 namespace plateau::core {
 namespace {
 
+// What all scopes of one IR graph share.
+struct Site {
+  IrGraph& ir;
+  const Graph& graph;
+  Expansion& expansion;
+  Callees callees{graph, expansion};
+};
+
 // The nodes of the top-level graph, or of one inlined call, as they become IR.
 class Scope {
  public:
   // The top level.
-  Scope(IrGraph& ir, const Graph& graph) : ir_(ir), graph_(graph), entries_(graph.size()) {}
+  explicit Scope(Site& site) : site_(site), entries_(graph_.size()) {}
 
   // A function's body. `gate` may be null; otherwise nothing in the body runs before it, or when it is dead.
-  Scope(IrGraph& ir, const Graph& graph, const FunctionDef& function, const AttrMap* bindings, std::string prefix,
+  Scope(Site& site, const FunctionDef& function, const AttrMap* bindings, std::string prefix,
         std::vector<Value> arguments, IrNode* gate, int depth)
-      : ir_(ir),
-        graph_(graph),
+      : site_(site),
         function_(&function),
         bindings_(bindings),
         prefix_(std::move(prefix)),
@@ -72,7 +81,11 @@ class Scope {
     if (entry.call) {
       if (index >= 0 && index < std::ssize(entry.call->results)) return entry.call->results[index]->output();
     } else if (entry.done->Is("_Missing") && index >= 0 && index < kMostUnknownOutputs) {
-      entry.done->output_types.resize(std::max<size_t>(entry.done->output_types.size(), index + 1));
+      std::vector<PortType>& types = entry.done->output_types;
+      if (index >= std::ssize(types)) {
+        expansion_.AddEdges(index + 1 - types.size());
+        types.resize(index + 1);
+      }
       return entry.done->output(index);
     } else if (index >= 0 && index < std::ssize(entry.done->output_types)) {
       return entry.done->output(index);
@@ -113,7 +126,10 @@ class Scope {
     }
   }
 
-  IrNode* Add(IrNode* node) { return ir_.nodes.emplace_back(node); }
+  IrNode* Add(IrNode* node) {
+    expansion_.AddNode(node->name.size());
+    return ir_.nodes.emplace_back(node);
+  }
 
   std::vector<int32_t> CloseOverInputs() {
     std::vector<int32_t> ids;
@@ -141,11 +157,15 @@ class Scope {
     const Node& node = NodeAt(id);
     const AttrMap* attrs = &node.attrs;
     if (function_ != nullptr) {
-      if (std::optional<AttrMap> bound = BindPlaceholders(*attrs, bindings_)) attrs = ir_.arena.Hold(std::move(*bound));
+      if (std::optional<AttrMap> bound = BindPlaceholders(*attrs, bindings_, expansion_)) {
+        expansion_.AddBytes(HeapBytes(node));
+        attrs = ir_.arena.Hold(std::move(*bound));
+      }
     }
     Entry& entry = entries_[id];
     std::string name = prefix_ + node.name;
     if (std::optional<FunctionAttr> callee = CalledFunction(graph_, node, *attrs)) {
+      expansion_.AddBytes(HeapBytes(node));  // The call may keep a copy of the attributes.
       entry.call = CreateCall(name, std::move(*callee));
       entry.done = Add(ir_.arena.NewOp(std::move(name), "NoOp", {}));
     } else if (const Op* op = FindOp(node.op); op != nullptr && !IsPrivateOp(node.op)) {
@@ -159,15 +179,18 @@ class Scope {
       missing.Set("op", node.op);
       entry.done = Add(ir_.arena.NewOp(std::move(name), "_Missing", {}, std::move(missing)));
       entry.done->input_types.resize(node.inputs.size());
+      expansion_.AddBytes(node.op.size());
     }
+    expansion_.AddEdges(entry.done->input_types.size() + entry.done->output_types.size() + node.control_inputs.size());
   }
 
   std::unique_ptr<Call> CreateCall(const std::string& name, FunctionAttr callee) {
     if (depth_ == kMostNestedCalls)
       throw InvalidArgument("functions call themselves, or nest over {} deep", kMostNestedCalls);
     auto call = std::make_unique<Call>();
-    call->function = std::make_shared<FunctionDef>(graph_.ParseFunction(callee.name));
+    call->function = site_.callees.Get(callee.name);
     ir_.arena.Hold(call->function);
+    expansion_.AddEdges(call->function->control_returns.size());
     for (const PortType type : ArgumentTypes(call->function->results, callee.attrs.get())) {
       call->results.push_back(Add(ir_.arena.NewIdentity(name, {}, type)));
     }
@@ -233,7 +256,7 @@ class Scope {
       entry.done->controls.push_back(gate);
     }
 
-    Scope body(ir_, graph_, *call.function, call.attr.attrs.get(), name + "/", std::move(inputs), gate, depth_ + 1);
+    Scope body(site_, *call.function, call.attr.attrs.get(), name + "/", std::move(inputs), gate, depth_ + 1);
     body.ExpandBody();
     for (const int32_t id : call.function->control_returns) entry.done->controls.push_back(body.Done(id));
     for (size_t i = 0; i < call.results.size(); ++i) {
@@ -248,8 +271,10 @@ class Scope {
     }
   }
 
-  IrGraph& ir_;
-  const Graph& graph_;
+  Site& site_;
+  IrGraph& ir_ = site_.ir;
+  const Graph& graph_ = site_.graph;
+  Expansion& expansion_ = site_.expansion;
   const FunctionDef* function_ = nullptr;
   const AttrMap* bindings_ = nullptr;
   std::string prefix_;
@@ -266,11 +291,12 @@ class Scope {
 
 }  // namespace
 
-IrGraph BuildGraph(IrArena& arena, const Graph& graph, std::span<const Endpoint> feeds,
+IrGraph BuildGraph(IrArena& arena, Expansion& expansion, const Graph& graph, std::span<const Endpoint> feeds,
                    std::span<const Endpoint> fetches, std::span<const int32_t> targets,
                    std::vector<int32_t>* optional_inputs) {
   IrGraph ir(arena);
-  Scope scope(ir, graph);
+  Site site{ir, graph, expansion};
+  Scope scope(site);
   for (const Endpoint feed : feeds) scope.Feed(feed);
   scope.TakeOptionalInputs(optional_inputs);
   for (const Endpoint fetch : fetches) scope.Reach(Edge{fetch.node, fetch.output});
@@ -281,19 +307,22 @@ IrGraph BuildGraph(IrArena& arena, const Graph& graph, std::span<const Endpoint>
   return ir;
 }
 
-IrGraph BuildFunction(IrArena& arena, const Graph& graph, const FunctionAttr& function) {
-  const auto definition = std::make_shared<FunctionDef>(graph.ParseFunction(function.name));
-  arena.Hold(definition);
+IrGraph BuildFunction(IrArena& arena, Expansion& expansion, const Graph& graph, const FunctionAttr& function) {
   IrGraph ir(arena);
+  Site site{ir, graph, expansion};
+  const std::shared_ptr<const FunctionDef> definition = site.callees.Get(function.name);
+  arena.Hold(definition);
   std::vector<Value> arguments;
   for (const PortType type : ArgumentTypes(definition->arguments, function.attrs.get())) {
     IrNode* argument = arena.NewArgument(definition->arguments[arguments.size()].name, type);
+    expansion.AddNode(argument->name.size());
     arguments.push_back(ir.arguments.emplace_back(argument)->output());
   }
-  Scope scope(ir, graph, *definition, function.attrs.get(), function.name + "/", std::move(arguments), nullptr, 0);
+  Scope scope(site, *definition, function.attrs.get(), function.name + "/", std::move(arguments), nullptr, 0);
   scope.ExpandBody();
   for (const PortType type : ArgumentTypes(definition->results, function.attrs.get())) {
     const Value value = scope.Resolve(definition->returns.at(ir.results.size()));
+    expansion.AddNode(function.name.size());
     ir.results.push_back(ir.nodes.emplace_back(arena.NewIdentity(function.name, value, type))->output());
   }
   for (const int32_t id : definition->control_returns) ir.targets.push_back(scope.Done(id));

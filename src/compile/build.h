@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "compile/expansion.h"
 #include "compile/ir.h"
 #include "graph/graph.h"
 
@@ -14,10 +15,10 @@ inline constexpr int kMostNestedCalls = 64;
 
 // The graph's arguments are the feeds, in order, and its results the fetches. With `optional_inputs`, each unfed
 // placeholder that has a ConstantDefault is one more argument, and is listed there.
-IrGraph BuildGraph(IrArena& arena, const Graph& graph, std::span<const Endpoint> feeds,
+IrGraph BuildGraph(IrArena& arena, Expansion& expansion, const Graph& graph, std::span<const Endpoint> feeds,
                    std::span<const Endpoint> fetches, std::span<const int32_t> targets,
                    std::vector<int32_t>* optional_inputs);
 
-IrGraph BuildFunction(IrArena& arena, const Graph& graph, const FunctionAttr& function);
+IrGraph BuildFunction(IrArena& arena, Expansion& expansion, const Graph& graph, const FunctionAttr& function);
 
 }  // namespace plateau::core

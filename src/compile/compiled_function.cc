@@ -59,15 +59,15 @@ std::shared_ptr<const Function> MakeFunction(std::string name, Program program, 
   return std::make_shared<CompiledFunction>(std::move(name), std::move(program), budget, takes_dead);
 }
 
-std::shared_ptr<const Function> FunctionCache::Find(const std::string& key) {
+FunctionCache::Found FunctionCache::Find(const std::string& key) {
   const std::lock_guard lock(mutex_);
   const auto found = functions_.find(key);
-  return found == functions_.end() ? nullptr : found->second.lock();
+  return found == functions_.end() ? Found() : Found{found->second.function.lock(), found->second.height};
 }
 
-void FunctionCache::Insert(const std::string& key, const std::shared_ptr<const Function>& function) {
+void FunctionCache::Insert(const std::string& key, const std::shared_ptr<const Function>& function, int height) {
   const std::lock_guard lock(mutex_);
-  functions_[key] = function;
+  functions_[key] = {function, height};
 }
 
 }  // namespace plateau::core

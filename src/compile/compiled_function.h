@@ -17,12 +17,22 @@ std::shared_ptr<const Function> MakeFunction(std::string name, Program program, 
 // Lets everything in a session that uses a function share one compilation of it. It owns none. Safe on any thread.
 class FunctionCache {
  public:
-  std::shared_ptr<const Function> Find(const std::string& key);
-  void Insert(const std::string& key, const std::shared_ptr<const Function>& function);
+  struct Found {
+    std::shared_ptr<const Function> function;  // Null when there is none.
+    int height = 0;                            // How deep programs nest in it, its own included.
+  };
+
+  Found Find(const std::string& key);
+  void Insert(const std::string& key, const std::shared_ptr<const Function>& function, int height);
 
  private:
+  struct Entry {
+    std::weak_ptr<const Function> function;
+    int height = 0;
+  };
+
   std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const Function>> functions_;  // At most one for each that the graph names.
+  std::map<std::string, Entry> functions_;  // At most one for each that the graph names.
 };
 
 }  // namespace plateau::core

@@ -1,6 +1,8 @@
 #include "compile/compiler.h"
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/float_mode.h"
 #include "base/text.h"
@@ -47,9 +49,47 @@ class GivenFunction final : public FunctionSource {
   std::shared_ptr<const Function> function_;
 };
 
+// How deep programs lie in each other. Compiling, running and freeing them all recurse that far.
+class Nesting {
+ public:
+  // Notes a program of this height at the present depth.
+  void Reach(int height) {
+    if (depth_ + height > kMostNestedCalls) {
+      throw InvalidArgument("functions call themselves, or nest over {} deep", kMostNestedCalls);
+    }
+    deepest_ = std::max(deepest_, depth_ + height);
+  }
+
+  // While it lives, the compiler is one program deeper.
+  class Level {
+   public:
+    explicit Level(Nesting& nesting) : nesting_(nesting) {
+      nesting.Reach(1);
+      deepest_before_ = std::exchange(nesting.deepest_, ++nesting.depth_);
+    }
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level() {
+      --nesting_.depth_;
+      nesting_.deepest_ = std::max(nesting_.deepest_, deepest_before_);
+    }
+
+    int height() const { return nesting_.deepest_ - nesting_.depth_ + 1; }
+
+   private:
+    Nesting& nesting_;
+    int deepest_before_ = 0;
+  };
+
+ private:
+  int depth_ = 0;
+  int deepest_ = 0;
+};
+
 class Compiler final : public FunctionSource {
  public:
-  Compiler(CompilerState& state, const Graph& graph) : state_(state), graph_(graph) {}
+  Compiler(CompilerState& state, const Graph& graph, Expansion& expansion)
+      : state_(state), graph_(graph), expansion_(expansion) {}
 
   Program CompileGraph(IrGraph& ir, bool optimize) {
     SplitFusions(ir);
@@ -79,24 +119,24 @@ class Compiler final : public FunctionSource {
   std::shared_ptr<const Function> Instantiate(const FunctionAttr& attr, bool is_while_body) {
     std::string key = attr.name + '\0' + (is_while_body ? 'w' : 'f');
     if (attr.attrs) AppendKey(*attr.attrs, key);
-    if (std::shared_ptr<const Function> known = state_.functions.Find(key)) return known;
+    if (const FunctionCache::Found known = state_.functions.Find(key); known.function) {
+      nesting_.Reach(known.height);
+      return known.function;
+    }
     if (const auto failed = failures_.find(key); failed != failures_.end()) throw Error(failed->second);
-    if (depth_ == kMostNestedCalls)
-      throw InvalidArgument("functions call themselves, or nest over {} deep", kMostNestedCalls);
-    ++depth_;
+    const Nesting::Level level(nesting_);
+    expansion_.AddNode(key.size());
     try {
       IrArena arena;
-      IrGraph ir = BuildFunction(arena, graph_, attr);
+      IrGraph ir = BuildFunction(arena, expansion_, graph_, attr);
       ir.is_while_body = is_while_body;
       const size_t declared_results = ir.results.size();
       Program program = CompileGraph(ir, state_.optimize);
       program.added_state_count = ir.results.size() - declared_results;
       auto function = MakeFunction(attr.name, std::move(program), state_.budget, /*takes_dead=*/false);
-      state_.functions.Insert(key, function);
-      --depth_;
+      state_.functions.Insert(key, function, level.height());
       return function;
     } catch (const Error& error) {
-      --depth_;
       failures_.emplace(key, error);
       throw;
     }
@@ -142,6 +182,7 @@ class Compiler final : public FunctionSource {
       return MakeKernel(*node.op, *node.attrs, node.name, &functions);
     }
     if (!node.body) return MakeKernel(*node.op, *node.attrs, node.name, this);
+    const Nesting::Level level(nesting_);
     GivenFunction body(
         MakeFunction(node.name, CompileAcyclic(*node.body, optimize), state_.budget, /*takes_dead=*/true));
     return MakeKernel(*node.op, *node.attrs, node.name, &body);
@@ -166,17 +207,20 @@ class Compiler final : public FunctionSource {
 
   CompilerState& state_;
   const Graph& graph_;
+  Expansion& expansion_;
   std::map<std::string, Error> failures_;  // So that a function that many nodes call fails only once.
-  int depth_ = 0;
+  Nesting nesting_;
 };
 
 }  // namespace
 
 Program Compile(CompilerState& state, const Graph& graph, const CompileRequest& request) {
   const ScopedFloatMode float_mode;  // Folding must give what a run would.
+  Expansion expansion(state.budget);
   IrArena arena;
-  IrGraph ir = BuildGraph(arena, graph, request.feeds, request.fetches, request.targets, request.optional_inputs);
-  return Compiler(state, graph).CompileGraph(ir, state.optimize && !request.runs_once);
+  IrGraph ir =
+      BuildGraph(arena, expansion, graph, request.feeds, request.fetches, request.targets, request.optional_inputs);
+  return Compiler(state, graph, expansion).CompileGraph(ir, state.optimize && !request.runs_once);
 }
 
 }  // namespace plateau::core

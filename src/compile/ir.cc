@@ -3,9 +3,6 @@
 namespace plateau::core {
 namespace {
 
-// Inlining can multiply a small file's nodes without end.
-constexpr size_t kMostNodes = 2'000'000;
-
 const Op& RegisteredOp(std::string_view name) {
   const Op* op = FindOp(name);
   if (op == nullptr) throw Internal("the compiler needs the op {}", name);
@@ -32,8 +29,6 @@ IrArena::IrArena() = default;
 IrArena::~IrArena() = default;
 
 IrNode* IrArena::NewNode(std::string name, IrNode::Kind kind) {
-  if (nodes_.size() == kMostNodes)
-    throw ResourceExhausted("the graph has over {} nodes once its calls are inlined", kMostNodes);
   IrNode& node = nodes_.emplace_back();
   node.id = static_cast<int>(nodes_.size()) - 1;
   node.kind = kind;

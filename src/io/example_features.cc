@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/callback.h"
+#include "format/tensor_proto.h"
 #include "io/element.h"
 
 namespace plateau::core {
@@ -34,6 +35,8 @@ std::vector<std::string> ConstantKeys(const Scope& scope, const Node& node, size
     if (node.inputs[i].node == Edge::kArgument) return {};
     const auto* value = scope.node(node.inputs[i].node).attrs.FindAs<TensorAttr>("value");
     if (value == nullptr || value->dtype != DType::kString) return {};
+    // Keys differ, so each takes bytes of the file, whatever number the shape declares.
+    if (DecodeShape(DecodeTensorHeader(value->proto).shape_proto).size() > std::ssize(value->proto)) return {};
     const Tensor tensor = value->Decode({Budget::Process(), Use::kWorkspaces});
     for (const String& key : tensor.Values<String>()) keys.emplace_back(key.view());
   }

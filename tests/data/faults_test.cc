@@ -1,38 +1,22 @@
 // Deadlines, threads, damaged files, and pipelines that are too deep or that reach themselves.
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <numeric>
 #include <thread>
 #include <vector>
 
-#include "memory/pages.h"
 #include "tests/data/pipelines.h"
+#include "tests/support/small_stack.h"
 #include "tests/support/throws.h"
 #include "tests/support/working_folder.h"
 
 namespace plateau::core {
 namespace {
 
+using test::OnSmallStack;
 using test::Throws;
 
 Request Within(int64_t timeout_ms) { return {.options = {.timeout_ms = timeout_ms}}; }
-
-// With the stack that a JVM gives its threads.
-void OnSmallStack(Callback<void()> body) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{kUnderAddressSanitizer ? 8 : 1} << 20);
-  const auto start = [](void* argument) -> void* {
-    EXPECT_NO_THROW((*static_cast<Callback<void()>*>(argument))());
-    return nullptr;
-  };
-  pthread_t thread = {};
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &body), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-}
 
 TEST_F(Pipelines, ADeadlineInterruptsAnEndlessFilter) {
   Do("endless/init", {1});

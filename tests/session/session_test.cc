@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <thread>
 
 #include "format/proto_writer.h"
+#include "format/tensor_proto.h"
 #include "memory/janitor.h"
 #include "ops/run.h"
 #include "tests/support/graph_session.h"
@@ -176,17 +178,42 @@ TEST(Model, FollowsLinksOnlyToWhereItsGraphLies) {
   EXPECT_NO_THROW(core::Model("copy", std::nullopt, {.file_roots = {source}}));
 }
 
-TEST(Model, DeletingItsFolderChangesNoAnswer) {
-  const std::filesystem::path source = std::filesystem::absolute("tests/models/multi_task_ranker");
-  const core::WorkingFolder folder;
-  std::filesystem::copy(source, "model", std::filesystem::copy_options::recursive);
-  const core::Model model("model", std::nullopt, {}), twin(source, std::nullopt, {});
-  folder.Write("model/saved_model.pb", "overwritten");
-  std::filesystem::remove_all("model");
-  core::SignatureDef one_output = model.FindSignature("").definition();
-  one_output.outputs.resize(1);
-  const core::Signature compiled_late(model.session(), one_output), expected(twin.session(), one_output);
-  EXPECT_EQ(FloatsOf(SampleRequest(compiled_late, 3).Run()[0]), FloatsOf(SampleRequest(expected, 3).Run()[0]));
+// In place and at the same length, as `cp` over a file does, so that a mapping of the file would show it.
+void OverwriteFilesIn(const std::filesystem::path& folder) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!entry.is_regular_file()) continue;
+    std::fstream(entry.path(), std::ios::in | std::ios::out) << std::string(entry.file_size(), 'x');
+  }
+}
+
+std::vector<std::string> Answers(const core::Signature& signature) {
+  std::vector<std::string> answers;
+  for (const core::Tensor& result : SampleRequest(signature, 3).Run()) answers.push_back(core::EncodeTensor(result));
+  return answers;
+}
+
+// Among these are a graph that is large enough to be mapped, sliced variables, and tables filled from assets.
+TEST(Model, OverwritingOrDeletingItsFolderChangesNoAnswer) {
+  namespace fs = std::filesystem;
+  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute("tests/models"))) {
+    if (!entry.is_directory()) continue;
+    const core::Model twin(entry.path(), std::nullopt, {});
+    for (const bool deletes : {false, true}) {
+      SCOPED_TRACE(entry.path().filename().native() + (deletes ? ", deleted" : ", overwritten"));
+      const core::WorkingFolder folder;
+      fs::copy(entry.path(), "model", fs::copy_options::recursive);
+      const core::Model model("model", std::nullopt, {});
+      OverwriteFilesIn("model");
+      if (deletes) fs::remove_all("model");
+      for (const core::Signature& signature : model.signatures()) {
+        EXPECT_EQ(Answers(signature), Answers(twin.FindSignature(signature.definition().key)));
+        // A set of fetches that has never been compiled.
+        core::SignatureDef other = signature.definition();
+        other.outputs = {other.outputs.back(), other.inputs.front()};
+        EXPECT_EQ(Answers({model.session(), other}), Answers({twin.session(), other}));
+      }
+    }
+  }
 }
 
 }  // namespace
