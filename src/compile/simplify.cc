@@ -1,6 +1,7 @@
 #include <algorithm>
-#include <unordered_map>
+#include <deque>
 
+#include "base/name_index.h"
 #include "compile/constant_folder.h"
 #include "compile/deadness.h"
 #include "compile/node_key.h"
@@ -28,6 +29,11 @@ class Simplifier {
   }
 
  private:
+  struct Known {
+    std::string key;
+    IrNode* node;
+  };
+
   void Update(Value& value) {
     if (const std::vector<Value>& values = replacements_[value.node]; !values.empty()) value = values[value.index];
   }
@@ -40,10 +46,14 @@ class Simplifier {
       for (const Value value : *values) key += fmt::format(" {}:{}", value.node->id, value.index);
       key += ';';
     }
-    const auto [entry, is_new] = known_.try_emplace(std::move(key), node);
-    if (is_new) graph_.nodes.push_back(node);
-    entry->second->required |= node->required;
-    return entry->second;
+    if (const std::optional<int32_t> number = index_.Find(key)) {
+      IrNode* equal = known_[*number].node;
+      equal->required |= node->required;
+      return equal;
+    }
+    known_.push_back({std::move(key), node});
+    index_.Add(known_.back().key);
+    return graph_.nodes.emplace_back(node);
   }
 
   Value Constant(const IrNode& origin, int output, Tensor value) {
@@ -119,7 +129,8 @@ class Simplifier {
   const Account& constants_;
   ConstantFolder folder_;
   NodeTable<std::vector<Value>> replacements_;
-  std::unordered_map<std::string, IrNode*> known_;
+  std::deque<Known> known_;
+  NameIndex index_;  // Of their keys.
 };
 
 }  // namespace

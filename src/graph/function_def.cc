@@ -1,6 +1,7 @@
 // A FunctionDef, with the names in its body resolved.
 #include <unordered_map>
 
+#include "base/name_index.h"
 #include "format/proto_reader.h"
 #include "graph/node_def.h"
 
@@ -31,31 +32,29 @@ class Scope {
   // Takes "argument" and "node:output:1", either with or without the number. Old files also have "node" and "node:1".
   Edge FindValue(std::string_view name) const {
     const TensorId id(name);
-    if (const auto argument = arguments_.find(id.node); argument != arguments_.end() && id.output == 0) {
-      return {Edge::kArgument, argument->second};
+    if (const auto argument = arguments_.Find(id.node); argument && id.output == 0) {
+      return {Edge::kArgument, *argument};
     }
     const size_t colon = id.node.find(':');
-    const auto node = nodes_.find(id.node.substr(0, colon));
-    if (node == nodes_.end()) throw InvalidArgument("'{}' names no argument and no node", name);
-    return {node->second, id.output, colon == std::string_view::npos ? "" : std::string(id.node.substr(colon + 1))};
+    const auto node = nodes_.Find(id.node.substr(0, colon));
+    if (!node) throw InvalidArgument("'{}' names no argument and no node", name);
+    return {*node, id.output, colon == std::string_view::npos ? "" : std::string(id.node.substr(colon + 1))};
   }
 
   void AddControl(std::string_view name, std::vector<int32_t>& controls) const {
-    if (const auto node = nodes_.find(name); node != nodes_.end()) return controls.push_back(node->second);
-    const auto argument = arguments_.find(name);
-    if (argument == arguments_.end()) throw InvalidArgument("'^{}' names no argument and no node", name);
-    controls.push_back(~argument->second);
+    if (const auto node = nodes_.Find(name)) return controls.push_back(*node);
+    const auto argument = arguments_.Find(name);
+    if (!argument) throw InvalidArgument("'^{}' names no argument and no node", name);
+    controls.push_back(~*argument);
   }
 
  private:
-  using Numbers = std::unordered_map<std::string_view, int32_t>;
-
-  static void Add(Numbers& numbers, std::string_view name, std::string_view kind) {
-    if (!numbers.emplace(name, numbers.size()).second) throw InvalidArgument("two {} are named '{}'", kind, name);
+  static void Add(NameIndex& numbers, std::string_view name, std::string_view kind) {
+    if (!numbers.Add(name)) throw InvalidArgument("two {} are named '{}'", kind, name);
   }
 
-  Numbers arguments_;
-  Numbers nodes_;
+  NameIndex arguments_;
+  NameIndex nodes_;
 };
 
 void ConnectInputs(const Scope& scope, Node& node) {

@@ -14,10 +14,7 @@ Graph::Graph(const Graph& other)
 
 Graph::~Graph() = default;
 
-std::optional<int32_t> Graph::FindNode(std::string_view name) const {
-  const auto found = index_->nodes.find(name);
-  return found == index_->nodes.end() ? std::nullopt : std::optional(found->second);
-}
+std::optional<int32_t> Graph::FindNode(std::string_view name) const { return index_->nodes.Find(name); }
 
 Endpoint Graph::FindTensor(std::string_view name) const {
   const TensorId id(name);

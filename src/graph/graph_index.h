@@ -4,9 +4,9 @@
 #include <map>
 #include <memory>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "base/name_index.h"
 #include "graph/graph.h"
 
 namespace plateau::core {
@@ -28,7 +28,7 @@ struct Graph::Index {
   };
 
   std::vector<std::shared_ptr<const Source>> sources;
-  std::unordered_map<std::string_view, int32_t> nodes;  // The keys lie in the nodes.
+  NameIndex nodes;  // The names lie in the nodes.
   std::map<std::string, Function, std::less<>> functions;
 };
 

@@ -65,12 +65,12 @@ class GraphImporter {
 
   std::string ChooseName(const std::string& given) const {
     std::string name = prefix_ + given;
-    if (!index_.nodes.contains(name)) return name;
+    if (!index_.nodes.Find(name)) return name;
     if (!options_.uniquify_names) throw InvalidArgument("the graph already has a node named '{}'", name);
     for (int suffix = 1;; ++suffix) {
       const std::string numbered = fmt::format("{}_{}", given, suffix);
       name = prefix_ + numbered;
-      if (!index_.nodes.contains(name) && !numbers_.contains(numbered)) return name;
+      if (!index_.nodes.Find(name) && !numbers_.Find(numbered)) return name;
     }
   }
 
@@ -79,7 +79,7 @@ class GraphImporter {
     if (number >= kMaxNodes) throw InvalidArgument("the graph has more than {} nodes", kMaxNodes);
     Hold(kIndexEntryBytes);
     const std::string_view name = FindBytes(proto, kNodeName);
-    if (!numbers_.emplace(name, number).second) throw InvalidArgument("two nodes are named '{}'", name);
+    if (!numbers_.Add(name)) throw InvalidArgument("two nodes are named '{}'", name);
   }
 
   void AddFunctions(std::string_view library) {
@@ -103,7 +103,7 @@ class GraphImporter {
     // A copy has no spare capacity, and a graph keeps its nodes for as long as it serves.
     auto node = std::make_shared<const Node>(parsed);
     Hold(HeapBytes(*node));
-    index_.nodes.emplace(node->name, graph_.size());
+    index_.nodes.Add(node->name);
     graph_.nodes_.push_back(std::move(node));
   }
 
@@ -128,9 +128,9 @@ class GraphImporter {
   }
 
   int32_t Find(const Node& consumer, std::string_view name) const {
-    const auto found = numbers_.find(name);
-    if (found == numbers_.end()) throw InvalidArgument("node '{}': its input '{}' does not exist", consumer.name, name);
-    return found->second;
+    const std::optional<int32_t> found = numbers_.Find(name);
+    if (!found) throw InvalidArgument("node '{}': its input '{}' does not exist", consumer.name, name);
+    return first_new_ + *found;
   }
 
   Graph& graph_;
@@ -141,7 +141,7 @@ class GraphImporter {
   std::map<std::string_view, int32_t> control_map_;
   std::shared_ptr<Graph::Index::Source> source_;
   std::string prefix_;
-  std::unordered_map<std::string_view, int32_t> numbers_;  // Of the new nodes, by their names in the file.
+  NameIndex numbers_;  // Of the new nodes, by their names in the file.
 };
 
 std::shared_ptr<const Graph> ImportGraphDef(const Graph& base, const std::shared_ptr<const Blob>& blob,

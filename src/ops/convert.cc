@@ -63,8 +63,10 @@ void ConvertLoop(const std::byte* from, std::byte* to, int64_t count) {
     }
   };
   To* out = reinterpret_cast<To*>(to);
-  if constexpr ((std::is_same_v<To, float> || std::is_same_v<To, int32_t>)&&std::is_integral_v<From>) {
-    simd::FillInBatches(out, count, element);  // Masks, counts and pixels, which models convert on every call.
+  // Masks, counts, pixels and features, which models convert on every call.
+  constexpr bool kFromInteger = std::is_integral_v<From> && (std::is_same_v<To, float> || std::is_same_v<To, int32_t>);
+  if constexpr (kFromInteger || (std::is_floating_point_v<From> && std::is_floating_point_v<To>)) {
+    simd::FillInBatches(out, count, element);
   } else {
     for (int64_t i = 0; i < count; ++i) out[i] = element(i);
   }
