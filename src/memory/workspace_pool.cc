@@ -10,11 +10,12 @@ constexpr size_t kAlwaysKept = size_t{256} << 10;
 
 }  // namespace
 
-// The blocks of the one that this CPU used last are still in its caches.
+// A small one that this CPU used last is still in its caches. Large ones get no such preference, which would keep a
+// burst's spares in use.
 std::unique_ptr<WorkspacePool::Entry> WorkspacePool::TakeIdle(int cpu) {
   const std::lock_guard lock(mutex_);
   std::unique_ptr<Entry>* link = &idle_;
-  while (*link && (*link)->last_cpu != cpu) link = &(*link)->next;
+  while (*link && ((*link)->last_cpu != cpu || (*link)->workspace.idle_bytes() > kAlwaysKept)) link = &(*link)->next;
   if (!*link) link = &idle_;
   return *link ? std::exchange(*link, std::move((*link)->next)) : nullptr;
 }

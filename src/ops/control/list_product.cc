@@ -49,6 +49,11 @@ bool WindowCovers(const KernelContext& c, int64_t index) {
   return index >= first && index < first + products.dim(0);
 }
 
+void OutputFromWindow(KernelContext& c, const Tensor& products, int64_t place) {
+  const Shape shape = products.shape().WithAxisRemoved(0);
+  c.SetOutput(0, products).Narrow(place * shape.size(), shape);
+}
+
 // Windows lie end to end, which suits loops in either direction. Returns false if one would not help.
 bool TryNewWindow(KernelContext& c, int64_t index, int64_t width) {
   const Tensor& item = c.Input(kItem);
@@ -63,9 +68,8 @@ bool TryNewWindow(KernelContext& c, int64_t index, int64_t width) {
   for (size_t i = 0; i < items.size(); ++i) std::memcpy(rows + i * item.size(), items[i].bytes(), item.byte_size());
   c.Output<int64_t>(1 + kFirst, {})[0] = first;
   c.SetOutput(1 + kWeightsUsed, c.Input(kWeights));
-  Tensor product = c.SetOutput(1 + kProducts, Multiply(c, rows, {std::ssize(items), item.dim(0), width}));
-  product.Narrow((index - first) * item.dim(0) * width, {item.dim(0), width});
-  c.SetOutput(0, std::move(product));
+  const Tensor& products = c.SetOutput(1 + kProducts, Multiply(c, rows, {std::ssize(items), item.dim(0), width}));
+  OutputFromWindow(c, products, index - first);
   return true;
 }
 
@@ -77,15 +81,13 @@ void ComputeListProduct(KernelContext& c) {
     throw InvalidArgument("expected matrices whose inner dimensions agree, got shapes {} and {}", item.shape(),
                           weights);
   }
-  const Shape shape{item.dim(0), weights[1]};
   const int64_t index = c.Input(kIndex).Values<int32_t>()[0];
   if (WindowCovers(c, index)) {
-    const int64_t first = c.Input(kWindow + kFirst).Values<int64_t>()[0];
-    c.SetOutput(0, c.Input(kWindow + kProducts)).Narrow((index - first) * shape.size(), shape);
+    OutputFromWindow(c, c.Input(kWindow + kProducts), index - c.Input(kWindow + kFirst).Values<int64_t>()[0]);
   } else if (TryNewWindow(c, index, weights[1])) {
     return;
   } else {
-    c.SetOutput(0, Multiply(c, item.Values<float>().data(), shape));
+    c.SetOutput(0, Multiply(c, item.Values<float>().data(), {item.dim(0), weights[1]}));
   }
   for (int i = 0; i < kWindowSize; ++i) c.SetOutput(1 + i, c.TakeInput(kWindow + i));
 }
