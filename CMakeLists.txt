@@ -5,6 +5,7 @@ option(PLATEAU_BUILD_TESTS "Build the tests" ON)
 option(PLATEAU_BUILD_SERVER "Build the program behind `plateau serve`, which needs gRPC and Boost" OFF)
 set(PLATEAU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+set(CMAKE_INSTALL_DOCDIR share/doc/plateau)
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
@@ -31,8 +32,18 @@ function(plateau_shared_library name map)
   set_property(TARGET ${name} PROPERTY LINK_DEPENDS ${map})
 endfunction()
 
-plateau_shared_library(plateau ${PROJECT_SOURCE_DIR}/src/api/exports.map)
-target_link_libraries(plateau PRIVATE plateau_core plateau_api)
+# src/api/regex_module.cc says why RE2 is kept out of libplateau.so.
+set(regex_module plateau-regex-${PROJECT_VERSION})
+plateau_shared_library(plateau_regex ${PROJECT_SOURCE_DIR}/src/api/regex_module.map
+  $<FILTER:$<TARGET_OBJECTS:plateau_core>,INCLUDE,regex_engine.cc>)
+target_link_libraries(plateau_regex PRIVATE plateau_dependencies)
+set_target_properties(plateau_regex PROPERTIES OUTPUT_NAME ${regex_module} LINKER_LANGUAGE CXX)
+set_property(SOURCE src/api/regex_module.cc PROPERTY COMPILE_DEFINITIONS PLATEAU_REGEX_MODULE="lib${regex_module}.so")
+
+plateau_shared_library(plateau ${PROJECT_SOURCE_DIR}/src/api/exports.map
+  $<FILTER:$<TARGET_OBJECTS:plateau_core>,EXCLUDE,regex_engine.cc>)
+target_link_libraries(plateau PRIVATE plateau_api plateau_dependencies)
+add_dependencies(plateau plateau_regex)
 target_include_directories(plateau
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(plateau INTERFACE cxx_std_20)

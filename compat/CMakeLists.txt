@@ -7,4 +7,6 @@ set_target_properties(plateau_compat PROPERTIES
 
 # A program that was linked with both of TensorFlow's libraries must not get half of the API from the real one.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/compat)
-file(CREATE_LINK libtensorflow.so.2 ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so.2 SYMBOLIC)
+foreach(name libtensorflow_framework.so libtensorflow_framework.so.2)
+  file(CREATE_LINK libtensorflow.so.2 ${PROJECT_BINARY_DIR}/lib/compat/${name} SYMBOLIC)
+endforeach()

@@ -1,20 +1,18 @@
 // Regular expressions, in RE2's syntax.
-#include <re2/re2.h>
-
+#include <algorithm>
 #include <array>
 #include <mutex>
 
 #include "ops/strings/each_string.h"
+#include "ops/strings/regex_engine.h"
 #include "ops/strings/utf.h"
 
 namespace plateau::core {
 namespace {
 
-re2::StringPiece Piece(std::string_view text) { return {text.data(), text.size()}; }
-
-std::shared_ptr<const RE2> Compile(std::string_view pattern) {
-  auto regex = std::make_shared<const RE2>(Piece(pattern), RE2::Quiet);
-  if (!regex->ok()) throw InvalidArgument("pattern '{}': {}", pattern, regex->error());
+std::shared_ptr<const Regex> Compile(std::string_view pattern) {
+  std::shared_ptr<const Regex> regex(plateau_private_new_regex(pattern));
+  if (!regex->error().empty()) throw InvalidArgument("pattern '{}': {}", pattern, regex->error());
   return regex;
 }
 
@@ -25,7 +23,7 @@ class RegexSource {
     if (attrs.Has("pattern")) regex_ = Compile(attrs.Text("pattern"));
   }
 
-  std::shared_ptr<const RE2> Get(const KernelContext& c) {
+  std::shared_ptr<const Regex> Get(const KernelContext& c) {
     if (c.input_count() == 1) return regex_;
     const std::string_view pattern = c.Scalar<String>(1, "pattern");
     const std::lock_guard lock(mutex_);
@@ -35,26 +33,35 @@ class RegexSource {
 
  private:
   std::mutex mutex_;
-  std::shared_ptr<const RE2> regex_;
+  std::shared_ptr<const Regex> regex_;
 };
+
+// The highest group that a rewrite names, such as 2 for `\2-\1`.
+int HighestGroup(std::string_view rewrite) {
+  int highest = 0;
+  for (size_t i = 0; i + 1 < rewrite.size(); ++i) {
+    if (rewrite[i] != '\\') continue;
+    if (const char escaped = rewrite[++i]; escaped >= '0' && escaped <= '9') highest = std::max(highest, escaped - '0');
+  }
+  return highest;
+}
 
 // RE2's Replace and GlobalReplace, but into charged memory: a result can be the product of two inputs' sizes.
 class Replacer {
  public:
-  Replacer(const Run& run, const RE2& regex, std::string_view rewrite, bool global)
+  Replacer(const Run& run, const Regex& regex, std::string_view rewrite, bool global)
       : run_(run),
         regex_(regex),
         rewrite_(rewrite),
         global_(global),
-        group_count_(1 + RE2::MaxSubmatch(Piece(rewrite))),
+        group_count_(1 + HighestGroup(rewrite)),
         out_(run.account()) {}
 
   std::string_view Replace(std::string_view text) {
-    if (group_count_ > 1 + regex_.NumberOfCapturingGroups()) return text;
+    if (group_count_ > 1 + regex_.capture_count()) return text;
     out_.clear();
     size_t done = 0, last_end = std::string_view::npos;
-    for (int64_t matches = 1; regex_.Match(Piece(text), done, text.size(), RE2::UNANCHORED, groups_, group_count_);
-         ++matches) {
+    for (int64_t matches = 1; regex_.Find(text, done, std::span(groups_, group_count_)); ++matches) {
       if (matches % 256 == 0) run_.deadline.Check();
       const size_t begin = groups_[0].data() - text.data();
       out_.append(text.substr(done, begin - done));
@@ -81,7 +88,7 @@ class Replacer {
       if (rewrite_[i] == '\\') {
         const char escaped = ++i < rewrite_.size() ? rewrite_[i] : '\0';
         if (escaped >= '0' && escaped <= '9') {
-          out_.append(std::string_view(groups_[escaped - '0'].data(), groups_[escaped - '0'].size()));
+          out_.append(groups_[escaped - '0']);
           continue;
         }
         if (escaped != '\\') return false;
@@ -92,11 +99,11 @@ class Replacer {
   }
 
   const Run& run_;
-  const RE2& regex_;
+  const Regex& regex_;
   std::string_view rewrite_;
   bool global_;
   int group_count_;
-  re2::StringPiece groups_[10];
+  std::string_view groups_[Regex::kMaxGroups];
   ChargedString out_;
 };
 
@@ -113,9 +120,9 @@ bool IsAsciiSet(std::string_view pattern) {
 }
 
 // Text models strip punctuation this way, and a table does it many times faster than a search.
-Kernel PrepareDeleteBytes(const RE2& set) {
+Kernel PrepareDeleteBytes(const Regex& set) {
   std::array<bool, 256> deleted = {};
-  for (int byte = 0; byte < 0x80; ++byte) deleted[byte] = RE2::FullMatch(std::string(1, static_cast<char>(byte)), set);
+  for (int byte = 0; byte < 0x80; ++byte) deleted[byte] = set.FullMatch(std::string(1, static_cast<char>(byte)));
   return [deleted](KernelContext& c) {
     std::span<char> room;
     MapStrings(c, [&](std::string_view text) {
@@ -137,7 +144,7 @@ Kernel PrepareReplace(const Attrs& attrs) {
   }
   return [source = std::make_unique<RegexSource>(attrs), rewrite = attrs.Has("rewrite") ? attrs.Text("rewrite") : "",
           global = attrs.Bool("replace_global")](KernelContext& c) {
-    const std::shared_ptr<const RE2> regex = source->Get(c);
+    const std::shared_ptr<const Regex> regex = source->Get(c);
     Replacer replacer(c.run(), *regex, c.input_count() > 1 ? c.Scalar<String>(2, "rewrite").view() : rewrite, global);
     MapStrings(c, [&](std::string_view text) { return replacer.Replace(text); });
   };
@@ -145,8 +152,8 @@ Kernel PrepareReplace(const Attrs& attrs) {
 
 Kernel PrepareFullMatch(const Attrs& attrs) {
   return [source = std::make_unique<RegexSource>(attrs)](KernelContext& c) {
-    const std::shared_ptr<const RE2> regex = source->Get(c);
-    MapStringsTo<bool>(c, [&](std::string_view text) { return RE2::FullMatch(Piece(text), *regex); });
+    const std::shared_ptr<const Regex> regex = source->Get(c);
+    MapStringsTo<bool>(c, [&](std::string_view text) { return regex->FullMatch(text); });
   };
 }
 
