@@ -3,6 +3,7 @@
 
 JAVA_BUILD = $(abspath $(BUILD))
 MAVEN = mvn --batch-mode --no-transfer-progress --file java/pom.xml -Dplateau.build=$(JAVA_BUILD)
+DJL_EXAMPLE = mvn --batch-mode --file examples/djl-tabular/pom.xml -Dexample.build=$(JAVA_BUILD)/djl-tabular
 # The jars to build. To spare the download of Spark: make java JARS=plateau-tensorflow1
 JARS ?= plateau-tensorflow1,plateau-djl,plateau-spark
 JAVA_LIBRARIES = --projects $(JARS) --also-make
@@ -30,9 +31,11 @@ test-java: java ## Test the jars, and run the same tests of behaviour on TensorF
 
 lint-java: java-tools ## Check the format of the Java files
 	$(MAVEN) --quiet spotless:check
+	$(DJL_EXAMPLE) --quiet spotless:check
 
 format-java: java-tools ## Rewrite the Java files in the project's format
 	$(MAVEN) --quiet spotless:apply
+	$(DJL_EXAMPLE) --quiet spotless:apply
 
 check-long-java: all test-java ## Soak the jars, and race them against TensorFlow 1.15
 	java/check-long $(JAVA_BUILD)

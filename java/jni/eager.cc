@@ -1,4 +1,4 @@
-// One op at a time, for dev.plateau.Eager.
+// One op at a time, for dev.plateau.InternalEager.
 #include <algorithm>
 
 #include "eager/execute.h"

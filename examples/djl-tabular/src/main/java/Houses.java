@@ -27,7 +27,8 @@ final class Houses {
             out.println(String.join(",", FEATURES) + ",price");
             for (int i = 0; i < SALES; i++) {
                 ListFeatures house = draw(random);
-                out.println(String.join(",", house) + "," + (price(house) + 10_000 * random.nextGaussian()) / PRICE_UNIT);
+                out.println(
+                        String.join(",", house) + "," + (price(house) + 10_000 * random.nextGaussian()) / PRICE_UNIT);
             }
         }
         CsvDataset.CsvBuilder<?> builder = CsvDataset.builder()

@@ -2,7 +2,7 @@ package dev.plateau;
 
 import java.nio.ByteBuffer;
 
-/** The JNI entry points of {@link Eager}. {@code jni/eager.cc} gives the formats of the arrays. */
+/** The JNI entry points of {@link InternalEager}. {@code jni/eager.cc} gives the formats of the arrays. */
 final class NativeEager {
     static {
         Native.initialize();

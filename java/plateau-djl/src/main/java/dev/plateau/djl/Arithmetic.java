@@ -2,7 +2,7 @@ package dev.plateau.djl;
 
 import ai.djl.ndarray.NDArray;
 import dev.plateau.DType;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
 

@@ -3,7 +3,7 @@ package dev.plateau.djl;
 import static dev.plateau.djl.Failures.require;
 
 import ai.djl.ndarray.NDArray;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 
 /** One call of a batch-norm layer. */
 final class BatchNormalization {

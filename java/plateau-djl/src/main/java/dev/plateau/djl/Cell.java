@@ -2,9 +2,9 @@ package dev.plateau.djl;
 
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
-import dev.plateau.Eager;
-import dev.plateau.Eager.Kept;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager;
+import dev.plateau.InternalEager.Kept;
+import dev.plateau.InternalEager.Value;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Where an array keeps its elements. Values never change, so writing to an array puts a new one here. */
@@ -37,7 +37,7 @@ final class Cell {
         return contents.get().kept == null;
     }
 
-    Value read(Eager scope) {
+    Value read(InternalEager scope) {
         while (true) {
             Contents now = contents.get();
             if (now.closed) {

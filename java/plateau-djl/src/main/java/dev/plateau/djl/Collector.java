@@ -2,7 +2,7 @@ package dev.plateau.djl;
 
 import ai.djl.ndarray.NDArray;
 import ai.djl.training.GradientCollector;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.Iterator;

@@ -3,8 +3,8 @@ package dev.plateau.djl;
 import static dev.plateau.djl.Failures.require;
 
 import dev.plateau.DType;
-import dev.plateau.Eager;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager;
+import dev.plateau.InternalEager.Value;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** Random values. Each draw is a stateless op on the engine's seed and a count, so no generator lives in a thread. */
@@ -19,23 +19,23 @@ final class Draws {
         count = 0;
     }
 
-    static Value uniform(Eager scope, DType dtype, long... shape) {
+    static Value uniform(InternalEager scope, DType dtype, long... shape) {
         return draw(scope, "StatelessRandomUniform", dtype, shape);
     }
 
-    static Value normal(Eager scope, DType dtype, long... shape) {
+    static Value normal(InternalEager scope, DType dtype, long... shape) {
         return draw(scope, "StatelessRandomNormal", dtype, shape);
     }
 
-    static Value truncatedNormal(Eager scope, DType dtype, long... shape) {
+    static Value truncatedNormal(InternalEager scope, DType dtype, long... shape) {
         return draw(scope, "StatelessTruncatedNormal", dtype, shape);
     }
 
-    static Value integers(Eager scope, long[] shape, long low, long high) {
+    static Value integers(InternalEager scope, long[] shape, long low, long high) {
         return scope.vector(DType.INT64, shape).call("StatelessRandomUniformInt", nextSeed(), low, high);
     }
 
-    private static Value draw(Eager scope, String op, DType dtype, long[] shape) {
+    private static Value draw(InternalEager scope, String op, DType dtype, long[] shape) {
         require(Types.isFloat(dtype), "expected a float data type, got %s", dtype);
         return scope.vector(DType.INT64, shape).call(op + "; dtype = " + Types.name(dtype), nextSeed());
     }

@@ -2,7 +2,7 @@ package dev.plateau.djl;
 
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The gradient of an array that requires one. It adds up within one collector, and starts again with the next. */

@@ -3,7 +3,7 @@ package dev.plateau.djl;
 import static dev.plateau.djl.Failures.require;
 
 import dev.plateau.DType;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 
 /** What translators do to an image before a SavedModel sees it. Images are (height, width, channels), or a batch. */
 final class Images {

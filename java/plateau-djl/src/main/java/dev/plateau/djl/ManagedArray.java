@@ -9,8 +9,8 @@ import ai.djl.ndarray.NDManager;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.ndarray.types.SparseFormat;
-import dev.plateau.Eager;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager;
+import dev.plateau.InternalEager.Value;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -41,7 +41,7 @@ abstract class ManagedArray implements NDArray {
     }
 
     /** The elements of any engine's array, watched if it requires a gradient. */
-    static Value read(Eager scope, NDArray array) {
+    static Value read(InternalEager scope, NDArray array) {
         if (!(array instanceof ManagedArray)) {
             return Creation.copyOfForeign(scope, array);
         }

@@ -12,11 +12,10 @@ import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.ndarray.types.SparseFormat;
 import dev.plateau.DType;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import dev.plateau.Tensor;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.List;
@@ -40,11 +39,7 @@ final class PlateauNDArray extends ManagedArray {
         if (getDataType() == DataType.STRING) {
             throw unsupported("toByteBuffer of strings");
         }
-        return Scopes.unrecorded(scope -> read(scope, this).read(bytes -> {
-            byte[] copy = new byte[bytes.remaining()];
-            bytes.get(copy);
-            return ByteBuffer.wrap(copy).order(ByteOrder.nativeOrder());
-        }));
+        return Scopes.unrecorded(scope -> read(scope, this).toBytes());
     }
 
     @Override
@@ -977,6 +972,8 @@ final class PlateauNDArray extends ManagedArray {
 
     private boolean holdsEverywhere(UnaryOperator<Value> test) {
         return Scopes.unrecorded(scope -> Reductions.reduce("All", test.apply(read(scope, this)), Reductions.ALL, false)
-                .read(answer -> answer.get() != 0));
+                        .toBytes()
+                        .get()
+                != 0);
     }
 }

@@ -10,7 +10,7 @@ import ai.djl.ndarray.internal.NDArrayEx;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.ndarray.types.SparseFormat;
 import ai.djl.nn.recurrent.RNN;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;

@@ -14,8 +14,8 @@ import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.util.PairList;
 import dev.plateau.DType;
-import dev.plateau.Eager;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager;
+import dev.plateau.InternalEager.Value;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -50,7 +50,7 @@ class PlateauNDManager extends BaseNDManager {
         }
     }
 
-    final NDArray make(Function<Eager, Value> function) {
+    final NDArray make(Function<InternalEager, Value> function) {
         return Scopes.compute(scope -> adopt(function.apply(scope)));
     }
 

@@ -3,7 +3,7 @@ package dev.plateau.djl;
 import static dev.plateau.djl.Failures.require;
 
 import dev.plateau.DType;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.util.Arrays;
 
 /** Products of vectors and matrices, as NumPy defines them. */

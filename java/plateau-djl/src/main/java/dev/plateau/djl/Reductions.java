@@ -3,7 +3,7 @@ package dev.plateau.djl;
 import static dev.plateau.djl.Failures.require;
 
 import dev.plateau.DType;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 
 /** Functions that combine the elements along axes. No axes means all of them. */
 final class Reductions {

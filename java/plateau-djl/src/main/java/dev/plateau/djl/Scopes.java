@@ -1,6 +1,6 @@
 package dev.plateau.djl;
 
-import dev.plateau.Eager;
+import dev.plateau.InternalEager;
 import dev.plateau.PlateauException;
 import java.util.function.Function;
 
@@ -9,16 +9,16 @@ final class Scopes {
     private Scopes() {}
 
     /** Records the ops if this thread has an open collector. */
-    static <T> T compute(Function<Eager, T> body) {
+    static <T> T compute(Function<InternalEager, T> body) {
         return onTape(Collector.currentTape(), body);
     }
 
-    static <T> T unrecorded(Function<Eager, T> body) {
+    static <T> T unrecorded(Function<InternalEager, T> body) {
         return onTape(0, body);
     }
 
-    static <T> T onTape(long tape, Function<Eager, T> body) {
-        try (Eager scope = new Eager(tape)) {
+    static <T> T onTape(long tape, Function<InternalEager, T> body) {
+        try (InternalEager scope = new InternalEager(tape)) {
             return body.apply(scope);
         } catch (PlateauException e) {
             throw Failures.translate(e);

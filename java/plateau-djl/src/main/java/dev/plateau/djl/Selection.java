@@ -11,7 +11,7 @@ import ai.djl.ndarray.index.dim.NDIndexFixed;
 import ai.djl.ndarray.index.dim.NDIndexNull;
 import ai.djl.ndarray.index.dim.NDIndexSlice;
 import ai.djl.ndarray.index.dim.NDIndexTake;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -4,8 +4,8 @@ import static dev.plateau.djl.Failures.require;
 
 import ai.djl.engine.EngineException;
 import dev.plateau.DType;
-import dev.plateau.Eager;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager;
+import dev.plateau.InternalEager.Value;
 import java.util.Arrays;
 import java.util.List;
 
@@ -60,7 +60,7 @@ final class Sorting {
     /** The distinct slices in order, where each slice is among them, and how often each occurs. */
     static List<Value> unique(Value x, Integer onAxis) {
         Value array = onAxis == null ? Shapes.flatten(x) : Shapes.swap(x, 0, onAxis);
-        Eager scope = x.scope();
+        InternalEager scope = x.scope();
         List<Value> found =
                 scope.callForAll("UniqueWithCountsV2; out_idx = int64", array, scope.vector(DType.INT64, 0));
         Value slices = found.get(0);
@@ -91,7 +91,8 @@ final class Sorting {
 
     static boolean mayHaveNaN(Value x) {
         return Types.isFloat(x.dtype())
-                && Types.cast(Reductions.reduce("Sum", x, Reductions.ALL, false), DType.FLOAT32)
-                        .read(sum -> Float.isNaN(sum.getFloat()));
+                && Float.isNaN(Types.cast(Reductions.reduce("Sum", x, Reductions.ALL, false), DType.FLOAT32)
+                        .toBytes()
+                        .getFloat());
     }
 }

@@ -4,7 +4,7 @@ import static dev.plateau.djl.Failures.unsupported;
 
 import ai.djl.ndarray.types.DataType;
 import dev.plateau.DType;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager.Value;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;

@@ -1,18 +1,18 @@
 package dev.plateau.djl;
 
 import ai.djl.ndarray.NDList;
-import dev.plateau.Eager;
-import dev.plateau.Eager.Value;
+import dev.plateau.InternalEager;
+import dev.plateau.InternalEager.Value;
 import java.util.function.Function;
 
 /** One step of an optimiser on one parameter. Its arrays are the weight, the gradient and then the optimiser's state. */
 final class Update {
     private final NDList arrays;
-    private final Eager scope;
+    private final InternalEager scope;
     private final Value weight;
     private final Value gradient;
 
-    private Update(Eager scope, NDList arrays, float rescale, float clip) {
+    private Update(InternalEager scope, NDList arrays, float rescale, float clip) {
         this.arrays = arrays;
         this.scope = scope;
         weight = ManagedArray.read(scope, arrays.get(0));

@@ -1,7 +1,13 @@
 package dev.plateau;
 
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -9,15 +15,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
  * A scope in which one thread runs ops one at a time. Closing it frees every value that was not kept.
  *
- * <p><b>This is for plateau-djl, and may change in any release.</b>
+ * <p><b>This is no part of the API.</b> It is public only for the plateau-djl of the same version, and may change or go
+ * in any release. No buffer of native memory leaves it.
+ *
+ * @hidden
  */
-public final class Eager implements AutoCloseable {
+public final class InternalEager implements AutoCloseable {
     private static final int CONSTANT_HEADER = 4;
     private static final int RESULT_HEADER = 3;
     /** About what a native value takes besides its elements. */
@@ -34,7 +42,7 @@ public final class Eager implements AutoCloseable {
     private boolean closed;
 
     /** Ops are recorded on the tape of this number, unless it is 0. */
-    public Eager(long tape) {
+    public InternalEager(long tape) {
         this.tape = tape;
     }
 
@@ -73,16 +81,41 @@ public final class Eager implements AutoCloseable {
         return new Value(layout, dtype, new long[] {integers.length});
     }
 
-    /** The writer must fill the buffer, which is valid only until it returns. */
-    public Value create(DType dtype, long[] shape, Consumer<ByteBuffer> writer) {
+    /** From the bits of the next items of a buffer, whose position stays where it is. */
+    public Value copyOf(DType dtype, long[] shape, Buffer data) {
+        return create(dtype, shape, to -> fill(to, data));
+    }
+
+    /** The writer must fill the buffer, and must not keep it. */
+    private Value create(DType dtype, long[] shape, Consumer<ByteBuffer> writer) {
         if (dtype == DType.BOOL) { // Kernels count on a boolean being 0 or 1.
             return call("NotEqual", create(DType.UINT8, shape, writer), scalar(DType.UINT8, 0));
         }
         Value value = adoptOne(() -> NativeEager.allocate(dtype.ordinal(), shape));
-        return value.read(bytes -> {
-            writer.accept(bytes);
-            return value;
-        });
+        writer.accept(value.elements());
+        return value;
+    }
+
+    private static void fill(ByteBuffer to, Buffer from) {
+        int size = to.remaining();
+        if (from instanceof ByteBuffer) {
+            to.put(front(((ByteBuffer) from).slice(), size));
+        } else if (from instanceof ShortBuffer) {
+            to.asShortBuffer().put(front(((ShortBuffer) from).slice(), size / Short.BYTES));
+        } else if (from instanceof IntBuffer) {
+            to.asIntBuffer().put(front(((IntBuffer) from).slice(), size / Integer.BYTES));
+        } else if (from instanceof LongBuffer) {
+            to.asLongBuffer().put(front(((LongBuffer) from).slice(), size / Long.BYTES));
+        } else if (from instanceof FloatBuffer) {
+            to.asFloatBuffer().put(front(((FloatBuffer) from).slice(), size / Float.BYTES));
+        } else {
+            to.asDoubleBuffer().put(front(((DoubleBuffer) from).slice(), size / Double.BYTES));
+        }
+    }
+
+    private static <B extends Buffer> B front(B view, int length) {
+        view.limit(length);
+        return view;
     }
 
     public Value copyOf(Tensor tensor) {
@@ -197,8 +230,8 @@ public final class Eager implements AutoCloseable {
             this.shape = shape;
         }
 
-        public Eager scope() {
-            return Eager.this;
+        public InternalEager scope() {
+            return InternalEager.this;
         }
 
         public DType dtype() {
@@ -236,17 +269,20 @@ public final class Eager implements AutoCloseable {
                     inputs[i + 1] = other instanceof Number ? scalar(dtype, (Number) other) : (Value) other;
                 }
             }
-            return Eager.this.call(op, inputs);
+            return InternalEager.this.call(op, inputs);
         }
 
-        /** The reader must not write to the buffer, which is valid only until it returns. */
-        public <T> T read(Function<ByteBuffer, T> reader) {
-            return reader.apply(NativeEager.bytes(address()).order(ByteOrder.nativeOrder()));
+        /** A copy of the elements on the heap, in the native byte order. */
+        public ByteBuffer toBytes() {
+            ByteBuffer elements = elements();
+            byte[] copy = new byte[elements.remaining()];
+            elements.get(copy);
+            return ByteBuffer.wrap(copy).order(ByteOrder.nativeOrder());
         }
 
         public Tensor toTensor() {
             Value plain = dtype == DType.STRING ? adoptOne(() -> NativeEager.encodeStrings(address())) : this;
-            return plain.read(bytes -> Tensor.of(dtype, bytes, shape));
+            return Tensor.of(dtype, plain.elements(), shape);
         }
 
         /** The same elements, as something to differentiate by. */
@@ -288,6 +324,11 @@ public final class Eager implements AutoCloseable {
         @Override
         public String toString() {
             return dtype + " of shape " + Arrays.toString(shape);
+        }
+
+        /** Valid only while the scope is open. */
+        private ByteBuffer elements() {
+            return NativeEager.bytes(address()).order(ByteOrder.nativeOrder());
         }
 
         private long address() {
