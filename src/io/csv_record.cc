@@ -7,6 +7,7 @@ namespace plateau::core {
 bool CsvRecord::Read(TextSource& text, char delimiter) {
   text_.clear();
   cells_.clear();
+  text.SkipByteOrderMark();
   if (text.Peek() == TextSource::kEnd) return false;
   line_ = text.position().line;
   do {

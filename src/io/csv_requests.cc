@@ -40,6 +40,8 @@ class CsvRequests final : public BatchReader {
       if ((rows_.has_rows() && text_.Stalled()) || !record_.Read(text_, header_.delimiter)) return Step::kBreak;
     } while (IsBlank() || RepeatsHeader());
     CheckWidth();
+    CheckForShift();
+    NoteWhatIsPassedOver();
     rows_.BeginRow(record_.line());
     size_t column = 0;
     try {
@@ -71,6 +73,41 @@ class CsvRequests final : public BatchReader {
           "line {}, column {}: the row has more cells than the header; a value that contains {} needs "
           "double quotes around it",
           record_.line(), header_.names.size() + 1, Excerpt({&header_.delimiter, 1}));
+    }
+  }
+
+  // A delimiter too many moves the cells after it. If the last one is empty, only the count of cells shows that.
+  void CheckForShift() {
+    if (cell_count_ == 0) cell_count_ = record_.size();
+    if (record_.size() == cell_count_ || std::max(record_.size(), cell_count_) <= header_.names.size()) return;
+    for (size_t field = 0; field < header_.columns.size(); ++field) {
+      const bool needs_value = schema_.fields()[field].required && schema_.fields()[field].dtype != DType::kString;
+      if (needs_value && std::ranges::count(header_.columns[field], width_ - 1) > 0) return;
+    }
+    throw InvalidArgument(
+        "line {}, column {}: the row has {} cells, and the first has {}; a value that contains {} needs double quotes "
+        "around it",
+        record_.line(), std::min(record_.size(), cell_count_) + 1, record_.size(), cell_count_,
+        Excerpt({&header_.delimiter, 1}));
+  }
+
+  // Both are valid CSV, and both are more often a slip.
+  void NoteWhatIsPassedOver() {
+    if (const size_t filled = record_.FilledSize(); filled > width_ && !std::exchange(noted_nameless_, true)) {
+      options_.note(fmt::format("line {}, column {}: {} has no header and is not read; have the cells moved?",
+                                record_.line(), filled, Excerpt(record_[filled - 1])));
+    }
+    if (noted_rows_in_cell_ || width_ == 1) return;
+    for (size_t column = 0; column < record_.size(); ++column) {
+      const std::string_view cell = record_[column];
+      if (!record_.quoted(column) || cell.find_first_of("\r\n") == cell.npos ||
+          std::ranges::count(cell, header_.delimiter) < width_ - 1)
+        continue;
+      options_.note(
+          fmt::format("line {}, column {}: {} is read as one cell, but looks like rows; is a quote left open?",
+                      record_.line(), column + 1, Excerpt(cell)));
+      noted_rows_in_cell_ = true;
+      return;
     }
   }
 
@@ -201,7 +238,10 @@ class CsvRequests final : public BatchReader {
   RowBatcher rows_;
   CsvRecord record_;
   DecimalMark mark_;
+  size_t cell_count_ = 0;  // Of the first row.
   bool noted_blanks_ = false;
+  bool noted_nameless_ = false;
+  bool noted_rows_in_cell_ = false;
 };
 
 }  // namespace

@@ -42,7 +42,11 @@ std::string_view JsonKindName(JsonKind kind) {
 }
 
 JsonKind JsonReader::Peek() {
-  const int c = SkipSpace();
+  int c = SkipSpace();
+  if (c == 0xEF && depth_ == 0) {
+    source_.SkipByteOrderMark();
+    c = SkipSpace();
+  }
   if (c == '[') return JsonKind::kArray;
   if (c == '{') return JsonKind::kObject;
   if (c == '"') return JsonKind::kString;

@@ -9,6 +9,15 @@ bool TextSource::Stalled() {
          bytes_->Stalled();
 }
 
+void TextSource::SkipByteOrderMark() {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  const auto at_mark = [&] {
+    const Excursion excursion(*this);
+    return std::ranges::all_of(kMark, [&](char byte) { return Get() == static_cast<uint8_t>(byte); });
+  };
+  if (Peek() == 0xEF && at_mark()) cursor_.offset += kMark.size();
+}
+
 bool TextSource::Refill() {
   const uint64_t keep_from = excursions_ > 0 ? excursion_offset_ : cursor_.offset;
   buffer_.erase(0, keep_from - buffer_offset_);

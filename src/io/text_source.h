@@ -87,6 +87,9 @@ class TextSource {
     }
   }
 
+  // Files that were joined end to end have one at the start of each part.
+  void SkipByteOrderMark();
+
   Position position() const { return cursor_.position; }
   size_t buffered_bytes() const { return buffer_.size(); }
   // Whether only line ends are left of what has arrived, and the writer has paused.

@@ -42,6 +42,9 @@ TEST(Csv, FilesAsPeopleSaveThemGiveTheSameRows) {
       {"padded", "id, name, price\n4, thé, 1234.5\n11, \"🙂\", -0.25\n"},
       {"other spellings", "id,name,price\n4.0,thé,1.2345E+03\n+11,🙂,-.25\n"},
       {"joined files", "id,name,price\n4,thé,1234.5\nid,name,price\n11,🙂,-0.25\n"},
+      {"joined files with marks", "\uFEFFid,name,price\n4,thé,1234.5\n\uFEFFid,name,price\n11,🙂,-0.25\n"},
+      {"a delimiter after some rows", "id,name,price\n4,thé,1234.5,\n11,🙂,-0.25\n"},
+      {"a delimiter after each row", "id,price,name\n4,1234.5,thé,\n11,-0.25,🙂,\n"},
       {"UTF-16", Utf16(u"\uFEFFid\tname\tprice\r\n4\tthé\t1234.5\r\n11\t🙂\t-0.25\r\n", false)},
       {"UTF-16, big end first, no mark", Utf16(u"id,name,price\n4,thé,1234.5\n11,🙂,-0.25\n", true)},
   };
@@ -65,6 +68,8 @@ TEST(Csv, WhatCannotBeReadIsNamedWithItsPlace) {
       {"id,name,price\n4,a,\n", "line 2, column 3: input 'price': the cell is empty; write NaN"},
       {"id,name,price\n4,a\n", "line 2, column 3: the row ends here"},
       {"id,name,price\n4,a,1,5\n", "line 2, column 4: the row has more cells than the header"},
+      {"id,name,price,note\n4,a,1,\n5,a,1,024.5,\n", "line 3, column 5: the row has 5 cells, and the first has 4"},
+      {"id,name,price,note\n5,a,1,024.5,\n4,a,1,\n", "line 3, column 5: the row has 4 cells, and the first has 5"},
       {"id,name,price\n4,\"a,1\n", "line 2, column 2: the quote that opens this cell is never closed"},
       {"id,name,price\n4,\"a\"b,1\n", "line 2, column 2: text follows the closing quote"},
       {"id,name,price\n4,th\xE9,1\n", "line 2, column 2: input 'name': 'th\\xE9' is not UTF-8"},
@@ -98,6 +103,14 @@ TEST(Csv, WhatIsPassedOverIsNoted) {
   EXPECT_THAT(reading.notes, HasSubstr("line 2 is the header"));
   EXPECT_THAT(reading.notes, HasSubstr("the model does not read 'colour'"));
   EXPECT_THAT(reading.notes, HasSubstr("line 3, column 2: the model gets 'a ' with its blanks"));
+}
+
+TEST(Csv, WhatLooksLikeASlipIsNoted) {
+  EXPECT_THAT(Read("id,name,price,\n4,a,1,024.5\n", ProductSchema()).notes,
+              HasSubstr("line 2, column 4: '024.5' has no header"));
+  EXPECT_THAT(Read("id,name,price\n4,\"big,1\n5,12\",2", ProductSchema()).notes,
+              HasSubstr("line 2, column 2: 'big,1\\x0A5,12' is read as one cell"));
+  EXPECT_EQ(Read("id,name,price,\n4,\"a,\nb\",1,\n", ProductSchema()).notes, "");
 }
 
 TEST(Csv, VectorsComeFromColumnsOrFromAList) {

@@ -13,7 +13,7 @@ TEST(Json, EveryFormGivesTheSameRows) {
   const char* const kUntidyLines =
       "\xEF\xBB\xBF"
       R"({"Price": "1.5", "ID": "4", "name": {"b64": "w6k="}, "extra": {"a": [null]}})"
-      "\r\n\r\n"
+      "\r\n\r\n\xEF\xBB\xBF"
       R"({"id": 11, "name": "🙂", "price": 2})";
   const char* const kTexts[] = {
       R"({"instances": [{"id": 4, "name": "é", "price": 1.5}, {"id": 11, "name": "🙂", "price": 2}]})",
