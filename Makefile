@@ -41,7 +41,7 @@ conform: all ## Replay the corpus in ../shared, with the optimiser on and off
 drift: all ## Measure memory under the call patterns in ../shared
 	../shared/tools/drift $(BUILD)/lib/compat/libtensorflow.so.2
 
-check-long: check-long-server check-long-java check-long-djl check-long-spark ## The slow checks: millions of requests, and threads under ThreadSanitizer
+check-long: check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and threads under ThreadSanitizer
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
 	@$(MAKE) configure BUILD=$(BUILD)-tsan CMAKE_FLAGS=-DPLATEAU_SANITIZE=thread
 	@cmake --build $(BUILD)-tsan --target base_test session_test data_test
@@ -60,10 +60,11 @@ ops-doc: configure ## Write docs/ops.md from the registry
 	PLATEAU_WRITE_DOCS=1 $(BUILD)/tests/ops_test --gtest_brief=1 --gtest_filter='OpsDoc.*'
 
 clean: ## Remove what was built
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-arm64
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 20
 
 -include java/targets.mk
 -include server/targets.mk
+-include tests/clients/targets.mk

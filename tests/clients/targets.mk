@@ -1,0 +1,32 @@
+# The slow checks of Plateau as others get it, included by the root's Makefile.
+.PHONY: check-long-clients check-long-package check-long-arm64
+
+CLIENTS = $(abspath $(BUILD))/clients
+# TensorFlow's C library. As for `make bench`, it is the one in the Python package unless this names another.
+TF_LIBRARY ?=
+ARM64 = $(BUILD)-arm64
+
+check-long-clients: export PKG_CONFIG_PATH = $(CLIENTS)/root/lib/plateau/pkgconfig
+check-long-clients: all ## Replay the corpus in ../shared from Rust, and run beside TensorFlow in one process
+	@command -v cargo >/dev/null || tools/install-packages cargo-web
+	@tools/install-packages libssl-dev python3-venv
+	@cmake --install $(BUILD) --prefix $(CLIENTS)/root >/dev/null
+	pkg-config --exists tensorflow # Or the crate would fetch TensorFlow.
+	cargo build --quiet --manifest-path examples/rust/Cargo.toml --target-dir $(CLIENTS)/rust
+	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau $(CLIENTS)/rust/debug/ranker | grep -x 'click 0.762'
+	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau tests/clients/judge.py $(CLIENTS)/rust/debug/replay ../shared --lacks bool bytes
+ifeq ($(TF_LIBRARY),)
+	@python3 -m venv $(CLIENTS)/venv
+	@$(CLIENTS)/venv/bin/pip install --quiet --disable-pip-version-check --no-deps $$(grep '^tensorflow' tools/bench/requirements.txt)
+endif
+	tests/clients/beside_tensorflow $(BUILD) $(or $(TF_LIBRARY),$(CLIENTS)/venv/lib/python3*/site-packages/tensorflow/libtensorflow_cc.so.2)
+
+check-long-package: packages ## Run the demo from the moved tarball, and from the .deb in a fresh Debian (as root)
+	tests/clients/packages $(BUILD)
+
+check-long-arm64: configure ## Cross-build the core for arm64, and test its ops under qemu
+	@tools/install-packages g++-aarch64-linux-gnu qemu-user
+	@tools/unpack-arm64-packages $(ARM64)/root libc6-dev $$(grep -- '-dev$$' tools/packages.txt)
+	@cmake -G Ninja -B $(ARM64) --log-level=WARNING --toolchain cmake/arm64.cmake -DARM64_ROOT=$(abspath $(ARM64))/root >/dev/null
+	@cmake --build $(ARM64) --target simd_test ops_test oracle_test
+	ctest --test-dir $(ARM64) --output-on-failure --parallel 2 --tests-regex '^(simd|ops|oracle)$$'
