@@ -4,7 +4,7 @@ CMAKE_FLAGS ?=
 # A Python that has TensorFlow 2.19 and tf_keras, for the targets that ask TensorFlow itself.
 TF_PYTHON ?= python3
 
-.PHONY: all configure demo packages test test-sanitized lint format conform drift bench check-long oracle-fresh ops-doc clean help
+.PHONY: all configure demo packages test test-docs test-sanitized lint format conform drift bench check-long oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -24,6 +24,10 @@ packages: all ## Make a .deb and a tarball, in build/packages
 test: configure ## Build and run the tests
 	@cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
+
+test-docs: server java-classpath ## Run or compile each example of the manual
+	@tools/install-packages curl python3
+	tools/check_docs.py $(BUILD)
 
 test-sanitized: ## The same under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(MAKE) test BUILD=$(BUILD)-asan CMAKE_FLAGS=-DPLATEAU_SANITIZE=address,undefined

@@ -1,5 +1,5 @@
 # The JVM's targets, included by the root's Makefile. Maven builds the jars around the library that CMake makes.
-.PHONY: java java-tools java-native test-java lint-java format-java check-long-java check-long-djl check-long-spark install-java
+.PHONY: java java-tools java-native java-classpath test-java lint-java format-java check-long-java check-long-djl check-long-spark install-java
 
 JAVA_BUILD = $(abspath $(BUILD))
 MAVEN = mvn --batch-mode --no-transfer-progress --file java/pom.xml -Dplateau.build=$(JAVA_BUILD)
@@ -23,10 +23,15 @@ java: java-native ## Build the jars, into build/java
 	@cp $(BUILD)/java/maven/plateau-*/plateau-*.jar $(BUILD)/java/
 	@ls $(BUILD)/java/*.jar
 
+java-classpath: java
+	@$(MAVEN) --quiet --projects plateau-djl --also-make compile dependency:build-classpath -DincludeScope=compile \
+	  -DexcludeGroupIds=dev.plateau -Dmdep.outputFile=$(JAVA_BUILD)/java/djl-classpath
+
 install-java: java ## Install the jars in the local Maven repository
 	@$(MAVEN) --quiet $(JAVA_LIBRARIES) -Dmaven.test.skip install
 
 test-java: java ## Test the jars, and run the same tests of behaviour on TensorFlow 1.15
+	tests/compat/exports_test --jni $(JAVA_BUILD)/lib/libplateau_jni.so
 	$(MAVEN) package
 
 lint-java: java-tools ## Check the format of the Java files
@@ -48,3 +53,4 @@ check-long-spark: all java ## Score ten million rows from PySpark on two executo
 	@python3 -m venv $(BUILD)/pyspark
 	@$(BUILD)/pyspark/bin/pip install --quiet --disable-pip-version-check pyspark==3.5.6 numpy==1.26.4
 	. $(BUILD)/pyspark/bin/activate && python java/plateau-spark/src/test/python/cluster_test.py $(BUILD) --verbose
+	. $(BUILD)/pyspark/bin/activate && java/plateau-spark/src/test/shells_test $(BUILD)
