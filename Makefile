@@ -48,8 +48,8 @@ drift: all ## Measure memory under the call patterns in ../shared
 check-long: check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and threads under ThreadSanitizer
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
 	@$(MAKE) configure BUILD=$(BUILD)-tsan CMAKE_FLAGS=-DPLATEAU_SANITIZE=thread
-	@cmake --build $(BUILD)-tsan --target base_test session_test data_test
-	ctest --test-dir $(BUILD)-tsan --output-on-failure --tests-regex '^(base|session|data)$$'
+	@cmake --build $(BUILD)-tsan --target base_test memory_test session_test data_test
+	ctest --test-dir $(BUILD)-tsan --output-on-failure --tests-regex '^(base|memory|session|data)$$'
 
 bench: all ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
 	tools/bench/run $(BUILD)

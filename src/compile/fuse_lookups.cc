@@ -18,7 +18,7 @@ std::optional<IndexList> ConstantIndices(Value value, const Shape& shape) {
   return IndexList(constant);
 }
 
-// The width of a Reshape to [-1, width], which is how Keras flattens. Otherwise 0.
+// The width of a Reshape to [-1, width], which is how Keras 2 flattens. Otherwise 0.
 int64_t FlattenedWidth(const IrNode& node) {
   const std::optional<IndexList> sizes = node.Is("Reshape") ? ConstantIndices(node.inputs[1], {2}) : std::nullopt;
   return sizes && (*sizes)[0] == -1 ? std::max<int64_t>((*sizes)[1], 0) : 0;
@@ -32,7 +32,8 @@ bool CastsToIndices(const IrNode& node) {
 
 class JoinBuilder {
  public:
-  JoinBuilder(Rewriter& rewriter, IrNode& join) : rewriter_(rewriter), join_(join) {}
+  JoinBuilder(Rewriter& rewriter, NodeTable<int>& effects_before, IrNode& join)
+      : rewriter_(rewriter), effects_before_(effects_before), join_(join) {}
 
   void Fuse(std::span<const Value> parts, int64_t axis) {
     for (const Value part : parts) {
@@ -48,14 +49,17 @@ class JoinBuilder {
   }
 
  private:
-  bool CanAbsorb(const IrNode& node) { return !node.invariant && rewriter_.SoleReader(node) != nullptr; }
+  // It will run later than it did, and a bad index must still stop the effects that came after it.
+  bool CanAbsorb(const IrNode& node) {
+    return !node.invariant && effects_before_[&node] == effects_before_[&join_] &&
+           rewriter_.SoleReader(node) != nullptr;
+  }
 
-  // A variable is read later than it was, so nothing may write it in between.
-  bool IsLookup(const IrNode& node) {
+  static bool IsLookup(const IrNode& node) {
     if (node.Is("GatherV2")) {
       const std::optional<IndexList> axis = ConstantIndices(node.inputs[2], {});
       if (!axis || (*axis)[0] != 0) return false;
-    } else if (!node.Is("ResourceGather") || !rewriter_.writes().IsFixed(node.inputs[0])) {
+    } else if (!node.Is("ResourceGather")) {
       return false;
     }
     return node.Attributes().Int("batch_dims") == 0 && IsIndexType(node.inputs[1].type().dtype);
@@ -78,6 +82,7 @@ class JoinBuilder {
   }
 
   Rewriter& rewriter_;
+  NodeTable<int>& effects_before_;
   IrNode& join_;
   std::vector<JoinedPart> parts_;
   std::vector<Value> inputs_;
@@ -88,15 +93,19 @@ class JoinBuilder {
 
 void FuseLookups(IrGraph& graph) {
   Rewriter rewriter(graph);
+  NodeTable<int> effects_before;
+  int effects = 0;
   for (IrNode* node : graph.nodes) {
+    effects_before[node] = effects;
+    if (node->required && node->Has(kStateful)) ++effects;
     const bool stacks = node->Is("Pack");
     if ((!stacks && !node->Is("ConcatV2")) || node->invariant || node->output_types[0].dtype != DType::kFloat32)
       continue;
     const std::span<const Value> inputs = node->inputs;
     if (stacks) {
-      JoinBuilder(rewriter, *node).Fuse(inputs, node->Attributes().Int("axis"));
+      JoinBuilder(rewriter, effects_before, *node).Fuse(inputs, node->Attributes().Int("axis"));
     } else if (const std::optional<IndexList> axis = ConstantIndices(inputs.back(), {})) {
-      JoinBuilder(rewriter, *node).Fuse(inputs.first(inputs.size() - 1), (*axis)[0]);
+      JoinBuilder(rewriter, effects_before, *node).Fuse(inputs.first(inputs.size() - 1), (*axis)[0]);
     }
   }
   rewriter.Finish();

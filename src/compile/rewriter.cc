@@ -22,7 +22,7 @@ IrNode* Rewriter::SoleReader(const IrNode& node) {
 std::optional<Value> Rewriter::Packed(Value weights, Packing packing) {
   const IrNode& source = *weights.node;
   const bool from_variable = source.Is("ReadVariableOp");
-  if (from_variable ? writes().IsWritten(source.inputs[0]) : !source.invariant) return std::nullopt;
+  if (from_variable ? facts().writes.IsWritten(source.inputs[0]) : !source.invariant) return std::nullopt;
   Value& packed = packed_[{weights, packing}];
   if (packed.node != nullptr) return packed;
 
@@ -38,7 +38,7 @@ std::optional<Value> Rewriter::Packed(Value weights, Packing packing) {
 }
 
 void Rewriter::Replace(IrNode& last, std::string name, std::string_view op, std::vector<Value> inputs, AttrMap attrs) {
-  facts();
+  facts();  // While they are still those of the old graph.
   IrNode& fused = *graph_.arena.NewOp(std::move(name), op, std::move(inputs), std::move(attrs));
   last.name = std::move(fused.name);
   last.op = fused.op;

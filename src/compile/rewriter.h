@@ -10,7 +10,7 @@
 
 namespace plateau::core {
 
-// What the fusion passes share. It describes the graph as it was when the pass began.
+// What the fusion passes share. It describes the graph as it was before the first replacement.
 class Rewriter {
  public:
   explicit Rewriter(IrGraph& graph) : graph_(graph) {}
@@ -19,8 +19,6 @@ class Rewriter {
   const std::vector<IrNode*>& Readers(const IrNode& node) { return facts().readers[&node]; }
   // The one node that reads `node`, if both can become one step. Otherwise null.
   IrNode* SoleReader(const IrNode& node);
-
-  const VariableWrites& writes() { return facts().writes; }
 
   // A PackedMatrix of these weights, or nothing if they change too often for packing to pay.
   std::optional<Value> Packed(Value weights, Packing packing);

@@ -37,9 +37,9 @@ class alignas(128) SpareList {
     return has_room;
   }
 
-  // Returns whether blocks may be left.
+  // Returns whether it kept blocks for the next sweep. Whoever is in the list will ask for one itself.
   bool Clear(bool only_if_unused) noexcept {
-    if (!TryEnter()) return true;
+    if (!TryEnter()) return false;
     const bool keeps = std::exchange(was_used_, false) && only_if_unused;
     while (!keeps && head_ != nullptr) Unlink()->Release();
     Leave();

@@ -55,7 +55,7 @@ class RandomChain : Dice {
   explicit RandomChain(uint32_t seed) : Dice(seed) {
     const int64_t inner = OneOf({32, 48, 53}), outputs = OneOf({3, 16, 24});
     const bool expands = Below(4) > 0;
-    input_ = {OneOf({1, 1, 2, 3}), OneOf({29, 40, 57}), OneOf({13, 42, 59}), expands ? OneOf({3, 8}) : inner};
+    input_ = {OneOf({1, 1, 2, 3}), OneOf({40, 57, 83}), OneOf({23, 42, 59}), expands ? OneOf({3, 8}) : inner};
     last_ = text_.Placeholder("x");
     if (expands) Append("Conv2D", {OneOf({1, 1, 3}), OneOf({1, 1, 1, 3}), input_[3], inner}, OneOf({1, 1, 1, 2}));
     Append("DepthwiseConv2dNative", {OneOf({1, 3, 3, 5}), OneOf({2, 3, 3, 5, 7}), inner, 1}, OneOf({1, 1, 2}));
@@ -68,7 +68,16 @@ class RandomChain : Dice {
   GraphSession::Feeds Feeds() {
     const core::Tensor x = Integers(input_, Seed());
     const Shape output = GraphSession(text_).Run({{"x", x}}, {last_})[0].shape();
-    return {{"x", x}, {"r", Integers(OneOf<Shape>({output, output, {}, {output[2], 1}}), Seed())}};
+    return {{"x", x}, {"r", Integers(OneOf<Shape>({output, output, output, {}, {output[2], 1}}), Seed())}};
+  }
+
+  // Whether a run holds less than the largest inner image and the result together, as it does only in a chain.
+  bool IsChained(const GraphSession::Feeds& feeds) const {
+    const std::vector<core::Tensor> images = GraphSession(text_).Run(feeds, {"layer0", "y"});
+    GraphSession session(text_, {.max_threads = 1});
+    session.Run(feeds, {"y"});
+    return session.session().budget()->usage(core::Use::kWorkspaces).peak_bytes <
+           images[0].byte_size() + images[1].byte_size();
   }
 
  private:
@@ -86,6 +95,7 @@ class RandomChain : Dice {
     text_.FloatOp(name, op, {last_, text_.Constant(name + "/w", filter, SmallIntegers(filter.size(), Seed()))}, attrs);
     last_ = text_.FloatOp(name + "/biased", "BiasAdd",
                           {name, text_.Constant(name + "/b", {channels}, SmallIntegers(channels, Seed()))});
+    if (Below(3) == 0) last_ = text_.FloatOp(name + "/scaled", "Mul", {last_, text_.Constant(name + "/s", {}, {-0.5})});
     if (Below(2) == 0) last_ = text_.FloatOp(name + "/active", "Relu", {last_});
   }
 
@@ -96,13 +106,16 @@ class RandomChain : Dice {
 };
 
 TEST(ConvolutionChains, GiveTheResultsOfTheirOps) {
-  for (int seed = 0; seed < (IsLongRun() ? 1500 : 100) && !HasFailure(); ++seed) {
+  const int count = IsLongRun() ? 1000 : 60;
+  int chained = 0;
+  for (int seed = 0; seed < count && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomChain chain(seed);
     const GraphSession::Feeds feeds = chain.Feeds();
-    EXPECT_THAT(GraphSession(chain.text()).Steps(feeds, {"y"}), testing::Contains("_Convolutions"));
     EXPECT_TRUE(ExpectSame(chain.text(), feeds, "y", 0));
+    chained += chain.IsChained(feeds);
   }
+  EXPECT_GT(chained, count / 3);
 }
 
 GraphText ExpandingBlock() {

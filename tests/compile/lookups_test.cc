@@ -14,8 +14,8 @@ using testing::ElementsAre;
 
 constexpr int kTableRows = 9;
 
-std::string CastToIndices(GraphText& g, const std::string& x) {
-  return g.Node(x + "/indices", "Cast", {x}, Floats("SrcT") + Attr("DstT", "type: DT_INT64"));
+std::string CastToIndices(GraphText& g, const std::string& x, std::string_view dtype = "type: DT_FLOAT") {
+  return g.Node(x + "/indices", "Cast", {x}, Attr("SrcT", dtype) + Attr("DstT", "type: DT_INT64"));
 }
 
 // A join of fed tensors and lookups. Most shapes and indices fit, and a few do not.
@@ -55,7 +55,11 @@ class RandomJoin : Dice {
     const std::span<float> values = feeds_.back().second.MutableValues<float>();
     for (float& value : values) value = static_cast<float>(Below(kTableRows)) + OneOf({-0.5F, 0.0F, 0.9F});
     if (!values.empty() && Below(16) == 0) values.back() = OneOf<float>({-1, kTableRows, NAN, 1e30F});
-    text_.Node(name, "GatherV2", {table, CastToIndices(text_, ids), text_.IntConstant(name + "/axis", {}, {0})},
+    // Only the last cast joins the lookup, which then gets indices of this dtype.
+    const std::string_view dtype = OneOf({"type: DT_FLOAT", "type: DT_INT32", "type: DT_INT64"});
+    text_.Node(ids + "/typed", "Cast", {ids}, Floats("SrcT") + Attr("DstT", dtype));
+    text_.Node(name, "GatherV2",
+               {table, CastToIndices(text_, ids + "/typed", dtype), text_.IntConstant(name + "/axis", {}, {0})},
                Floats("Tparams") + Attr("Tindices", "type: DT_INT64") + Attr("Taxis", "type: DT_INT32"));
     if (!flattens_) return name;
     const auto columns = static_cast<int>(Below(12) == 0 ? 1 : picks * width);
@@ -71,13 +75,14 @@ class RandomJoin : Dice {
 
 TEST(JoinedLookups, GiveTheResultsAndErrorsOfTheirOps) {
   const int count = IsLongRun() ? 10'000 : 400;
-  int results = 0;
+  int fused_results = 0;
   for (int seed = 0; seed < count && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const RandomJoin join(seed);
-    results += ExpectSame(join.text(), join.feeds(), "y", 0);
+    if (ExpectSame(join.text(), join.feeds(), "y", 0))
+      fused_results += GraphSession(join.text()).Steps(join.feeds(), {"y"}).back() == "_Lookups";
   }
-  EXPECT_GT(results, count / 4);
+  EXPECT_GT(fused_results, count / 4);
 }
 
 // Joins the rows `ids` of the variable "table" with x, which waits for `before_x`.
@@ -87,6 +92,8 @@ GraphText VariableLookup(const std::vector<std::string>& before_x) {
   g.Node("rows", "ResourceGather", {"table", CastToIndices(g, g.Placeholder("ids"))},
          Floats("dtype") + Attr("Tindices", "type: DT_INT64"));
   g.Node("overwrite", "AssignVariableOp", {"table", g.Constant("zeros", {2, 2}, {0}), "^rows"}, Floats("dtype"));
+  g.Variable("count", g.Constant("zero", {}, {0}));
+  g.Node("increase", "AssignAddVariableOp", {"count", g.Constant("one", {}, {1}), "^rows"}, Floats("dtype"));
   std::vector<std::string> inputs = {g.Placeholder("x")};
   inputs.insert(inputs.end(), before_x.begin(), before_x.end());
   g.FloatOp("y", "ConcatV2", {"rows", g.FloatOp("late", "Identity", inputs), g.IntConstant("axis", {}, {1})},
@@ -109,6 +116,15 @@ TEST(JoinedLookups, AreOneStepThatSeesEachNewValueOfTheVariable) {
   Assign(session, {5, 6, 8, 9});
   EXPECT_THAT(session.Fetch(FeedsWithId(1), "y"), ElementsAre(8, 9, 7));
   EXPECT_TRUE(Throws(Code::kInvalidArgument, "'rows'", [&] { session.Fetch(FeedsWithId(2), "y"); }));
+}
+
+TEST(JoinedLookups, StopLaterEffectsWithABadIndex) {
+  GraphSession session(VariableLookup({"^increase"}));
+  Assign(session, {1, 2, 3, 4});
+  session.Run({}, {}, {"count/assign"});
+  session.Fetch(FeedsWithId(1), "y");
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "'rows'", [&] { session.Fetch(FeedsWithId(2), "y"); }));
+  EXPECT_THAT(session.Fetch({}, "count/read"), ElementsAre(1));
 }
 
 TEST(JoinedLookups, DoNotMovePastAWrite) {

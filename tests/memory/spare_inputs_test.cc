@@ -2,9 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <cstring>
+#include <thread>
 #include <vector>
 
 #include "memory/ledger.h"
+#include "memory/pages.h"
 #include "tests/support/graph_session.h"
 
 namespace plateau::core {
@@ -21,6 +24,7 @@ void TakeAndReturn(size_t count) {
 TEST(SpareInputs, AreBoundedAndGoOnceUnused) {
   const size_t before = Charges();
   TakeAndReturn(50'000);
+  EXPECT_EQ(Charges() > before, !kUnderAddressSanitizer);
   EXPECT_LT(Charges(), before + 5'000);
   EXPECT_TRUE(test::Eventually([&] { return Charges() == before; }));
 }
@@ -33,6 +37,21 @@ TEST(SpareInputs, NeverShowInTheLedger) {
   EXPECT_EQ(listed(), before + 1);
   ReturnInputBlock(held);
   EXPECT_EQ(listed(), before);
+}
+
+TEST(SpareInputs, HaveOneOwnerAtATime) {
+  const size_t before = Charges();
+  const auto use = [](int mark) {
+    for (int i = 0; i < 100'000; ++i) {
+      Block* block = TakeInputBlock(200);
+      std::memset(block->data(), mark, 200);
+      if (i % 1000 == 0) DropSpareInputs();
+      ASSERT_EQ(static_cast<int>(block->data()[0]), mark);
+      ReturnInputBlock(block);
+    }
+  };
+  { const std::jthread threads[] = {std::jthread(use, 1), std::jthread(use, 2), std::jthread(use, 3)}; }
+  EXPECT_TRUE(test::Eventually([&] { return Charges() == before; }));
 }
 
 TEST(SpareInputs, GiveWayToALimit) {

@@ -7,9 +7,10 @@
 namespace plateau::core {
 namespace {
 
-// In floats. Smaller images stay in the second-level cache anyway, and more weights would not stay there.
+// In floats. Smaller images stay in the second-level cache anyway, and more weights or lines would not.
 constexpr int64_t kSmallestImages = 48 << 10;
 constexpr int64_t kMostWeights = 128 << 10;
+constexpr int64_t kLargestRings = 256 << 10;
 // The pixels of the result that each turn makes: enough to pay for a pass over the weights.
 constexpr int64_t kBandPixels = 48;
 
@@ -82,25 +83,29 @@ class Pipeline {
  public:
   void Append(const Layer& layer) { layers_[count_++].emplace(layer); }
 
-  bool Gains() const {
+  // Lays out the rings. Returns whether they gain anything over whole images.
+  bool Plan() {
+    LayOutRings();
     int64_t weights = 0, largest = 0;
     for (int i = 0; i < count_; ++i) {
       weights += layer(i).weight_count();
       if (i + 1 < count_) largest = std::max(largest, layer(i).convolution.output_shape().size());
     }
-    return largest >= kSmallestImages && weights <= kMostWeights;
+    return largest >= kSmallestImages && weights <= kMostWeights && scratch_size_ <= kLargestRings;
   }
 
-  void Compute(KernelContext& c, const float* images, float* out) {
-    const int64_t scratch_size = LayOutRings(), batch = last().convolution.batch, lines = last().height().output;
-    float* scratch = c.Scratch<float>(CheckedMultiply(scratch_size, c.run().threads)).data();
+  void Compute(KernelContext& c, const float* images, float* out) const {
+    const int64_t batch = last().convolution.batch, lines = last().height().output;
     // Each part of an image computes some of its neighbours' lines again, so there are no more than the threads need.
     const int64_t parts = std::min(DivideRoundingUp(c.run().threads, batch), DivideRoundingUp(lines, band_));
-    c.run().ParallelForWorkers(batch * parts, CostOfImage() / parts, [&](int worker, int64_t begin, int64_t end) {
+    Run run = c.run();
+    run.threads = static_cast<int>(std::min<int64_t>(run.threads, batch * parts));
+    float* scratch = c.Scratch<float>(run.threads * scratch_size_).data();
+    run.ParallelForWorkers(batch * parts, CostOfImage() / parts, [&](int worker, int64_t begin, int64_t end) {
       for (int64_t at = begin; at < end; ++at) {
         const int64_t part = at % parts;
-        ComputePart(c.run(), images, at / parts, {lines * part / parts, lines * (part + 1) / parts}, out,
-                    scratch + worker * scratch_size);
+        ComputePart(run, images, at / parts, {lines * part / parts, lines * (part + 1) / parts}, out,
+                    scratch + worker * scratch_size_);
       }
     });
   }
@@ -109,8 +114,7 @@ class Pipeline {
   const Layer& layer(int i) const { return *layers_[i]; }
   const Layer& last() const { return layer(count_ - 1); }
 
-  // Returns the floats of scratch that a worker needs.
-  int64_t LayOutRings() {
+  void LayOutRings() {
     band_ = DivideRoundingUp(kBandPixels, last().pixels_per_line());
     int64_t size = layer(0).ScratchSize(), lines = band_;
     for (int i = count_ - 2; i >= 0; --i) {
@@ -118,7 +122,7 @@ class Pipeline {
       ring_offsets_[i] = WholeCacheLines(size);
       size = CheckedAdd(ring_offsets_[i], lines * layer(i).line_size());
     }
-    return WholeCacheLines(size);
+    scratch_size_ = WholeCacheLines(size);
   }
   static int64_t WholeCacheLines(int64_t floats) { return CheckedMultiply(DivideRoundingUp(floats, 16), 16); }
 
@@ -158,7 +162,8 @@ class Pipeline {
 
   std::optional<Layer> layers_[ConvolutionChain::kMostStages];
   int count_ = 0;
-  int64_t band_ = 0;  // In lines of the result.
+  int64_t band_ = 0;          // In lines of the result.
+  int64_t scratch_size_ = 0;  // For each worker.
   int64_t ring_lines_[ConvolutionChain::kMostStages] = {};
   int64_t ring_offsets_[ConvolutionChain::kMostStages] = {};
 };
@@ -194,7 +199,7 @@ bool ConvolutionChain::TryCompute(KernelContext& c) const {
     if (error.code() != Code::kInvalidArgument) throw;
     return false;  // Run alone, the stage reports it under its own name.
   }
-  if (!pipeline.Gains()) return false;
+  if (!pipeline.Plan()) return false;
   pipeline.Compute(c, c.Input(0).Values<float>().data(), c.Output<float>(0, shape).data());
   return true;
 }
