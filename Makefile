@@ -4,7 +4,7 @@ CMAKE_FLAGS ?=
 # A Python that has TensorFlow 2.19 and tf_keras, for the targets that ask TensorFlow itself.
 TF_PYTHON ?= python3
 
-.PHONY: all configure demo packages test test-docs test-sanitized lint format conform drift bench check-long oracle-fresh ops-doc clean help
+.PHONY: all configure corpus demo packages test test-docs test-sanitized lint format conform drift bench check-long oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -38,20 +38,23 @@ lint: configure ## Check the format, the layers, and what clang-tidy, ruff, mypy
 format: ## Rewrite the C++ and Python files in the project's format
 	@tools/lint $(BUILD) --format
 
-conform: all ## Replay the corpus in ../shared, with the optimiser on and off
+corpus:
+	@test -d ../shared/corpus || { echo "This target needs the corpus in ../shared: see CONTRIBUTING.md." >&2; exit 1; }
+
+conform: corpus all ## Replay the corpus in ../shared, with the optimiser on and off
 	../shared/tools/conform $(BUILD)/lib/compat/libtensorflow.so.2 ../shared/corpus
 	PLATEAU_OPTIMIZE=0 ../shared/tools/conform $(BUILD)/lib/compat/libtensorflow.so.2 ../shared/corpus
 
-drift: all ## Measure memory under the call patterns in ../shared
+drift: corpus all ## Measure memory under the call patterns in ../shared
 	../shared/tools/drift $(BUILD)/lib/compat/libtensorflow.so.2
 
-check-long: check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and threads under ThreadSanitizer
+check-long: corpus check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and threads under ThreadSanitizer
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
 	@$(MAKE) configure BUILD=$(BUILD)-tsan CMAKE_FLAGS=-DPLATEAU_SANITIZE=thread
 	@cmake --build $(BUILD)-tsan --target base_test memory_test session_test data_test
 	ctest --test-dir $(BUILD)-tsan --output-on-failure --tests-regex '^(base|memory|session|data)$$'
 
-bench: all ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
+bench: corpus all ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
 	tools/bench/run $(BUILD)
 
 oracle-fresh: configure ## Check the ops on a new seed against TensorFlow (TF_PYTHON)

@@ -20,7 +20,10 @@ START_LINE = re.compile(r"start +([\d.]+) ms +([\d.]+) ms +RSS ([\d.]+) MiB, ([\
 def run_peer(peer: str, folder: Path, cache: Path) -> dict[str, float | str]:
     script = Path(__file__).with_name("peers.py")
     done = subprocess.run([sys.executable, script, peer, folder, cache / folder.name], capture_output=True, text=True)
-    return json.loads(done.stdout.splitlines()[-1]) if done.returncode == 0 else {}
+    if done.returncode != 0:
+        print(done.stderr, file=sys.stderr)
+        return {}
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def number(value: float) -> str:
