@@ -27,6 +27,6 @@ check-long-package: packages ## Run the demo from the moved tarball, and from th
 check-long-arm64: configure ## Cross-build the core for arm64, and test its ops under qemu
 	@tools/install-packages g++-aarch64-linux-gnu qemu-user
 	@tools/unpack-arm64-packages $(ARM64)/root libc6-dev $$(grep -- '-dev$$' tools/packages.txt)
-	@cmake -G Ninja -B $(ARM64) --log-level=WARNING --toolchain cmake/arm64.cmake -DARM64_ROOT=$(abspath $(ARM64))/root >/dev/null
+	@cmake -G Ninja -B $(ARM64) --log-level=WARNING --no-warn-unused-cli --toolchain cmake/arm64.cmake -DARM64_ROOT=$(abspath $(ARM64))/root >/dev/null
 	@cmake --build $(ARM64) --target simd_test ops_test oracle_test
 	ctest --test-dir $(ARM64) --output-on-failure --parallel 2 --tests-regex '^(simd|ops|oracle)$$'
