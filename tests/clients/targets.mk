@@ -7,7 +7,7 @@ TF_LIBRARY ?=
 ARM64 = $(BUILD)-arm64
 
 check-long-clients: export PKG_CONFIG_PATH = $(CLIENTS)/root/lib/plateau/pkgconfig
-check-long-clients: all ## Replay the corpus in ../shared from Rust, and run beside TensorFlow in one process
+check-long-clients: corpus all ## Replay the corpus in ../shared from Rust, and run beside TensorFlow in one process
 	@command -v cargo >/dev/null || tools/install-packages cargo-web
 	@tools/install-packages libssl-dev python3-venv
 	@cmake --install $(BUILD) --prefix $(CLIENTS)/root >/dev/null
