@@ -8,6 +8,7 @@
 #include "format/proto_reader.h"
 #include "format/sorted_table.h"
 #include "format/tensor_proto.h"
+#include "memory/pages.h"
 
 namespace plateau::core {
 namespace {
@@ -43,6 +44,7 @@ uint32_t ReadPlain(const File& file, const Stored& stored, Tensor& out) {
   uint32_t crc = 0;
   for (uint64_t done = 0; done < stored.size; done += kStep) {
     const size_t size = std::min(kStep, stored.size - done);
+    Prefault(bytes + done, size);
     file.Read(stored.offset + done, bytes + done, size);
     crc = Crc32c({bytes + done, size}, crc);
   }

@@ -2,9 +2,11 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 
@@ -76,6 +78,12 @@ void FreeRaw(void* data, size_t bytes) noexcept {
   }
   std::free(data);
   if (WorthTrimmingTo(heap_bytes.fetch_sub(bytes, std::memory_order_relaxed) - bytes)) WakeJanitor();
+}
+
+void Prefault(void* data, size_t bytes) noexcept {
+  if (bytes < kSmallestMapping) return;
+  const size_t skew = reinterpret_cast<uintptr_t>(data) % sysconf(_SC_PAGESIZE);
+  madvise(static_cast<char*>(data) - skew, bytes + skew, MADV_POPULATE_WRITE);  // Older kernels refuse, harmlessly.
 }
 
 bool TrimHeap() noexcept {

@@ -18,6 +18,9 @@ inline constexpr size_t kSmallestMapping = size_t{128} << 10;
 void* AllocateRaw(size_t bytes);
 void FreeRaw(void* data, size_t bytes) noexcept;
 
+// Has the kernel supply the pages of memory that is about to be filled, which costs less than a fault for each.
+void Prefault(void* data, size_t bytes) noexcept;
+
 // Asks malloc to return its free pages, if Plateau has lately needed much less of it than before. Returns whether
 // that may yet happen. For the janitor.
 bool TrimHeap() noexcept;

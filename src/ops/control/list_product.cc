@@ -14,6 +14,7 @@ namespace {
 
 // Enough to pay for a pass over the weights.
 constexpr int64_t kWindowRows = 96;
+constexpr int64_t kCachedWeights = 64 << 10;
 
 // The last three inputs and outputs are the window: its products, the index of its first item, and the weights. Holding
 // those keeps them from being written in place, so the same address means the same values.
@@ -34,9 +35,12 @@ Tensor Multiply(KernelContext& c, const float* rows, const Shape& product_shape)
     return product;
   }
   const auto left = Matrix<float>::Dense(rows, product.size() / width, depth);
+  // Weights that stay in the cache are read as fast where they lie, which is what an operand for one row does.
+  const int64_t rows_to_pack_for = depth * width <= kCachedWeights ? 1 : left.rows;
   const simd::Panels right =
       weights.dtype() == DType::kFloat32
-          ? RightOperand<float>(c, Matrix<float>::Dense(weights.Values<float>().data(), depth, width), left.rows).form()
+          ? RightOperand<float>(c, Matrix<float>::Dense(weights.Values<float>().data(), depth, width), rows_to_pack_for)
+                .form()
           : weights.As<PackedMatrix>().panels();
   MultiplyPanels(c.run(), left, right, out.data(), width);
   return product;
