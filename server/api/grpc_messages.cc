@@ -71,6 +71,18 @@ std::string RegressionResult(const ServedSignature& signature, const Tensor& exa
   return result.Take();
 }
 
+// At most what the tensor's values take in a message.
+size_t EncodedBytes(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  if (dtype != DType::kString) {
+    if (IsFloat(dtype) && !IsHalf(dtype)) return tensor.byte_size();
+    return IsComplex(dtype) || dtype == DType::kBool ? tensor.byte_size() : tensor.size() * kMaxVarintSize;
+  }
+  size_t bytes = 0;
+  for (const std::string_view text : tensor.Values<String>()) bytes += 1 + VarintSize(text.size()) + text.size();
+  return bytes;
+}
+
 std::string Predict(const Servable& servable, std::string_view request, const Account& account,
                     const RunOptions& options) {
   const ServedSignature& signature = servable.FindSignature(SignatureName(request), Code::kFailedPrecondition);
@@ -95,7 +107,10 @@ std::string Predict(const Servable& servable, std::string_view request, const Ac
     }
   }
   ProtoWriter response;
+  Charge charge(account, 0);
   for (const auto& [key, tensor] : signature.Run(inputs, filter, options)) {
+    // On its way into the response a tensor is written three times over.
+    charge.Resize(response.bytes().size() + 3 * EncodedBytes(tensor));
     response.Entry(kResult, key, EncodeTensorAsFields(tensor));
   }
   return response.Bytes(kResponseSpec, EncodeSpec(servable, signature.definition().key)).Take();

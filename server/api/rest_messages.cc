@@ -82,9 +82,7 @@ size_t LeastJsonBytes(std::span<const Output> outputs) {
   return bytes;
 }
 
-void WritePredictions(JsonWriter& json, std::span<const Output> outputs, bool in_rows, const Account& account) {
-  // The reply is charged once it is whole. One that cannot fit is refused before it is written.
-  const Charge room(account, LeastJsonBytes(outputs));
+void WritePredictions(JsonWriter& json, std::span<const Output> outputs, bool in_rows) {
   if (!in_rows) return WriteOutputs(json.Key("outputs"), outputs, std::nullopt);
   json.Key("predictions").BeginArray();
   for (int64_t row = 0, rows = CountRows(outputs); row < rows; ++row) WriteOutputs(json, outputs, row);
@@ -109,11 +107,14 @@ void WriteClassifications(JsonWriter& json, const Classifications& found) {
 std::string Infer(const Servable& servable, const Call& call, std::string_view body) {
   const ServedSignature& signature = servable.FindSignature(ReadSignatureName(body), Code::kInvalidArgument);
   std::string text;
-  JsonWriter json(text);
+  Charge charge(call.account(), 0);
+  JsonWriter json(text, &charge);
   json.BeginObject();
   if (call.method == Method::kPredict) {
     const PredictBody request = ReadPredictBody(body, signature, call.account());
-    WritePredictions(json, signature.Run(request.inputs, {}, call.RunOptionsNow()), request.in_rows, call.account());
+    const std::vector<Output> outputs = signature.Run(request.inputs, {}, call.RunOptionsNow());
+    charge.Resize(LeastJsonBytes(outputs));  // A reply that cannot fit is refused before it is written.
+    WritePredictions(json, outputs, request.in_rows);
   } else if (const Tensor examples = ReadExamplesBody(body, signature, call.account());
              call.method == Method::kClassify) {
     WriteClassifications(json, Classifications(signature, examples, call.RunOptionsNow()));

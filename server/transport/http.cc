@@ -149,6 +149,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Parse() {
+    // Some clients end a body with a line break that its length does not count (RFC 9112, section 2.2).
+    if (state_ == State::kIdle) unparsed_.erase(0, unparsed_.find_first_not_of("\r\n"));
     if (state_ == State::kIdle && !unparsed_.empty()) {
       Enter(State::kReceiving, shared_.limits.client_seconds);
       request_.emplace(shared_.dispatcher.account(), shared_.limits.body_bytes);

@@ -6,12 +6,13 @@
 #include <cmath>
 
 #include "io/text.h"
+#include "memory/budget.h"
 
 namespace plateau::core {
 
 JsonWriter& JsonWriter::Key(std::string_view key) {
   Value(key);
-  text_ += ':';
+  Append(":");
   needs_comma_ = false;
   return *this;
 }
@@ -23,25 +24,25 @@ JsonWriter& JsonWriter::Value(std::string_view text) {
     const size_t size = Utf8CharacterSize(text);
     const auto first = static_cast<uint8_t>(text[0]);
     if (size == 0) {
-      text_ += "\\ufffd";
+      Append("\\ufffd");
     } else if (first >= 0x20 && first != 0x7F && first != '"' && first != '\\') {
-      text_ += text.substr(0, size);
+      Append(text.substr(0, size));
     } else if (const size_t special = kSpecial.find(text[0]); special != std::string_view::npos) {
-      text_ += {'\\', kLetters[special]};
+      Append(std::string{'\\', kLetters[special]});
     } else {
-      text_ += fmt::format("\\u{:04x}", first);
+      Append(fmt::format("\\u{:04x}", first));
     }
     text.remove_prefix(std::max<size_t>(size, 1));
   }
-  text_ += '"';
+  Append("\"");
   return *this;
 }
 
 JsonWriter& JsonWriter::Value(double number) { return std::isfinite(number) ? Raw(fmt::format("{}", number)) : Null(); }
 
 JsonWriter& JsonWriter::Raw(std::string_view json) {
-  if (needs_comma_) text_ += ',';
-  text_ += json;
+  if (needs_comma_) Append(",");
+  Append(json);
   needs_comma_ = true;
   return *this;
 }
@@ -53,9 +54,17 @@ JsonWriter& JsonWriter::Open(char bracket) {
 }
 
 JsonWriter& JsonWriter::Close(char bracket) {
-  text_ += bracket;
+  Append({&bracket, 1});
   needs_comma_ = true;
   return *this;
+}
+
+void JsonWriter::Append(std::string_view piece) {
+  // Room that the string has reserved and not yet written is not resident.
+  constexpr size_t kStep = 16 << 10;
+  const size_t size = text_.size() + piece.size();
+  if (charge_ != nullptr && size > charge_->bytes() + kStep) charge_->Resize(size);
+  text_ += piece;
 }
 
 }  // namespace plateau::core

@@ -7,12 +7,15 @@
 
 namespace plateau::core {
 
+class Charge;
+
 // Appends compact JSON to a string, and places the commas:
 //
 //   JsonWriter(text).BeginObject().Field("rows", 3).Key("tags").BeginArray().Value("serve").EndArray().EndObject();
 class JsonWriter {
  public:
-  explicit JsonWriter(std::string& text) : text_(text) {}
+  // With a `charge`, the text grows only as far as that can grow first.
+  explicit JsonWriter(std::string& text, Charge* charge = nullptr) : text_(text), charge_(charge) {}
 
   JsonWriter& BeginObject() { return Open('{'); }
   JsonWriter& EndObject() { return Close('}'); }
@@ -48,8 +51,10 @@ class JsonWriter {
  private:
   JsonWriter& Open(char bracket);
   JsonWriter& Close(char bracket);
+  void Append(std::string_view piece);
 
   std::string& text_;
+  Charge* charge_;
   bool needs_comma_ = false;
 };
 

@@ -111,7 +111,7 @@ TEST_F(Limits, GrpcCallsThatBringNoRequestAreFewAndEnd) {
 TEST_F(Limits, BodiesAndRepliesShareABoundedMemory) {
   Start({"--max_request_memory=1MiB"});
   EXPECT_THAT(Ask(kPredictRoute, std::string(2 << 20, ' ')), IsHttpError(429, "requests"));
-  for (const std::string dims : {"[400000]", "[1000000000000, 0]"}) {
+  for (const std::string dims : {"[400000]", "[1000000000000, 0]", "[100000, 1000000, 0]"}) {
     EXPECT_THAT(Ask(kPredictRoute, R"({"signature_name": "fill", "instances": )" + dims + "}"),
                 IsHttpError(429, "requests"));
   }

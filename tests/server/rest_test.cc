@@ -146,7 +146,7 @@ TEST_F(Rest, TakesARequestInAnyPieces) {
 
   constexpr int kPipelined = 1000;  // More bytes than the server reads ahead.
   std::string requests;
-  for (int i = 0; i < kPipelined; ++i) requests += request;
+  for (int i = 0; i < kPipelined; ++i) requests += request + (i % 2 == 0 ? "" : "\r\n");
   client.Send(requests);
   for (int i = 0; i < kPipelined; ++i) ASSERT_EQ(client.Receive(), kSix);
 
