@@ -3,8 +3,10 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 # A Python that has TensorFlow 2.19 and tf_keras, for the targets that ask TensorFlow itself.
 TF_PYTHON ?= python3
+# For each fuzzer.
+FUZZ_SECONDS ?= 600
 
-.PHONY: all configure corpus demo packages test test-docs test-sanitized lint format conform drift bench check-long oracle-fresh ops-doc clean help
+.PHONY: all configure corpus demo packages test test-docs test-sanitized lint format conform drift fuzz bench check-long oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -54,6 +56,13 @@ check-long: corpus check-long-server check-long-java check-long-djl check-long-s
 	@cmake --build $(BUILD)-tsan --target base_test memory_test session_test data_test
 	ctest --test-dir $(BUILD)-tsan --output-on-failure --tests-regex '^(base|memory|session|data)$$'
 
+fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
+	@tools/install-packages clang-16 libclang-rt-16-dev llvm-16
+	@$(MAKE) configure BUILD=$(BUILD)-fuzz \
+	  CMAKE_FLAGS="-DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_FLAGS=-w -DPLATEAU_SANITIZE=address,undefined,fuzzer-no-link"
+	@cmake --build $(BUILD)-fuzz --target fuzzers
+	tools/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 bench: corpus all ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
 	tools/bench/run $(BUILD)
 
@@ -67,7 +76,7 @@ ops-doc: configure ## Write docs/ops.md from the registry
 	PLATEAU_WRITE_DOCS=1 $(BUILD)/tests/ops_test --gtest_brief=1 --gtest_filter='OpsDoc.*'
 
 clean: ## Remove what was built
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-arm64
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-arm64 $(BUILD)-fuzz
 
 help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 20

@@ -35,6 +35,7 @@ plateau_test(data)
 plateau_test(eager plateau_eager)
 
 plateau_test(io plateau_io)
+add_subdirectory(fuzz)
 
 find_package(simdjson REQUIRED)
 plateau_test(cli plateau_commands plateau_io simdjson::simdjson)

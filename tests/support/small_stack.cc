@@ -7,10 +7,17 @@
 
 namespace plateau::test {
 
+// Sanitizers take most of a small stack.
+#if defined(__SANITIZE_THREAD__)
+constexpr bool kSanitized = true;
+#else
+constexpr bool kSanitized = core::kUnderAddressSanitizer;
+#endif
+
 void OnSmallStack(core::Callback<void()> body) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{core::kUnderAddressSanitizer ? 8 : 1} << 20);
+  pthread_attr_setstacksize(&attributes, size_t{kSanitized ? 8 : 1} << 20);
   const auto start = [](void* argument) -> void* {
     EXPECT_NO_THROW((*static_cast<core::Callback<void()>*>(argument))());
     return nullptr;

@@ -61,8 +61,9 @@ class NGrams {
   void WriteRow(const Run& run, std::span<const String> tokens, Tensor& out, int64_t next) const {
     ForEachWidth(std::ssize(tokens), [&](int64_t width, int64_t padding, int64_t count) {
       for (int64_t first = -padding; first < count - padding; ++first) {
-        if (next % 4096 == 4095 || width > 4096) run.deadline.Check();
+        if (next % 4096 == 4095) run.deadline.Check();
         SetJoined(out, next++, width, separator_, [&](int64_t i) -> std::string_view {
+          if (i % 4096 == 4095) run.deadline.Check();  // Padding alone can make one of billions of parts.
           if (first + i < 0) return left_pad_;
           return first + i < std::ssize(tokens) ? tokens[first + i].view() : right_pad_;
         });

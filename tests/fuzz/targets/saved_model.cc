@@ -1,0 +1,47 @@
+// A saved_model.pb, loaded as a whole: parsed, restored, initialised and compiled.
+#include "graph/import.h"
+#include "io/schema.h"
+#include "session/model.h"
+#include "tests/fuzz/message.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/fuzz/target.h"
+#include "tests/support/working_folder.h"
+
+namespace plateau::core::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+// It is small, and has variables, assets and an init op.
+constexpr std::string_view kDonor = "tests/models/tf1_legacy_init_op";
+
+void Load(std::string_view input, const Account&) {
+  const fs::path donor = fs::absolute(kDonor);
+  const WorkingFolder folder;
+  folder.Write("saved_model.pb", input);
+  if (input.find("Restore") != std::string_view::npos) {
+    for (const char* part : {"variables", "assets"}) fs::copy(donor / part, part);
+  }
+  const Model model(".", std::nullopt, {.max_threads = 1, .timeout_ms = kTimeoutMs, .memory_limit = kMemoryLimit});
+  const std::shared_ptr<const Graph> graph = model.session().graph();
+  for (const Signature& signature : model.signatures()) Attempt([&] { Schema(signature.definition(), *graph); });
+  SerializeGraphDef(*graph);
+}
+
+std::vector<std::string> Seeds() {
+  // Without the fields that only inform, which are most of the file.
+  const std::string donor = ReadFile(fs::path(kDonor) / "saved_model.pb");
+  std::vector<std::string> seeds = {Tree::Parse("SavedModel", donor).Serialize()};
+  for (const std::string_view module :
+       {"functions", "dataflow", "examples", "values_and_feeds", "variables", "rewritten_graphs", "fused_layers"}) {
+    for (const oracle::RecordedCase& recorded : RecordedCases(module)) {
+      seeds.push_back(seeds.size() % 16 == 0 ? recorded.graph_def : AsSavedModel(recorded));
+    }
+  }
+  return seeds;
+}
+
+[[maybe_unused]] const bool kRegistered = Register("saved_model", {Load, Seeds, "SavedModel"});
+
+}  // namespace
+}  // namespace plateau::core::fuzz

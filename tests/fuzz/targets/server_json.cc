@@ -1,0 +1,76 @@
+// The body of a REST request, read into tensors, which are then written as a reply would have them.
+#include <deque>
+#include <stdexcept>
+
+#include "graph/import.h"
+#include "io/tensor_json.h"
+#include "server/api/json_bodies.h"
+#include "tests/fuzz/message.h"
+#include "tests/fuzz/target.h"
+
+namespace plateau::core::fuzz {
+namespace {
+
+// Placeholders of many dtypes, in a signature "all", and one of them alone in the default signature.
+class Served {
+ public:
+  Served() {
+    SignatureDef all{"all"};
+    std::string text;
+    for (const std::string_view type : {"FLOAT", "DOUBLE", "HALF", "INT8", "INT64", "UINT64", "BOOL", "STRING"}) {
+      const std::string key(type.substr(0, 4));
+      text += fmt::format("node {{ name: '{}' op: 'Placeholder' attr {{ key: 'dtype' value {{ type: DT_{} }} }} }}",
+                          key, type);
+      all.inputs.push_back({key, key});
+    }
+    const int64_t dims[] = {PartialShape::kUnknownDim, 2, 3};
+    all.inputs[0].shape = PartialShape(dims);
+    const Account account{Budget::Process(), Use::kGraph};
+    const std::shared_ptr<const Blob> blob = Blob::Copy(account, FromText("GraphDef", text));
+    session_.emplace(ImportGraphDef(Graph(), blob, blob->bytes(), account), account.budget, SessionOptions());
+    for (const SignatureDef& definition : {SignatureDef{"", "", {all.inputs[0]}}, all}) {
+      served_.emplace_back(*session_, signatures_.emplace_back(*session_, definition), "");
+    }
+  }
+
+  const ServedSignature& Find(std::string_view key) const { return served_[key == "all"]; }
+
+ private:
+  std::optional<Session> session_;
+  std::deque<Signature> signatures_;
+  std::deque<ServedSignature> served_;
+};
+
+void CheckIsJson(std::string_view reply) {
+  MemorySource bytes(reply);
+  TextSource text(bytes);
+  if (!Attempt([&] { JsonReader(text).Skip(); })) throw std::logic_error(fmt::format("this is not JSON: {}", reply));
+}
+
+void Read(std::string_view body, const Account& account) {
+  static const Served& served = *new Served();
+  const ServedSignature& signature = served.Find(ReadSignatureName(body));
+  Attempt([&] { ReadExamplesBody(body, signature, account); });
+  for (const Tensor& input : ReadPredictBody(body, signature, account).inputs) {
+    if (!input.has_value()) continue;
+    std::string reply;
+    JsonWriter json(reply);
+    WriteJsonTensor(json, "", TensorPart::Whole(input));
+    CheckIsJson(reply);
+  }
+}
+
+std::vector<std::string> Seeds() {
+  return {R"({"instances": [[[1, 2.5, -3e4], [NaN, Infinity, "7"]]]})",
+          R"({"inputs": [], "other": {"a": [null, true]}})",
+          R"({"signature_name": "all", "instances": [{"INT8": 1, "STRI": "a\n\u00e9\ud83d\ude00", "BOOL": [true]},
+                                                     {"INT8": -128, "STRI": {"b64": "/w=="}, "BOOL": [false]}]})",
+          R"({"signature_name": "all", "inputs": {"FLOA": [[]], "DOUB": 1e308, "HALF": [65504], "INT6": [[-1], [1e3]],
+                                                  "UINT": 18446744073709551615, "STRI": [{"b64": "YWJj"}, ""]}})",
+          R"({"context": {"a": 1, "b": ["x", {"b64": "eQ=="}]}, "examples": [{"c": [1.5, 2], "d": true}, {"e": []}]})"};
+}
+
+[[maybe_unused]] const bool kRegistered = Register("server_json", {Read, Seeds});
+
+}  // namespace
+}  // namespace plateau::core::fuzz
