@@ -6,6 +6,7 @@
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/working_folder.h"
 
 namespace plateau::core::fuzz {
 namespace {
@@ -27,6 +28,20 @@ TEST(Fuzz, FindingsStayMended) {
     ++count;
   }
   EXPECT_GT(count, 0);
+}
+
+TEST(Fuzz, AGraphWritesNoFile) {
+  const WorkingFolder folder;
+  const auto run = [](std::string_view op, std::string_view inputs) {
+    return fuzz::Run(Targets().at("graph"), fmt::format(R"(
+        graph {{ node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_STRING }} }} }}
+                 node {{ name: "y" op: "{}" input: [{}] }} }}
+        run {{ feed {{ key: "x" value {{ dtype: DT_STRING string_val: "written" }} }} target: "y" }})",
+                                                        op, inputs));
+  };
+  EXPECT_TRUE(run("StringLength", "'x'"));
+  EXPECT_FALSE(run("WriteFile", "'x', 'x'"));
+  EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 
 // Seeds that were all refused would leave a fuzzer at the door.

@@ -198,5 +198,16 @@ TEST(HostileSizes, DeclaredSizesAreCheckedBeforeTheyAreBelieved) {
   ExpectRefused(with_attrs("Neg", hints + Attr("_last", "i: 0")), Code::kInvalidArgument, "more than 1000 attributes");
 }
 
+TEST(HostileSizes, TheDeadlineHoldsWithinOneHugeNGram) {
+  GraphText g;
+  const std::string token = g.Node("token", "AsString", {g.Placeholder("x")}, Floats());
+  g.Node("y", "StringNGrams", {token, g.IntConstant("splits", {2}, {0, 1})},
+         Attr("Tsplits", "type: DT_INT32") + Attr("ngram_widths", "list {}") + Attr("pad_width", "i: 2147483647") +
+             Attr("preserve_short_sequences", "b: true") + Attr("separator", "s: ' '") + Attr("left_pad", "s: ''") +
+             Attr("right_pad", "s: ''"));
+  GraphSession session(g, {.timeout_ms = 20, .memory_limit = 32 * kMiB});
+  EXPECT_TRUE(Throws(Code::kDeadlineExceeded, "", [&] { session.Run({{"x", FloatTensor({1}, {3})}}, {"y"}); }));
+}
+
 }  // namespace
 }  // namespace plateau::test
