@@ -37,6 +37,8 @@ class Memory:
 
     @staticmethod
     def of(pid: int) -> Memory:
+        # After a large compilation the JVM leaves 10 to 30 MiB free in malloc, for a while. Trimming frees no leak.
+        subprocess.check_output(["jcmd", str(pid), "System.trim_native_heap"])
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         classes = subprocess.check_output(["jcmd", str(pid), "GC.class_histogram"], text=True)
         models = re.findall(r"(\d+) +\d+ +dev\.plateau\.Model$", classes, re.MULTILINE)
@@ -98,7 +100,7 @@ class ClusterTest(unittest.TestCase):
             self.assertEqual(scored.where("click between 0 and 1").count(), count)
             return {pid: Memory.of(pid) for pid in self.executors()}
 
-        memory_after(MILLION)  # The JIT compiler's memory comes first.
+        memory_after(5 * MILLION)  # The JIT compiler's memory comes first.
         before, after = memory_after(MILLION), memory_after(10 * MILLION)
         self.assertEqual((len(before), before.keys()), (2, after.keys()))
         for pid in before:
