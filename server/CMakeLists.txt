@@ -7,6 +7,8 @@ add_executable(plateau_server ${sources})
 set_target_properties(plateau_server PROPERTIES OUTPUT_NAME plateau-serve)
 target_compile_definitions(plateau_server PRIVATE PLATEAU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plateau_server PRIVATE plateau_io plateau_core Boost::headers PkgConfig::GRPC)
+# `plateau serve` starts it, so it is never left stale beside a newer command line.
+add_dependencies(plateau_cli plateau_server)
 if(NOT PLATEAU_SANITIZE)
   # Optimising CLI11 takes long and gains nothing.
   set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -78,11 +78,19 @@ class CsvRequests final : public BatchReader {
 
   // A delimiter too many moves the cells after it. If the last one is empty, only the count of cells shows that.
   void CheckForShift() {
-    if (cell_count_ == 0) cell_count_ = record_.size();
-    if (record_.size() == cell_count_ || std::max(record_.size(), cell_count_) <= header_.names.size()) return;
+    const bool is_first = cell_count_ == 0;
+    if (is_first) cell_count_ = record_.size();
+    if ((!is_first && record_.size() == cell_count_) || std::max(record_.size(), cell_count_) <= header_.names.size())
+      return;
     for (size_t field = 0; field < header_.columns.size(); ++field) {
       const bool needs_value = schema_.fields()[field].required && schema_.fields()[field].dtype != DType::kString;
       if (needs_value && std::ranges::count(header_.columns[field], width_ - 1) > 0) return;
+    }
+    if (is_first) {
+      // Some programs end every row with a delimiter.
+      return options_.note(
+          fmt::format("line {}, column {}: the row has {} cells, and the header has {}; have they moved?",
+                      record_.line(), header_.names.size() + 1, record_.size(), header_.names.size()));
     }
     throw InvalidArgument(
         "line {}, column {}: the row has {} cells, and the first has {}; a value that contains {} needs double quotes "

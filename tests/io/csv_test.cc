@@ -110,6 +110,8 @@ TEST(Csv, WhatLooksLikeASlipIsNoted) {
               HasSubstr("line 2, column 4: '024.5' has no header"));
   EXPECT_THAT(Read("id,name,price\n4,\"big,1\n5,12\",2", ProductSchema()).notes,
               HasSubstr("line 2, column 2: 'big,1\\x0A5,12' is read as one cell"));
+  EXPECT_THAT(Read("id,name,price,note\n4,a,24,99,\n5,a,89,5,\n", ProductSchema()).notes,
+              HasSubstr("line 2, column 5: the row has 5 cells, and the header has 4"));
   EXPECT_EQ(Read("id,name,price,\n4,\"a,\nb\",1,\n", ProductSchema()).notes, "");
 }
 
