@@ -19,6 +19,15 @@ MetaGraph ChooseMetaGraph(const std::vector<MetaGraph>& meta_graphs,
   return SelectMetaGraph(meta_graphs, tags.value_or(std::vector<std::string>{"serve"}));
 }
 
+std::shared_ptr<const Graph> ImportGraph(const MetaGraph& meta_graph, const std::string& path, const Account& account) {
+  try {
+    return ImportGraphDef(Graph(), meta_graph.blob, meta_graph.graph_def, account);
+  } catch (Error& error) {
+    error.Prepend(fmt::format("cannot read the graph of '{}'", path));
+    throw;
+  }
+}
+
 fs::path FolderOf(const std::string& path) {
   std::error_code ignored;
   const fs::path absolute = fs::absolute(path, ignored);
@@ -103,7 +112,7 @@ Model::Model(const std::string& path, const std::optional<std::vector<std::strin
              const SessionOptions& options, const RunOptions& load_options) {
   const Account account{MakeModelBudget(path, options), Use::kGraph};
   meta_graph_ = ChooseMetaGraph(ReadMetaGraphs(path, account), tags);
-  const std::shared_ptr<const Graph> graph = ImportGraphDef(Graph(), meta_graph_.blob, meta_graph_.graph_def, account);
+  const std::shared_ptr<const Graph> graph = ImportGraph(meta_graph_, path, account);
   meta_graph_.blob->Evict();
 
   const fs::path folder = FolderOf(path);

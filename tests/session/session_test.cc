@@ -159,6 +159,13 @@ TEST(Model, WithoutItsCheckpointLoadsAndSaysSo) {
                      [&] { SampleRequest(model.FindSignature(""), 1).Run(); }));
 }
 
+TEST(Model, IsNamedWhenItsGraphIsDamaged) {
+  const core::WorkingFolder folder;
+  folder.Write("frozen.pbtxt", R"(node { name: "y" op: "Neg" input: "x" })");
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "'frozen.pbtxt': node 'y': its input 'x' does not exist",
+                     [] { const core::Model model("frozen.pbtxt", std::nullopt, {}); }));
+}
+
 TEST(Model, FollowsLinksOnlyToWhereItsGraphLies) {
   namespace fs = std::filesystem;
   const fs::path source = fs::absolute("tests/models/tf1_legacy_init_op");
