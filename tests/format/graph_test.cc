@@ -1,8 +1,10 @@
 #include <set>
 
+#include "format/proto_writer.h"
 #include "format/text_format.h"
 #include "graph/import.h"
 #include "tests/format/format_test.h"
+#include "tests/support/graph_session.h"
 
 namespace plateau::core {
 namespace {
@@ -131,6 +133,16 @@ TEST(AttrKey, DiffersWhenValuesDo) {
     EXPECT_EQ(key, hinted);
     EXPECT_TRUE(keys.insert(key).second) << AttrToString(value);
   }
+}
+
+TEST_F(GraphTest, NodesAreCountedBeforeTheyAreParsed) {
+  if (!test::IsLongRun()) GTEST_SKIP() << "it needs a graph of 110 MB";
+  ProtoWriter graph_def;
+  for (int i = 0; i <= 10'000'000; ++i) graph_def.Bytes(1, ProtoWriter().Bytes(1, std::to_string(i)).bytes());
+  const Account roomy{Budget::ForModel("roomy", size_t{2} << 30), Use::kGraph};
+  const std::shared_ptr<const Blob> blob = Blob::Copy(roomy, graph_def.bytes());
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "more than 10000000 nodes",
+                     [&] { ImportGraphDef({}, blob, blob->bytes(), roomy); }));
 }
 
 }  // namespace

@@ -148,6 +148,15 @@ d
 [["d"]])");
 }
 
+TEST(Csv, ARowHasLimitsOnItsCellsAndItsBytes) {
+  const Schema schema("s", {Input("x", DType::kString, {-1})});
+  const auto read = [&](const std::string& row) { Read("x\na\n" + row, schema); };
+  EXPECT_TRUE(Throws(Code::kResourceExhausted, "line 3: a row may have at most 1048576 cells",
+                     [&] { read(std::string(1 << 20, ',')); }));
+  EXPECT_TRUE(Throws(Code::kResourceExhausted, "line 3, column 1: a row may have at most 67108864 bytes",
+                     [&] { read('"' + std::string((64 << 20) + 1, 'a')); }));
+}
+
 TEST(Csv, AnEmptyCellLeavesAnOptionalInputToItsDefault) {
   const Schema schema("s", {Input("x", DType::kBool, {-1}), Input("bias", DType::kFloat64, {-1}, false)});
   EXPECT_EQ(Read("x,bias\nTRUE,\n0,NaN\n", schema).batches, "[true] -\n[false] [NaN]");

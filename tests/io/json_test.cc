@@ -2,6 +2,7 @@
 
 #include "io/json_requests.h"
 #include "tests/io/reading.h"
+#include "tests/support/graph_session.h"
 #include "tests/support/throws.h"
 
 namespace plateau::core {
@@ -96,6 +97,13 @@ TEST(Json, WhatCannotBeReadIsNamedWithItsPlace) {
   for (const auto& c : kCases) {
     EXPECT_TRUE(Throws(Code::kInvalidArgument, c.message, [&] { Read(c.text, schema); })) << c.text.substr(0, 80);
   }
+}
+
+TEST(Json, AStringHasALimit) {
+  if (!test::IsLongRun()) GTEST_SKIP() << "it needs a file of 256 MiB";
+  const Schema schema("s", {Input("x", DType::kString, {-1})});
+  EXPECT_TRUE(Throws(Code::kResourceExhausted, "line 1, column 7: a string may have at most 268435456 bytes",
+                     [&] { Read(R"({"x": ")" + std::string((256 << 20) + 1, 'a'), schema); }));
 }
 
 TEST(Json, TheSignatureMayBeNamedAfterTheRows) {

@@ -198,6 +198,30 @@ TEST(HostileSizes, DeclaredSizesAreCheckedBeforeTheyAreBelieved) {
   ExpectRefused(with_attrs("Neg", hints + Attr("_last", "i: 0")), Code::kInvalidArgument, "more than 1000 attributes");
 }
 
+TEST(HostileSizes, AnImagesHeaderIsCheckedBeforeItIsBelieved) {
+  // Grey images 32,768 pixels wide, which end where their pixels should start.
+  const auto png = [](std::string_view height, std::string_view checksum) {
+    return fmt::format(R"(\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x80\0\0\0{}\x08\0\0\0\0{}\0\0\0\1IDAT)", height, checksum);
+  };
+  const auto jpeg = [](std::string_view height) {
+    return fmt::format(R"(\xff\xd8\xff\xc0\0\x0b\x08{}\x80\0\1\1\x11\0\xff\xda\0\x08\1\1\0\0\x3f\0)", height);
+  };
+  const auto decoding = [](std::string_view op, const std::string& file) {
+    GraphText g;
+    g.Placeholder("x");
+    const std::string value = "tensor { dtype: DT_STRING string_val: '" + file + "' }";
+    g.Node("y", op, {g.Node("file", "Const", {}, Attr("dtype", "type: DT_STRING") + Attr("value", value))});
+    return g;
+  };
+  ExpectRefused(decoding("DecodePng", png(R"(\x3f\xff)", R"(\xd3\xee\x68\x26)")), Code::kResourceExhausted,
+                "limit of 32.0 MiB");
+  ExpectRefused(decoding("DecodeJpeg", jpeg(R"(\x3f\xff)")), Code::kResourceExhausted, "limit of 32.0 MiB");
+  ExpectRefused(decoding("DecodePng", png(R"(\x40\x00)", R"(\x2d\x0a\x63\x28)")), Code::kInvalidArgument,
+                "16384 by 32768 pixels is too large");
+  ExpectRefused(decoding("DecodeJpeg", jpeg(R"(\x40\x00)")), Code::kInvalidArgument,
+                "16384 by 32768 pixels is too large");
+}
+
 TEST(HostileSizes, TheDeadlineHoldsWithinOneHugeNGram) {
   GraphText g;
   const std::string token = g.Node("token", "AsString", {g.Placeholder("x")}, Floats());
