@@ -24,7 +24,7 @@ foreach(package libboost1.81-dev libcli11-dev libfast-float-dev libhighwayhash-d
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package}.txt OPTIONAL)
 endforeach()
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY examples/cpp examples/ranker DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(DIRECTORY examples TYPE DOC REGEX "/(target|Cargo.lock|__pycache__)$" EXCLUDE)
 
 install(EXPORT PlateauTargets NAMESPACE Plateau:: FILE PlateauConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(PlateauConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
