@@ -2,6 +2,8 @@
 //
 //   NAME_fuzzer --seeds FOLDER   writes the target's seeds
 //   NAME_fuzzer --show FILE      prints an input in protobuf's text format, which is how findings are kept
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -17,6 +19,10 @@ namespace plateau::core::fuzz {
 namespace {
 
 const Target& TheTarget() { return Targets().begin()->second; }
+
+// Clang mangles the template behind `format_to` otherwise than the GCC that built libfmt, so it needs a copy of its
+// own.
+[[gnu::used]] void InstantiateFormatTo(fmt::appender out) { fmt::format_to(out, "{}", 0); }
 
 void WriteSeeds(const std::filesystem::path& folder) {
   constexpr size_t kLargest = 16 << 10;
