@@ -29,6 +29,26 @@ MIB = 1 << 20
 MILLION = 1_000_000
 
 
+def jcmd(pid: int, command: str) -> str:
+    return subprocess.check_output(["jcmd", str(pid), command], text=True)
+
+
+def jit_bytes(pid: int) -> int:
+    """The JIT compiler's code and its working memory, which swings by 20 MiB from one second to the next."""
+    pattern = r"- +(?:Code|Compiler|Arena Chunk) \(reserved=\d+KB, committed=(\d+)KB"
+    return sum(map(int, re.findall(pattern, jcmd(pid, "VM.native_memory")))) * 1024
+
+
+def resident_bytes_outside_jit(pid: int) -> int:
+    for _ in range(20):
+        jit = jit_bytes(pid)
+        jcmd(pid, "System.trim_native_heap")  # What the compiler has freed. Trimming frees no leak.
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        if abs(jit_bytes(pid) - jit) < MIB:
+            return pages * os.sysconf("SC_PAGE_SIZE") - jit
+    raise TimeoutError("the JIT compiler did not come to rest")
+
+
 @dataclass
 class Memory:
     resident: int
@@ -37,12 +57,10 @@ class Memory:
 
     @staticmethod
     def of(pid: int) -> Memory:
-        # After a large compilation the JVM leaves 10 to 30 MiB free in malloc, for a while. Trimming frees no leak.
-        subprocess.check_output(["jcmd", str(pid), "System.trim_native_heap"])
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        classes = subprocess.check_output(["jcmd", str(pid), "GC.class_histogram"], text=True)
+        resident = resident_bytes_outside_jit(pid)
+        classes = jcmd(pid, "GC.class_histogram")
         models = re.findall(r"(\d+) +\d+ +dev\.plateau\.Model$", classes, re.MULTILINE)
-        return Memory(pages * os.sysconf("SC_PAGE_SIZE"), int(classes.split()[-1]), sum(map(int, models)))
+        return Memory(resident, int(classes.split()[-1]), sum(map(int, models)))
 
     def __str__(self) -> str:
         return f"{self.resident / MIB:.1f} MiB resident, {self.live_heap / MIB:.1f} MiB live on the heap"
@@ -61,7 +79,7 @@ class ClusterTest(unittest.TestCase):
             .config("spark.jars", f"{core},{ours}")
             .config("spark.submit.pyFiles", ours)
             # The heap is touched at the start, so that its filling up is not taken for growth.
-            .config("spark.executor.extraJavaOptions", "-Xms1g -XX:+AlwaysPreTouch")
+            .config("spark.executor.extraJavaOptions", "-Xms1g -XX:+AlwaysPreTouch -XX:NativeMemoryTracking=summary")
             .config("spark.scheduler.minRegisteredResourcesRatio", "1")
             .config("spark.cores.max", "2")
             .config("spark.ui.enabled", "false")
@@ -100,13 +118,13 @@ class ClusterTest(unittest.TestCase):
             self.assertEqual(scored.where("click between 0 and 1").count(), count)
             return {pid: Memory.of(pid) for pid in self.executors()}
 
-        memory_after(5 * MILLION)  # The JIT compiler's memory comes first.
+        memory_after(10 * MILLION)  # Spark's classes, threads and buffers come first.
         before, after = memory_after(MILLION), memory_after(10 * MILLION)
         self.assertEqual((len(before), before.keys()), (2, after.keys()))
         for pid in before:
             print(f"after 1 million rows {before[pid]}; after 10 million {after[pid]}")
             self.assertEqual(after[pid].models, 1)
-            self.assertAlmostEqual(after[pid].resident, before[pid].resident, delta=16 * MIB)
+            self.assertAlmostEqual(after[pid].resident, before[pid].resident, delta=12 * MIB)
             self.assertLess(after[pid].live_heap - before[pid].live_heap, 4 * MIB)
 
     def test_million_rows_match_the_command_line_though_an_executor_is_lost(self) -> None:
