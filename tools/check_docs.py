@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run or compile each fenced block of the manual, and follow its links.
+"""Run or compile each fenced block of the manual, and follow its links, here and where it is installed.
 
 usage: check_docs.py BUILD_FOLDER [PAGE...]
 
@@ -134,12 +134,24 @@ def broken_links(page: Path) -> Iterator[str]:
                 yield link
 
 
+def report_broken_links(page: Path) -> int:
+    links = list(broken_links(page))
+    for link in links:
+        print(f"FAIL {page}: the link {link} leads nowhere")
+    return len(links)
+
+
+def report_broken_installed_links(build: str) -> int:
+    with tempfile.TemporaryDirectory() as root:
+        subprocess.run(["cmake", "--install", build, "--prefix", root], check=True, stdout=subprocess.DEVNULL)
+        return sum(map(report_broken_links, Path(root).rglob("*.md")))
+
+
 def main(build: str, *names: str) -> int:
-    passed = failed = skipped = 0
+    passed = skipped = 0
+    failed = 0 if names else report_broken_installed_links(build)
     for page in [Path(name) for name in names] or sorted(page for pattern in PAGES for page in ROOT.glob(pattern)):
-        for link in broken_links(page):
-            failed += 1
-            print(f"FAIL {page}: the link {link} leads nowhere")
+        failed += report_broken_links(page)
         with ExitStack() as cleanup:
             sandbox = Sandbox(Path(build).resolve(), cleanup)
             for block in BLOCK.finditer(page.read_text()):
