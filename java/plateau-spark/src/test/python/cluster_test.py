@@ -34,7 +34,7 @@ def jcmd(pid: int, command: str) -> str:
 
 
 def jit_bytes(pid: int) -> int:
-    """The JIT compiler's code and its working memory, which swings by 20 MiB from one second to the next."""
+    """The JIT compiler's code and its working memory, which swings by 16 MiB from one job to the next."""
     pattern = r"- +(?:Code|Compiler|Arena Chunk) \(reserved=\d+KB, committed=(\d+)KB"
     return sum(map(int, re.findall(pattern, jcmd(pid, "VM.native_memory")))) * 1024
 
