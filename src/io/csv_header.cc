@@ -11,6 +11,7 @@ namespace plateau::core {
 namespace {
 
 constexpr int kMaxLinesAboveHeader = 30;
+constexpr size_t kMaxWrappedBytes = 1 << 20;
 constexpr size_t kNameScore = 2;  // A width that happens to match scores 1.
 constexpr std::string_view kDelimiters = ",;\t|";
 
@@ -21,11 +22,6 @@ struct Target {
   size_t field;
   int64_t element;
 };
-
-bool HasOneElement(const Field& field) {
-  const std::optional<Shape> shape = field.RowShape().ToShape();
-  return shape && shape->size() == 1;
-}
 
 // Elements are named "x_0", "x[0]", "x.0", "x 0" or "x0".
 std::optional<Target> FindTarget(const Schema& schema, std::string_view name) {
@@ -40,7 +36,7 @@ std::optional<Target> FindTarget(const Schema& schema, std::string_view name) {
   const bool separated = std::string_view("_[. -").find(name[digits - 1]) != std::string_view::npos;
   const std::optional<size_t> field = schema.Find(name.substr(0, digits - separated));
   // Beside a single "price", "price_2019" is some other column.
-  if (!field || (element > 0 && HasOneElement(schema.fields()[*field]))) return std::nullopt;
+  if (!field || (element > 0 && schema.fields()[*field].HasOneElement())) return std::nullopt;
   return Target{*field, element};
 }
 
@@ -72,6 +68,7 @@ struct Candidate {
   int line_index = 0;
   char delimiter = ',';
   size_t score = 0;
+  size_t width = 0;
   bool complete = false;
   bool is_data = false;
 };
@@ -92,6 +89,7 @@ Candidate Judge(const std::string& line, int line_index, char delimiter, const S
       candidate.score += kNameScore;
     }
   }
+  candidate.width = names.FilledSize();
   candidate.is_data = names.size() > 0 && IsValue(TrimBlanks(names[0]));
   if (const std::optional<size_t> examples = schema.example_input()) found[*examples] = true;
   candidate.complete = candidate.score > 0 && std::ranges::count(found, false) == 0;
@@ -110,6 +108,32 @@ std::string ReadLine(TextSource& text) {
   return line;
 }
 
+// A name in quotes may have line breaks, so a line that leaves a quote open is judged with those that follow.
+std::string WithWrappedLines(std::string line, TextSource& text) {
+  const TextSource::Excursion excursion(text);
+  bool is_open = std::ranges::count(line, '"') % 2 != 0;
+  while (is_open && line.size() < kMaxWrappedBytes && !text.Stalled() && text.Peek() != TextSource::kEnd) {
+    const std::string next = ReadLine(text);
+    is_open ^= std::ranges::count(next, '"') % 2 != 0;
+    line.append("\n").append(next);
+  }
+  return line;
+}
+
+// A lone name may be a title. It is if the name comes again in a wider line, or below an empty one.
+Candidate HeaderBelowTitle(const Candidate& lone_name, TextSource& text, const Schema& schema) {
+  for (int index = lone_name.line_index + 1; index <= kMaxLinesAboveHeader && !text.Stalled(); ++index) {
+    const std::string line = ReadLine(text);
+    if (line.find_first_not_of(",;\t| ") == std::string::npos) continue;
+    for (const char delimiter : kDelimiters) {
+      const Candidate candidate = Judge(line, index, delimiter, schema);
+      if (candidate.complete && (candidate.width > 1 || index > lone_name.line_index + 1)) return candidate;
+    }
+    break;
+  }
+  return lone_name;
+}
+
 Candidate FindHeaderLine(TextSource& text, const Schema& schema) {
   const TextSource::Excursion excursion(text);
   Candidate best;
@@ -119,9 +143,10 @@ Candidate FindHeaderLine(TextSource& text, const Schema& schema) {
   for (int index = 0; index <= kMaxLinesAboveHeader && !best.complete && text.Peek() != TextSource::kEnd; ++index) {
     const std::string line = ReadLine(text);
     if (TrimBlanks(first_line).empty()) first_line = line;
+    const std::string row = WithWrappedLines(line, text);
     const size_t least_score = below_data ? kNameScore : 1;
     for (const char delimiter : kDelimiters) {
-      const Candidate candidate = Judge(line, index, delimiter, schema);
+      const Candidate candidate = Judge(row, index, delimiter, schema);
       if (candidate.score > best.score && candidate.score >= least_score) best = candidate;
       below_data |= candidate.is_data;
     }
@@ -131,7 +156,7 @@ Candidate FindHeaderLine(TextSource& text, const Schema& schema) {
     throw InvalidArgument("line 1: expected JSON, or CSV with a header that names {}; got {}", schema.ListFields(),
                           Excerpt(first_line));
   }
-  return best;
+  return best.complete && best.width == 1 ? HeaderBelowTitle(best, text, schema) : best;
 }
 
 std::vector<size_t> InElementOrder(const std::map<int64_t, size_t>& columns, const Field& field, int64_t line) {
@@ -146,13 +171,6 @@ std::vector<size_t> InElementOrder(const std::map<int64_t, size_t>& columns, con
     ++expected;
   }
   return ordered;
-}
-
-std::string Summarise(const std::vector<std::string>& names) {
-  constexpr size_t kMostListed = 8;
-  std::string list;
-  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) list += (i == 0 ? "" : ", ") + names[i];
-  return names.size() > kMostListed ? fmt::format("{} and {} more", list, names.size() - kMostListed) : list;
 }
 
 void MatchColumns(CsvHeader& header, const Schema& schema, const ReadOptions& options) {
@@ -194,6 +212,14 @@ void MatchColumns(CsvHeader& header, const Schema& schema, const ReadOptions& op
     options.note(fmt::format("line {}: the model does not read {}", names.line(), Summarise(unused)));
 }
 
+bool IsOneColumnOfNumbers(const CsvHeader& header, const Schema& schema) {
+  for (size_t i = 0; i < header.columns.size() && header.names.size() == 1; ++i) {
+    const Field& field = schema.fields()[i];
+    if (!header.columns[i].empty()) return field.dtype != DType::kString && field.HasOneElement();
+  }
+  return false;
+}
+
 }  // namespace
 
 CsvHeader ReadCsvHeader(TextSource& text, const Schema& schema, const ReadOptions& options) {
@@ -207,6 +233,7 @@ CsvHeader ReadCsvHeader(TextSource& text, const Schema& schema, const ReadOption
     header.padded |= TrimBlanks(header.names[column]) != header.names[column];
   }
   MatchColumns(header, schema, options);
+  if (IsOneColumnOfNumbers(header, schema)) header.delimiter = CsvHeader::kNoDelimiter;
   return header;
 }
 

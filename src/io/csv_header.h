@@ -10,6 +10,9 @@
 namespace plateau::core {
 
 struct CsvHeader {
+  // Of a file with one column of numbers, in which a comma is part of the number.
+  static constexpr char kNoDelimiter = '\0';
+
   char delimiter = ',';
   CsvRecord names;
   // For each field, the column of its name, or those of its elements in order ("x_0", "x_1"), or none.

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "io/csv_header.h"
+#include "io/csv_numbers.h"
 #include "io/row_batcher.h"
 #include "io/tensor_json.h"
 #include "io/text.h"
 
 namespace plateau::core {
 namespace {
-
-constexpr uint64_t kMaxLookaheadBytes = 1 << 20;
 
 class CsvRequests final : public BatchReader {
  public:
@@ -21,11 +20,8 @@ class CsvRequests final : public BatchReader {
         header_(ReadCsvHeader(text, schema, options)),
         width_(header_.names.FilledSize()),
         rows_(schema, options, "line"),
-        mark_(options.decimal_mark) {
-    for (const Field& field : schema.fields()) {
-      const std::optional<Shape> shape = field.RowShape().ToShape();
-      is_single_.push_back(shape && shape->size() == 1);
-    }
+        numbers_(text, record_, header_, schema, options) {
+    for (const Field& field : schema.fields()) is_single_.push_back(field.HasOneElement());
   }
 
   std::optional<Batch> Next() override {
@@ -38,7 +34,9 @@ class CsvRequests final : public BatchReader {
   Step ReadRow() {
     do {
       if ((rows_.has_rows() && text_.Stalled()) || !record_.Read(text_, header_.delimiter)) return Step::kBreak;
+      if (IsBlank() && first_blank_line_ == 0) first_blank_line_ = record_.line();
     } while (IsBlank() || RepeatsHeader());
+    if (width_ == 1) NoteWhatOneColumnLeavesOpen();
     CheckWidth();
     CheckForShift();
     NoteWhatIsPassedOver();
@@ -58,9 +56,32 @@ class CsvRequests final : public BatchReader {
 
   // As in files that were joined end to end.
   bool RepeatsHeader() const {
-    bool same = width_ > 1 && record_.size() == header_.names.size();
+    if (width_ == 1) return NamesTheOnlyColumn() && !ReadsText();
+    bool same = record_.size() == header_.names.size();
     for (size_t column = 0; same && column < width_; ++column) same = record_[column] == header_.names[column];
     return same;
+  }
+
+  bool NamesTheOnlyColumn() const {
+    return record_.FilledSize() == 1 && record_[0].size() == header_.names[0].size() &&
+           AsciiLower(record_[0]) == AsciiLower(header_.names[0]);
+  }
+
+  bool ReadsText() const {
+    const std::optional<size_t> field = schema_.Find(header_.names[0]);
+    return field && schema_.fields()[*field].dtype == DType::kString;
+  }
+
+  // Here a missing value looks like an empty line, and a second header like a value.
+  void NoteWhatOneColumnLeavesOpen() {
+    if (first_blank_line_ > 0 && !std::exchange(noted_empty_line_, true)) {
+      options_.note(fmt::format("line {}, column 1: an empty line gives no result, here and later; is a value missing?",
+                                first_blank_line_));
+    }
+    if (NamesTheOnlyColumn() && !std::exchange(noted_second_header_, true)) {
+      options_.note(fmt::format("line {}, column 1: {} is read as a value, here and later, but looks like the header",
+                                record_.line(), Excerpt(record_[0])));
+    }
   }
 
   void CheckWidth() const {
@@ -139,7 +160,7 @@ class CsvRequests final : public BatchReader {
         } else if (is_text) {
           AppendString(column, values);
         } else {
-          AppendNumber(cell, values);
+          numbers_.Append(index, cell, values);
         }
       }
     } catch (Error& error) {
@@ -183,60 +204,6 @@ class CsvRequests final : public BatchReader {
     values.AppendText(cell);
   }
 
-  void AppendNumber(std::string_view cell, ValueList& values) {
-    if (cell.empty()) {
-      throw InvalidArgument("the cell is empty{}", IsFloat(values.dtype()) ? "; write NaN if that is meant" : "");
-    }
-    const std::string_view plain = mark_ == DecimalMark::kPoint ? "0123456789-." : "0123456789-";
-    if (cell.find_first_not_of(plain) == std::string_view::npos && cell.find('.') == cell.rfind('.')) {
-      return values.AppendText(cell);
-    }
-    const std::optional<std::string> with_point = PlainNumber(cell, DecimalMark::kPoint);
-    const std::optional<std::string> with_comma = PlainNumber(cell, DecimalMark::kComma);
-    if (with_point == with_comma) return values.AppendText(with_point ? *with_point : cell);
-
-    if (mark_ == DecimalMark::kUnknown) mark_ = ProvenMark(cell);
-    if (mark_ == DecimalMark::kUnknown) mark_ = LookAheadForMark();
-    // Semicolons go with decimal commas. Elsewhere, with nothing against it, a point is a decimal point.
-    if (mark_ == DecimalMark::kUnknown && header_.delimiter != ';' && cell.find('.') != std::string_view::npos)
-      mark_ = DecimalMark::kPoint;
-    if (mark_ == DecimalMark::kUnknown) {
-      throw InvalidArgument("{} may be {} or {}; say which with --decimal point or --decimal comma", Excerpt(cell),
-                            *with_point, *with_comma);
-    }
-    const std::optional<std::string>& number = mark_ == DecimalMark::kPoint ? with_point : with_comma;
-    if (!number) {
-      throw InvalidArgument("expected a number with a decimal {}, like the others in the file, got {}",
-                            mark_ == DecimalMark::kPoint ? "point" : "comma", Excerpt(cell));
-    }
-    values.AppendText(*number);
-  }
-
-  // The mark that the first telling number in this row or the next ones has.
-  DecimalMark LookAheadForMark() const {
-    const TextSource::Excursion excursion(text_);
-    CsvRecord ahead = record_;
-    do {
-      for (size_t field = 0; field < header_.columns.size(); ++field) {
-        if (schema_.fields()[field].dtype == DType::kString) continue;
-        for (const size_t column : header_.columns[field]) {
-          const DecimalMark mark =
-              column < ahead.size() ? ProvenMark(TrimBlanks(ahead[column])) : DecimalMark::kUnknown;
-          if (mark != DecimalMark::kUnknown) return mark;
-        }
-      }
-    } while (excursion.length() < kMaxLookaheadBytes && !text_.Stalled() && ReadQuietly(ahead));
-    return DecimalMark::kUnknown;
-  }
-
-  bool ReadQuietly(CsvRecord& record) const {
-    try {
-      return record.Read(text_, header_.delimiter);
-    } catch (const Error&) {
-      return false;  // It is reported when its turn comes.
-    }
-  }
-
   TextSource& text_;
   const Schema& schema_;
   const ReadOptions& options_;
@@ -245,9 +212,12 @@ class CsvRequests final : public BatchReader {
   std::vector<bool> is_single_;  // For each field, whether a row holds one element of it.
   RowBatcher rows_;
   CsvRecord record_;
-  DecimalMark mark_;
+  CsvNumbers numbers_;
   size_t cell_count_ = 0;  // Of the first row.
+  int64_t first_blank_line_ = 0;
   bool noted_blanks_ = false;
+  bool noted_empty_line_ = false;
+  bool noted_second_header_ = false;
   bool noted_nameless_ = false;
   bool noted_rows_in_cell_ = false;
 };

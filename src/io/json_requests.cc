@@ -152,7 +152,18 @@ class JsonRequests final : public BatchReader {
     if (known == 0 && unknown > 0) {
       throw InvalidArgument("{}: the model reads no key of this row; it takes {}", position, schema_.ListFields());
     }
+    if (unknown > 0 && has_unnoted_keys_) NoteAbsentFields(position);
     return Step::kRow;
+  }
+
+  // Among more unread keys than are noted, a misspelt one shows only by what it leaves out.
+  void NoteAbsentFields(Position position) {
+    std::vector<std::string> absent;
+    for (size_t i = 0; i < schema_.fields().size(); ++i) {
+      const Field& field = schema_.fields()[i];
+      if (!field.required && !rows_.Has(i) && noted_fields_.insert(i).second) absent.push_back(field.subject);
+    }
+    if (!absent.empty()) options_.note(fmt::format("{}: no value for {}", position, Summarise(absent)));
   }
 
   void ReadCell(size_t index) {
@@ -217,8 +228,10 @@ class JsonRequests final : public BatchReader {
   }
 
   void SkipUnknownKey() {
-    if (noted_keys_.size() < kMaxNotedKeys && noted_keys_.insert(Excerpt(json_.key())).second) {
-      options_.note(fmt::format("{}: the model does not read {}", json_.position(), Excerpt(json_.key())));
+    if (!has_unnoted_keys_ && noted_keys_.insert(Excerpt(json_.key())).second) {
+      has_unnoted_keys_ = noted_keys_.size() > kMaxNotedKeys;
+      options_.note(fmt::format("{}: the model does not read {}{}", json_.position(), Excerpt(json_.key()),
+                                has_unnoted_keys_ ? "; further such keys are not listed" : ""));
     }
     json_.Skip();
   }
@@ -230,6 +243,8 @@ class JsonRequests final : public BatchReader {
   State state_ = State::kBetweenDocuments;
   bool request_has_data_ = false;
   std::set<std::string> noted_keys_;
+  bool has_unnoted_keys_ = false;
+  std::set<size_t> noted_fields_;
 };
 
 // Skips a value, but gives up, with false, once the excursion is too long.

@@ -22,6 +22,15 @@ auto Naming(std::string_view name, const Action& action) {
   }
 }
 
+// A title such as "[Export 2024]" starts no JSON list.
+bool ConsumeListStart(TextSource& text) {
+  constexpr std::string_view kJsonWords[] = {"", "true", "false", "null", "NaN", "Inf", "Infinity"};
+  if (!text.Consume('[')) return false;
+  std::string word;
+  text.AppendWhile([](int c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }, 16, word);
+  return std::ranges::count(kJsonWords, word) > 0;
+}
+
 }  // namespace
 
 RequestFile::RequestFile(const std::string& path, InputFormat format)
@@ -48,8 +57,8 @@ InputFormat RequestFile::DetectFormat() {
   if (lower.ends_with(".json") || lower.ends_with(".jsonl") || lower.ends_with(".ndjson")) return InputFormat::kJson;
   const TextSource::Excursion excursion(*text_);
   while (text_->Consume(' ') || text_->Consume('\t') || text_->Consume('\r') || text_->Consume('\n')) continue;
-  const bool is_json = text_->Peek() == '{' || (text_->Peek() == '[' && !lower.ends_with(".csv"));
-  return is_json ? InputFormat::kJson : InputFormat::kCsv;
+  const bool named_csv = lower.ends_with(".csv") || lower.ends_with(".tsv");
+  return text_->Peek() == '{' || (!named_csv && ConsumeListStart(*text_)) ? InputFormat::kJson : InputFormat::kCsv;
 }
 
 std::optional<double> RequestFile::progress() const {

@@ -23,6 +23,10 @@ struct Field {
   PartialShape RowShape() const {
     return batched() && shape.has_rank() ? PartialShape(shape.dims().subspan(1)) : shape;
   }
+  bool HasOneElement() const {
+    const std::optional<Shape> row = RowShape().ToShape();
+    return row && row->size() == 1;
+  }
 
   std::string name;
   std::string subject;  // For messages: "input 'price'".

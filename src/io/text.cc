@@ -76,6 +76,13 @@ std::string Excerpt(std::string_view text) {
   return fmt::format("'{}{}'", Visible(text.substr(0, size)), size < text.size() ? "..." : "");
 }
 
+std::string Summarise(std::span<const std::string> names) {
+  constexpr size_t kMostListed = 8;
+  std::string list;
+  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) list += (i == 0 ? "" : ", ") + names[i];
+  return names.size() > kMostListed ? fmt::format("{} and {} more", list, names.size() - kMostListed) : list;
+}
+
 std::string ToBase64(std::string_view bytes) {
   std::string text;
   EncodeBase64(bytes, /*pad=*/true, [&](size_t size) { return text.assign(size, '\0').data(); });

@@ -1,6 +1,7 @@
 // Small jobs on text that the readers and writers share.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,8 @@ constexpr char32_t JoinSurrogates(char32_t high, char32_t low) {
 std::string Visible(std::string_view text);
 // For messages: visible, in single quotes, and cut short if it is long.
 std::string Excerpt(std::string_view text);
+// For messages: the first few, and how many more there are.
+std::string Summarise(std::span<const std::string> names);
 
 std::string ToBase64(std::string_view bytes);
 // Takes the standard and the web-safe alphabet, with or without padding. Anything else is INVALID_ARGUMENT.

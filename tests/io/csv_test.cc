@@ -35,6 +35,9 @@ TEST(Csv, FilesAsPeopleSaveThemGiveTheSameRows) {
       {"grouped by spaces", "id;name;price\n4;thé;1\u202F234,5\n11;🙂;\u22120,25\n"},
       {"all quoted", "\"id\",\"name\",\"price\"\n\"4\",\"thé\",\"1234.5\"\n\"11\",\"🙂\",\"-0.25\"\n"},
       {"title", "\"Spring\" price list\nsep=,\n\nid,name,price\n4,thé,1234.5\n11,🙂,-0.25\n"},
+      {"title in brackets", "[Export 2024]\nid,name,price\n4,thé,1234.5\n11,🙂,-0.25\n"},
+      {"title with an open quote", "\"Spring\nid,\"name\",price\n4,thé,1234.5\n11,🙂,-0.25\n"},
+      {"line break in a name", "id,\"Notes\r\n(internal)\",name,price\n4,x,thé,1234.5\n11,,🙂,-0.25\n"},
       {"title that is a field's name", "Price,,\nid,name,price\n4,thé,1234.5\n11,🙂,-0.25\n"},
       {"empty rows", "\nid,name,price\n\n4,thé,1234.5\n,,\n  \n11,🙂,-0.25\n\n"},
       {"other columns", ",price,price_2019,name,id,\n0,1234.5,x,thé,4,\n1,-0.25,\"a,\nb\",🙂,11,\n"},
@@ -75,6 +78,8 @@ TEST(Csv, WhatCannotBeReadIsNamedWithItsPlace) {
       {"id,name,price\n4,th\xE9,1\n", "line 2, column 2: input 'name': 'th\\xE9' is not UTF-8"},
       {"id;name;price\n4;a;1.234\n",
        "line 2, column 3: input 'price': '1.234' may be 1.234 or 1234; say which with --decimal"},
+      {"id\tname\tprice\n4\ta\t1.299\n", "line 2, column 3: input 'price': '1.299' may be 1.299 or 1299"},
+      {"id;name;price\n4.0;a;24,990\n", "line 2, column 3: input 'price': '24,990' may be 24990 or 24.990"},
       {"id,name,price\n4,a,\"1,234\"\n", "'1,234' may be 1234 or 1.234"},
       {"id;name;price\n4;a;1,5\n5;a;2.5\n", "line 3, column 3: input 'price': expected a number with a decimal comma"},
       {"id,name,cost\n4,a,1\n", "line 1: the header has no column for input 'price'; its other columns are 'cost'"},
@@ -95,6 +100,46 @@ TEST(Csv, AnAmbiguousNumberIsSettledByTheOthersOrByTheCaller) {
   EXPECT_EQ(Read("id,name,price\n4,a,1.250\n", ProductSchema()).batches, R"([4] ["a"] [1.25])");
   EXPECT_EQ(Read("id;name;price\n4;a;1,250\n", ProductSchema(), {.decimal_mark = DecimalMark::kComma}).batches,
             R"([4] ["a"] [1.25])");
+}
+
+TEST(Csv, SeveralNumbersInACellAreNotTakenForOne) {
+  const Schema schema("s", {Input("ids", DType::kInt64, {-1, -1}), Input("times", DType::kFloat32, {-1, -1})});
+  for (const char* row : {"\"101,205\",1.5", "\"1,0\",1", "101 205,1", "1,\"1,2\""}) {
+    EXPECT_TRUE(Throws(Code::kInvalidArgument, "may be one number or several", [&] {
+      Read(std::string("ids,times\n") + row, schema);
+    })) << row;
+  }
+  EXPECT_EQ(Read("ids,times\n\"[101,205]\",1.5\n", schema).batches, "[[101,205]] [[1.5]]");
+  EXPECT_EQ(Read("ids;times\n7;1,5\n", schema).batches, "[[7]] [[1.5]]");
+  EXPECT_EQ(Read("ids,times\n7,\"1,5\"\n", schema, {.decimal_mark = DecimalMark::kComma}).batches, "[[7]] [[1.5]]");
+}
+
+TEST(Csv, OneColumnOfNumbersGivesTheSameRowsHoweverItIsSaved) {
+  const Schema schema("s", {Input("x", DType::kFloat32, {-1})});
+  const struct {
+    const char *text, *note;
+  } kCases[] = {
+      {"x\n1.500\n2.25\n\n", ""},
+      {"x\n\"1,5\"\n\"2,25\"\n", ""},
+      {"X\nx\n1.5\nx\n2.25\n", ""},
+      {"x\n1,5\n2,25\n", "line 2, column 1: '1,5' is read as 1.5"},
+      {"x\n1.5\n\n2.25\n", "line 3, column 1: an empty line gives no result"},
+  };
+  for (const auto& c : kCases) {
+    const Reading reading = Read(c.text, schema);
+    EXPECT_EQ(reading.batches, "[1.5,2.25]") << c.text;
+    EXPECT_THAT(reading.notes, HasSubstr(c.note)) << c.text;
+    EXPECT_EQ(reading.notes.empty(), *c.note == '\0') << c.text;
+  }
+}
+
+TEST(Csv, ATitleThatNamesTheOnlyInputIsNotTheHeader) {
+  const Schema schema("s", {Input("text", DType::kString, {-1})});
+  for (const char* text : {"Text\n\ntext\nhello\n", "Text;;\n;;\nid;text;lang\n1;hello;en\n", "Text\nid,text\n1,hello"})
+    EXPECT_EQ(Read(text, schema).batches, R"(["hello"])") << text;
+  const Reading undecided = Read("text\ntext\nhello\n", schema);
+  EXPECT_EQ(undecided.batches, R"(["text","hello"])");
+  EXPECT_THAT(undecided.notes, HasSubstr("line 2, column 1: 'text' is read as a value"));
 }
 
 TEST(Csv, WhatIsPassedOverIsNoted) {

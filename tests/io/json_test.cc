@@ -151,5 +151,13 @@ TEST(Json, RowsAreStreamed) {
   EXPECT_EQ(options.account.budget->used(), 0);
 }
 
+TEST(Json, AMisspeltKeyIsNotedHoweverManyAreUnread) {
+  const Schema schema("s", {Input("x", DType::kInt32, {-1}), Input("bias", DType::kInt32, {-1}, false)});
+  const std::string wide = R"({"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"x":1,)";
+  const std::string notes = Read(wide + "\"bias\":2}\n" + wide + "\"bais\":2}\n", schema).notes;
+  EXPECT_THAT(notes, testing::HasSubstr("does not read 'i'; further such keys are not listed"));
+  EXPECT_THAT(notes, testing::HasSubstr("line 2, column 1: no value for input 'bias'"));
+}
+
 }  // namespace
 }  // namespace plateau::core
