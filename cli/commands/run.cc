@@ -16,11 +16,17 @@ std::string DescribeProgress(int64_t rows, double seconds, std::optional<double>
   return fmt::format("{}, {:.0f}%, {} left", text, *fraction * 100, DurationToString(seconds / *fraction - seconds));
 }
 
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  return is_regular_file(a, ignored) && equivalent(a, b, ignored);
+}
+
 }  // namespace
 
 ExitStatus RunCommand::Run() const {
-  if (std::error_code ignored; std::filesystem::equivalent(requests.path, output, ignored) && output != "-") {
-    throw InvalidArgument("{} is the input, and writing to it would destroy it", output);
+  if (IsSameFile(requests.path == "-" ? "/dev/stdin" : requests.path, output == "-" ? "/dev/stdout" : output)) {
+    throw InvalidArgument("{} is the input, and writing to it would destroy it",
+                          output == "-" ? "standard output" : output);
   }
   Requests source(model, requests);
   const ChosenModel& chosen = source.model();

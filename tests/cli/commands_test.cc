@@ -74,6 +74,17 @@ TEST_F(Commands, CheckTakesAnIncompleteCopyOrAFileOfDataForAnError) {
   EXPECT_THAT(Shell("plateau check $RANKER/candidates.csv").err, HasSubstr("a file of data, not a model"));
 }
 
+TEST_F(Commands, CheckMissesAnAssetThatOnlyARunWouldRead) {
+  std::string model(kPartlyRunnableModel);
+  model.replace(model.find("# more"), 6, R"(asset_file_def { tensor_info { name: "x:0" } filename: "prices.csv" })");
+  folder_.Write("assets/saved_model.pbtxt", model);
+  const Outcome checked = Shell("plateau check assets");
+  EXPECT_EQ(checked.status, 3);
+  EXPECT_THAT(checked.err, HasSubstr("assets/assets/prices.csv is missing"));
+  folder_.Write("assets/assets/prices.csv", "");
+  EXPECT_EQ(Shell("plateau check assets").err, "");
+}
+
 TEST_F(Commands, TheSampleHasTheWidthThatASparseInputNeeds) {
   folder_.Write("sparse/saved_model.pbtxt", kSparseModel);
   EXPECT_EQ(Shell("plateau show sparse --sample").Json("/inputs/x~1dense_shape"), "[1,200]");
@@ -115,6 +126,19 @@ TEST_F(Commands, RunAnswersAPipeBeforeItEnds) {
   EXPECT_EQ(outcome.err, "");
 }
 
+TEST_F(Commands, RunShowsProgressOnATerminalAndNowhereElse) {
+  // The rows before the pause overfill the pipe, so the run has begun by then.
+  folder_.Write("slow.sh",
+                "{ echo x; yes 1 | head -n 200000; sleep 1; echo 1; } |"
+                " plateau run frozen.pbtxt --fetch y --input - --output scores.csv");
+  const Outcome on_terminal = Shell("script --quiet --return --command 'sh slow.sh' /dev/null");
+  EXPECT_EQ(on_terminal.status, 0);
+  EXPECT_THAT(on_terminal.out, AllOf(HasSubstr(" rows, "), HasSubstr(" a second"), testing::EndsWith("\r\x1b[K")));
+  const Outcome logged = Shell("sh slow.sh && wc -l <scores.csv");
+  EXPECT_EQ(logged.out, "200002\n");
+  EXPECT_EQ(logged.err, "");
+}
+
 TEST_F(Commands, RunKeepsToAMemoryLimitFarBelowTheFilesSize) {
   const Outcome outcome =
       Shell("(echo x; seq 300000) | PLATEAU_MEMORY_LIMIT=1M plateau run frozen.pbtxt --fetch y -i - | wc -l");
@@ -137,6 +161,8 @@ TEST_F(Commands, ErrorsHaveACodeAndAPlace) {
       {"plateau run $RANKER/model -i $RANKER/candidates.csv -o /dev/full", 3, "cannot write to /dev/full"},
       {"cp $RANKER/candidates.csv same.csv; plateau run $RANKER/model -i same.csv -o ./same.csv", 3,
        "would destroy it"},
+      {"plateau run $RANKER/model -i - -o same.csv <same.csv", 3, "would destroy it"},
+      {"plateau run $RANKER/model -i same.csv >>same.csv", 3, "standard output is the input"},
       {"plateau bench 'partly runnable' --signature exotic", 3, "UNIMPLEMENTED: signature 'exotic' cannot run"},
       {"plateau bench frozen.pbtxt", 3, "--fetch"},
       {"plateau show $RANKER/model --tags train", 3, "NOT_FOUND"},
