@@ -19,7 +19,10 @@ std::string_view CodeName(Code code) {
 Error::Error(Code code, std::string_view message)
     : code_(code), text_(fmt::format("{}: {}", CodeName(code), message)) {}
 
-std::string_view Error::message() const noexcept { return std::string_view(text_).substr(CodeName(code_).size() + 2); }
+std::string_view Error::message() const noexcept {
+  // An error that has been moved from has no text.
+  return text_.empty() ? "" : std::string_view(text_).substr(CodeName(code_).size() + 2);
+}
 
 const char* Error::what() const noexcept { return text_.c_str(); }
 
