@@ -13,7 +13,6 @@ namespace {
 constexpr int kMaxLinesAboveHeader = 30;
 constexpr size_t kMaxWrappedBytes = 1 << 20;
 constexpr size_t kNameScore = 2;  // A width that happens to match scores 1.
-constexpr std::string_view kDelimiters = ",;\t|";
 
 // What a column holds: all of a field, or one of its elements.
 struct Target {
@@ -59,7 +58,7 @@ std::optional<size_t> PositionalInput(const Schema& schema, const CsvRecord& nam
     const std::string_view name = TrimBlanks(names[column]);
     if (name.empty()) return std::nullopt;
     counts_from_zero &= name == std::to_string(column);
-    has_value |= IsValue(name);
+    has_value |= IsValue(name) || name.starts_with('[');
   }
   return counts_from_zero || !has_value ? input : std::nullopt;
 }
@@ -120,14 +119,15 @@ std::string WithWrappedLines(std::string line, TextSource& text) {
   return line;
 }
 
-// A lone name may be a title. It is if the name comes again in a wider line, or below an empty one.
+// A lone name may be a title. It is if the name comes again below an empty line, or in one too wide to be its row.
 Candidate HeaderBelowTitle(const Candidate& lone_name, TextSource& text, const Schema& schema) {
   for (int index = lone_name.line_index + 1; index <= kMaxLinesAboveHeader && !text.Stalled(); ++index) {
     const std::string line = ReadLine(text);
     if (line.find_first_not_of(",;\t| ") == std::string::npos) continue;
-    for (const char delimiter : kDelimiters) {
+    for (const char delimiter : CsvHeader::kDelimiters) {
       const Candidate candidate = Judge(line, index, delimiter, schema);
-      if (candidate.complete && (candidate.width > 1 || index > lone_name.line_index + 1)) return candidate;
+      const bool too_wide = delimiter == lone_name.delimiter && candidate.width > 1;
+      if (candidate.complete && (too_wide || index > lone_name.line_index + 1)) return candidate;
     }
     break;
   }
@@ -145,7 +145,7 @@ Candidate FindHeaderLine(TextSource& text, const Schema& schema) {
     if (TrimBlanks(first_line).empty()) first_line = line;
     const std::string row = WithWrappedLines(line, text);
     const size_t least_score = below_data ? kNameScore : 1;
-    for (const char delimiter : kDelimiters) {
+    for (const char delimiter : CsvHeader::kDelimiters) {
       const Candidate candidate = Judge(row, index, delimiter, schema);
       if (candidate.score > best.score && candidate.score >= least_score) best = candidate;
       below_data |= candidate.is_data;
@@ -222,6 +222,12 @@ bool IsOneColumnOfNumbers(const CsvHeader& header, const Schema& schema) {
 
 }  // namespace
 
+bool CsvHeader::ReadRow(TextSource& text, CsvRecord& row) const {
+  if (!row.Read(text, delimiter)) return false;
+  if (allows_bare_comma) row.JoinBareHalves(delimiter);
+  return true;
+}
+
 CsvHeader ReadCsvHeader(TextSource& text, const Schema& schema, const ReadOptions& options) {
   const Candidate best = FindHeaderLine(text, schema);
   bool has_title = false;
@@ -233,7 +239,7 @@ CsvHeader ReadCsvHeader(TextSource& text, const Schema& schema, const ReadOption
     header.padded |= TrimBlanks(header.names[column]) != header.names[column];
   }
   MatchColumns(header, schema, options);
-  if (IsOneColumnOfNumbers(header, schema)) header.delimiter = CsvHeader::kNoDelimiter;
+  header.allows_bare_comma = options.decimal_mark != DecimalMark::kPoint && IsOneColumnOfNumbers(header, schema);
   return header;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 #include <vector>
 
 #include "io/batch.h"
@@ -10,8 +11,10 @@
 namespace plateau::core {
 
 struct CsvHeader {
-  // Of a file with one column of numbers, in which a comma is part of the number.
-  static constexpr char kNoDelimiter = '\0';
+  static constexpr std::string_view kDelimiters = ",;\t|";
+
+  // Reads the next row below the header. False at the end of the text.
+  bool ReadRow(TextSource& text, CsvRecord& row) const;
 
   char delimiter = ',';
   CsvRecord names;
@@ -19,6 +22,8 @@ struct CsvHeader {
   std::vector<std::vector<size_t>> columns;
   // Whether blanks surround the names, as in "a, b, c". They are then no part of the values either.
   bool padded = false;
+  // A spreadsheet saves one column of decimal commas without quotes, since it has no delimiter to confuse them with.
+  bool allows_bare_comma = false;
 };
 
 // Finds the header among the first lines, by the names of the fields, and reads up to its end. The delimiter is the

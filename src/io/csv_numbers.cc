@@ -24,9 +24,11 @@ void CsvNumbers::Append(size_t index, std::string_view cell, ValueList& values) 
   const std::string_view plain = mark_ == DecimalMark::kPoint ? "0123456789-." : "0123456789-";
   if (cell.find_first_not_of(plain) == std::string_view::npos && cell.find('.') == cell.rfind('.'))
     return values.AppendText(cell);
+  if (MayBeAList(index, cell) && mark_ == DecimalMark::kUnknown) mark_ = LookAheadForMark();
   if (MayBeAList(index, cell)) {
+    const bool mark_would_tell = IsFloat(field.dtype) && mark_ == DecimalMark::kUnknown && !Has(cell, ' ');
     throw InvalidArgument("{} may be one number or several; write a list as [1, 2], and one number in plain digits{}",
-                          Excerpt(cell), IsFloat(field.dtype) ? " or with --decimal comma" : "");
+                          Excerpt(cell), mark_would_tell ? " or with --decimal comma" : "");
   }
 
   const std::optional<std::string> with_point = PlainNumber(cell, DecimalMark::kPoint);
@@ -38,12 +40,11 @@ void CsvNumbers::Append(size_t index, std::string_view cell, ValueList& values) 
                           *with_point, *with_comma);
   }
   const std::optional<std::string>& number = mark_ == DecimalMark::kPoint ? with_point : with_comma;
-  if (!number) {
+  if (!number || (row_.was_joined() && mark_ == DecimalMark::kPoint)) {
     throw InvalidArgument("expected a number with a decimal {}, like the others in the file, got {}",
                           mark_ == DecimalMark::kPoint ? "point" : "comma", Excerpt(cell));
   }
-  if (header_.delimiter == CsvHeader::kNoDelimiter && !row_.quoted(0) && Has(cell, ',') &&
-      options_.decimal_mark == DecimalMark::kUnknown && !std::exchange(noted_bare_comma_, true)) {
+  if (row_.was_joined() && options_.decimal_mark == DecimalMark::kUnknown && !std::exchange(noted_bare_comma_, true)) {
     options_.note(fmt::format("line {}, column 1: {} is read as {}, since the header has one column", row_.line(),
                               Excerpt(cell), *number));
   }
@@ -91,7 +92,7 @@ DecimalMark CsvNumbers::LookAheadForMark() const {
 
 bool CsvNumbers::ReadQuietly(CsvRecord& record) const {
   try {
-    return record.Read(text_, header_.delimiter);
+    return header_.ReadRow(text_, record);
   } catch (const Error&) {
     return false;  // It is reported when its turn comes.
   }

@@ -7,6 +7,7 @@ namespace plateau::core {
 bool CsvRecord::Read(TextSource& text, char delimiter) {
   text_.clear();
   cells_.clear();
+  was_joined_ = false;
   text.SkipByteOrderMark();
   if (text.Peek() == TextSource::kEnd) return false;
   line_ = text.position().line;
@@ -16,6 +17,13 @@ bool CsvRecord::Read(TextSource& text, char delimiter) {
   } while (text.Consume(delimiter));
   if (text.Get() == '\r') text.Consume('\n');
   return true;
+}
+
+void CsvRecord::JoinBareHalves(char delimiter) {
+  if (size() != 2 || FilledSize() != 2 || (*this)[0].empty() || quoted(0) || quoted(1)) return;
+  text_.insert(cells_[0].end, 1, delimiter);
+  cells_ = {{text_.size(), false}};
+  was_joined_ = true;
 }
 
 size_t CsvRecord::FilledSize() const {

@@ -19,6 +19,10 @@ class CsvRecord {
   // Replaces the record with the next one. False at the end of the text.
   bool Read(TextSource& text, char delimiter);
 
+  // Makes one cell of two that are not quoted, such as the halves of 1,5.
+  void JoinBareHalves(char delimiter);
+  bool was_joined() const { return was_joined_; }
+
   int64_t line() const { return line_; }
   size_t size() const { return cells_.size(); }
   std::string_view operator[](size_t column) const {
@@ -39,6 +43,7 @@ class CsvRecord {
   void Append(int c);
 
   int64_t line_ = 0;
+  bool was_joined_ = false;
   std::string text_;
   std::vector<Cell> cells_;
 };

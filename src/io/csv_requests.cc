@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "io/csv_header.h"
 #include "io/csv_numbers.h"
 #include "io/row_batcher.h"
@@ -33,7 +34,7 @@ class CsvRequests final : public BatchReader {
 
   Step ReadRow() {
     do {
-      if ((rows_.has_rows() && text_.Stalled()) || !record_.Read(text_, header_.delimiter)) return Step::kBreak;
+      if ((rows_.has_rows() && text_.Stalled()) || !header_.ReadRow(text_, record_)) return Step::kBreak;
       if (IsBlank() && first_blank_line_ == 0) first_blank_line_ = record_.line();
     } while (IsBlank() || RepeatsHeader());
     if (width_ == 1) NoteWhatOneColumnLeavesOpen();
@@ -56,20 +57,31 @@ class CsvRequests final : public BatchReader {
 
   // As in files that were joined end to end.
   bool RepeatsHeader() const {
-    if (width_ == 1) return NamesTheOnlyColumn() && !ReadsText();
+    if (width_ == 1) return record_.FilledSize() == 1 && NamesTheOnlyColumn(record_[0]) && !ReadsText();
     bool same = record_.size() == header_.names.size();
     for (size_t column = 0; same && column < width_; ++column) same = record_[column] == header_.names[column];
     return same;
   }
 
-  bool NamesTheOnlyColumn() const {
-    return record_.FilledSize() == 1 && record_[0].size() == header_.names[0].size() &&
-           AsciiLower(record_[0]) == AsciiLower(header_.names[0]);
+  bool NamesTheOnlyColumn(std::string_view cell) const {
+    const std::string_view name = header_.names[0];
+    return cell.size() == name.size() && AsciiLower(cell) == AsciiLower(name);
+  }
+
+  // A title such as "Text" is taken for the header, which leaves the real one, "id;text", as the first row.
+  bool LooksLikeAHeader() const {
+    if (cell_count_ > 0) return NamesTheOnlyColumn(record_[0]);
+    return std::ranges::any_of(CsvHeader::kDelimiters, [&](char delimiter) {
+      return std::ranges::any_of(SplitText(record_[0], delimiter),
+                                 [&](std::string_view piece) { return NamesTheOnlyColumn(piece); });
+    });
   }
 
   bool ReadsText() const {
-    const std::optional<size_t> field = schema_.Find(header_.names[0]);
-    return field && schema_.fields()[*field].dtype == DType::kString;
+    for (size_t field = 0; field < header_.columns.size(); ++field) {
+      if (!header_.columns[field].empty() && schema_.fields()[field].dtype == DType::kString) return true;
+    }
+    return false;
   }
 
   // Here a missing value looks like an empty line, and a second header like a value.
@@ -78,7 +90,7 @@ class CsvRequests final : public BatchReader {
       options_.note(fmt::format("line {}, column 1: an empty line gives no result, here and later; is a value missing?",
                                 first_blank_line_));
     }
-    if (NamesTheOnlyColumn() && !std::exchange(noted_second_header_, true)) {
+    if (LooksLikeAHeader() && !std::exchange(noted_second_header_, true)) {
       options_.note(fmt::format("line {}, column 1: {} is read as a value, here and later, but looks like the header",
                                 record_.line(), Excerpt(record_[0])));
     }

@@ -112,6 +112,8 @@ TEST(Csv, SeveralNumbersInACellAreNotTakenForOne) {
   EXPECT_EQ(Read("ids,times\n\"[101,205]\",1.5\n", schema).batches, "[[101,205]] [[1.5]]");
   EXPECT_EQ(Read("ids;times\n7;1,5\n", schema).batches, "[[7]] [[1.5]]");
   EXPECT_EQ(Read("ids,times\n7,\"1,5\"\n", schema, {.decimal_mark = DecimalMark::kComma}).batches, "[[7]] [[1.5]]");
+  const Schema mixed("s", {Input("times", DType::kFloat32, {-1, -1}), Input("stars", DType::kFloat32, {-1})});
+  EXPECT_EQ(Read("times\tstars\n1,5\t4,5\n", mixed).batches, "[[1.5]] [4.5]");
 }
 
 TEST(Csv, OneColumnOfNumbersGivesTheSameRowsHoweverItIsSaved) {
@@ -122,6 +124,7 @@ TEST(Csv, OneColumnOfNumbersGivesTheSameRowsHoweverItIsSaved) {
       {"x\n1.500\n2.25\n\n", ""},
       {"x\n\"1,5\"\n\"2,25\"\n", ""},
       {"X\nx\n1.5\nx\n2.25\n", ""},
+      {"x\n1.500,\n\"2.250\",\n,\n", ""},
       {"x\n1,5\n2,25\n", "line 2, column 1: '1,5' is read as 1.5"},
       {"x\n1.5\n\n2.25\n", "line 3, column 1: an empty line gives no result"},
   };
@@ -133,13 +136,23 @@ TEST(Csv, OneColumnOfNumbersGivesTheSameRowsHoweverItIsSaved) {
   }
 }
 
+TEST(Csv, OneColumnOfNumbersTakesNoSecondValueAndLosesNoFirstRow) {
+  const Schema schema("s", {Input("x", DType::kFloat32, {-1})});
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "got '1,100'", [&] { Read("x\n1.5\n1,100\n", schema); }));
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "more cells than the header",
+                     [&] { Read("x\n1,100\n", schema, {.decimal_mark = DecimalMark::kPoint}); }));
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "a header that names 'x'", [&] { Read("[nan]\n[1.0]\n", schema); }));
+}
+
 TEST(Csv, ATitleThatNamesTheOnlyInputIsNotTheHeader) {
   const Schema schema("s", {Input("text", DType::kString, {-1})});
   for (const char* text : {"Text\n\ntext\nhello\n", "Text;;\n;;\nid;text;lang\n1;hello;en\n", "Text\nid,text\n1,hello"})
     EXPECT_EQ(Read(text, schema).batches, R"(["hello"])") << text;
-  const Reading undecided = Read("text\ntext\nhello\n", schema);
-  EXPECT_EQ(undecided.batches, R"(["text","hello"])");
-  EXPECT_THAT(undecided.notes, HasSubstr("line 2, column 1: 'text' is read as a value"));
+  for (const auto& [header, row] : {std::pair("text", "text"), {"text_0", "text_0"}, {"Text", "image|text"}}) {
+    const Reading undecided = Read(fmt::format("{}\n{}\nhello\n", header, row), schema);
+    EXPECT_EQ(undecided.batches, fmt::format(R"(["{}","hello"])", row));
+    EXPECT_THAT(undecided.notes, HasSubstr(fmt::format("line 2, column 1: '{}' is read as a value", row)));
+  }
 }
 
 TEST(Csv, WhatIsPassedOverIsNoted) {
