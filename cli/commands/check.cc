@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
@@ -56,16 +55,6 @@ std::vector<Finding> CheckWithoutLoading(const ModelChoice& choice) {
   return findings;
 }
 
-// A load reads only the assets that its initialisers need. A run may read the others.
-void RequireAssets(const std::filesystem::path& path, const MetaGraph& meta_graph) {
-  std::error_code ignored;
-  const std::filesystem::path folder = is_directory(path, ignored) ? path : path.parent_path();
-  for (const AssetFile& asset : meta_graph.assets) {
-    if (const std::filesystem::path file = folder / "assets" / asset.filename; !exists(file, ignored))
-      throw NotFound("the asset {} is missing. The model may be only partly copied: copy it again", file.native());
-  }
-}
-
 Findings Check(const ModelChoice& choice) {
   std::unique_ptr<Model> model;
   try {
@@ -76,7 +65,7 @@ Findings Check(const ModelChoice& choice) {
   }
   Session& session = model->session();
   if (const std::optional<Error>& missing = model->missing_checkpoint()) throw Error(*missing);
-  RequireAssets(choice.path, model->meta_graph());
+  model->RequireAssets();
   Findings findings;
   if (!choice.fetches.empty()) {
     findings.signatures.push_back({"", Signature(session, DefineSignature(*session.graph(), choice)).problem()});

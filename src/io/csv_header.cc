@@ -212,12 +212,10 @@ void MatchColumns(CsvHeader& header, const Schema& schema, const ReadOptions& op
     options.note(fmt::format("line {}: the model does not read {}", names.line(), Summarise(unused)));
 }
 
-bool IsOneColumnOfNumbers(const CsvHeader& header, const Schema& schema) {
-  for (size_t i = 0; i < header.columns.size() && header.names.size() == 1; ++i) {
-    const Field& field = schema.fields()[i];
-    if (!header.columns[i].empty()) return field.dtype != DType::kString && field.HasOneElement();
-  }
-  return false;
+const Field* FieldOfOnlyColumn(const CsvHeader& header, const Schema& schema) {
+  if (header.names.FilledSize() != 1) return nullptr;
+  const auto read = std::ranges::find_if_not(header.columns, &std::vector<size_t>::empty);
+  return read == header.columns.end() ? nullptr : &schema.fields()[read - header.columns.begin()];
 }
 
 }  // namespace
@@ -239,7 +237,11 @@ CsvHeader ReadCsvHeader(TextSource& text, const Schema& schema, const ReadOption
     header.padded |= TrimBlanks(header.names[column]) != header.names[column];
   }
   MatchColumns(header, schema, options);
-  header.allows_bare_comma = options.decimal_mark != DecimalMark::kPoint && IsOneColumnOfNumbers(header, schema);
+  if (const Field* only = FieldOfOnlyColumn(header, schema)) {
+    header.is_one_text_column = only->dtype == DType::kString;
+    header.allows_bare_comma = !header.is_one_text_column && only->HasOneElement() && header.names.size() == 1 &&
+                               options.decimal_mark != DecimalMark::kPoint;
+  }
   return header;
 }
 

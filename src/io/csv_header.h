@@ -22,6 +22,7 @@ struct CsvHeader {
   std::vector<std::vector<size_t>> columns;
   // Whether blanks surround the names, as in "a, b, c". They are then no part of the values either.
   bool padded = false;
+  bool is_one_text_column = false;
   // A spreadsheet saves one column of decimal commas without quotes, since it has no delimiter to confuse them with.
   bool allows_bare_comma = false;
 };

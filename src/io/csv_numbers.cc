@@ -15,7 +15,12 @@ bool Has(std::string_view text, char c) { return text.find(c) != std::string_vie
 
 CsvNumbers::CsvNumbers(TextSource& text, const CsvRecord& row, const CsvHeader& header, const Schema& schema,
                        const ReadOptions& options)
-    : text_(text), row_(row), header_(header), schema_(schema), options_(options), mark_(options.decimal_mark) {}
+    : text_(text), row_(row), header_(header), schema_(schema), options_(options), mark_(options.decimal_mark) {
+  for (size_t index = 0; index < header.columns.size(); ++index) {
+    const PartialShape shape = schema.fields()[index].RowShape();
+    is_list_.push_back(shape.has_rank() && !shape.ToShape() && header.columns[index].size() == 1);
+  }
+}
 
 void CsvNumbers::Append(size_t index, std::string_view cell, ValueList& values) {
   const Field& field = schema_.fields()[index];
@@ -24,7 +29,7 @@ void CsvNumbers::Append(size_t index, std::string_view cell, ValueList& values) 
   const std::string_view plain = mark_ == DecimalMark::kPoint ? "0123456789-." : "0123456789-";
   if (cell.find_first_not_of(plain) == std::string_view::npos && cell.find('.') == cell.rfind('.'))
     return values.AppendText(cell);
-  if (MayBeAList(index, cell) && mark_ == DecimalMark::kUnknown) mark_ = LookAheadForMark();
+  if (mark_ == DecimalMark::kUnknown && MayBeAList(index, cell)) mark_ = LookAheadForMark();
   if (MayBeAList(index, cell)) {
     const bool mark_would_tell = IsFloat(field.dtype) && mark_ == DecimalMark::kUnknown && !Has(cell, ' ');
     throw InvalidArgument("{} may be one number or several; write a list as [1, 2], and one number in plain digits{}",
@@ -53,9 +58,8 @@ void CsvNumbers::Append(size_t index, std::string_view cell, ValueList& values) 
 
 // Many programs export several ids as "101,205" or "101 205".
 bool CsvNumbers::MayBeAList(size_t index, std::string_view cell) const {
+  if (!is_list_[index]) return false;
   const Field& field = schema_.fields()[index];
-  const PartialShape row = field.RowShape();
-  if (!row.has_rank() || row.ToShape() || header_.columns[index].size() > 1) return false;
   const bool comma_is_decimal = IsFloat(field.dtype) && (mark_ == DecimalMark::kComma ||
                                                          (mark_ == DecimalMark::kUnknown && header_.delimiter == ';'));
   return Has(cell, ' ') || (Has(cell, ',') && !comma_is_decimal);

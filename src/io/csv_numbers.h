@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "io/csv_header.h"
 #include "io/value_list.h"
@@ -29,6 +30,7 @@ class CsvNumbers {
   const CsvHeader& header_;
   const Schema& schema_;
   const ReadOptions& options_;
+  std::vector<bool> is_list_;  // For each field, whether one cell holds any number of its elements.
   DecimalMark mark_;
   bool noted_bare_comma_ = false;
 };

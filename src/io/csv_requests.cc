@@ -35,7 +35,7 @@ class CsvRequests final : public BatchReader {
   Step ReadRow() {
     do {
       if ((rows_.has_rows() && text_.Stalled()) || !header_.ReadRow(text_, record_)) return Step::kBreak;
-      if (IsBlank() && first_blank_line_ == 0) first_blank_line_ = record_.line();
+      if (width_ == 1 && first_blank_line_ == 0 && IsBlank()) first_blank_line_ = record_.line();
     } while (IsBlank() || RepeatsHeader());
     if (width_ == 1) NoteWhatOneColumnLeavesOpen();
     CheckWidth();
@@ -57,7 +57,7 @@ class CsvRequests final : public BatchReader {
 
   // As in files that were joined end to end.
   bool RepeatsHeader() const {
-    if (width_ == 1) return record_.FilledSize() == 1 && NamesTheOnlyColumn(record_[0]) && !ReadsText();
+    if (width_ == 1) return record_.FilledSize() == 1 && NamesTheOnlyColumn(record_[0]) && !header_.is_one_text_column;
     bool same = record_.size() == header_.names.size();
     for (size_t column = 0; same && column < width_; ++column) same = record_[column] == header_.names[column];
     return same;
@@ -75,13 +75,6 @@ class CsvRequests final : public BatchReader {
       return std::ranges::any_of(SplitText(record_[0], delimiter),
                                  [&](std::string_view piece) { return NamesTheOnlyColumn(piece); });
     });
-  }
-
-  bool ReadsText() const {
-    for (size_t field = 0; field < header_.columns.size(); ++field) {
-      if (!header_.columns[field].empty() && schema_.fields()[field].dtype == DType::kString) return true;
-    }
-    return false;
   }
 
   // Here a missing value looks like an empty line, and a second header like a value.

@@ -152,7 +152,7 @@ class JsonRequests final : public BatchReader {
     if (known == 0 && unknown > 0) {
       throw InvalidArgument("{}: the model reads no key of this row; it takes {}", position, schema_.ListFields());
     }
-    if (unknown > 0 && has_unnoted_keys_) NoteAbsentFields(position);
+    if (unknown > 0 && HasUnnotedKeys()) NoteAbsentFields(position);
     return Step::kRow;
   }
 
@@ -227,11 +227,12 @@ class JsonRequests final : public BatchReader {
                           JsonKindName(kind));
   }
 
+  bool HasUnnotedKeys() const { return noted_keys_.size() > kMaxNotedKeys; }
+
   void SkipUnknownKey() {
-    if (!has_unnoted_keys_ && noted_keys_.insert(Excerpt(json_.key())).second) {
-      has_unnoted_keys_ = noted_keys_.size() > kMaxNotedKeys;
+    if (!HasUnnotedKeys() && noted_keys_.insert(Excerpt(json_.key())).second) {
       options_.note(fmt::format("{}: the model does not read {}{}", json_.position(), Excerpt(json_.key()),
-                                has_unnoted_keys_ ? "; further such keys are not listed" : ""));
+                                HasUnnotedKeys() ? "; further such keys are not listed" : ""));
     }
     json_.Skip();
   }
@@ -243,7 +244,6 @@ class JsonRequests final : public BatchReader {
   State state_ = State::kBetweenDocuments;
   bool request_has_data_ = false;
   std::set<std::string> noted_keys_;
-  bool has_unnoted_keys_ = false;
   std::set<size_t> noted_fields_;
 };
 

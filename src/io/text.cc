@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "format/base64.h"
 
 namespace plateau::core {
@@ -78,9 +79,8 @@ std::string Excerpt(std::string_view text) {
 
 std::string Summarise(std::span<const std::string> names) {
   constexpr size_t kMostListed = 8;
-  std::string list;
-  for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) list += (i == 0 ? "" : ", ") + names[i];
-  return names.size() > kMostListed ? fmt::format("{} and {} more", list, names.size() - kMostListed) : list;
+  if (names.size() <= kMostListed) return JoinTexts(names, ", ");
+  return fmt::format("{} and {} more", JoinTexts(names.first(kMostListed), ", "), names.size() - kMostListed);
 }
 
 std::string ToBase64(std::string_view bytes) {

@@ -34,6 +34,8 @@ fs::path FolderOf(const std::string& path) {
   return fs::is_directory(absolute, ignored) ? absolute : absolute.parent_path();
 }
 
+fs::path AssetPath(const fs::path& folder, const AssetFile& asset) { return folder / "assets" / asset.filename; }
+
 // Caches such as Hugging Face's make a model of links to files that lie elsewhere. Its folder is then also where
 // its graph really lies. Any other link out of the folder leads nowhere.
 FileAccess ModelFiles(const fs::path& folder) {
@@ -54,7 +56,7 @@ class Initializer {
  public:
   Initializer(Session& session, const MetaGraph& meta_graph, const fs::path& folder, const RunOptions& options)
       : session_(session), graph_(session.graph()), options_(options) {
-    for (const AssetFile& asset : meta_graph.assets) Feed(asset.tensor, folder / "assets" / asset.filename);
+    for (const AssetFile& asset : meta_graph.assets) Feed(asset.tensor, AssetPath(folder, asset));
   }
 
   void Feed(const std::string& tensor, const fs::path& path) {
@@ -116,6 +118,7 @@ Model::Model(const std::string& path, const std::optional<std::vector<std::strin
   meta_graph_.blob->Evict();
 
   const fs::path folder = FolderOf(path);
+  folder_ = folder;
   session_ = std::make_unique<Session>(graph, account.budget, options, ModelFiles(folder));
 
   if (!meta_graph_.restore_op.empty() && HasCheckpoint(folder)) {
@@ -146,6 +149,14 @@ Model::Model(const std::string& path, const std::optional<std::vector<std::strin
   meta_graph_.blob->Evict();
   // Compiling takes, for a moment, several times what the plans then hold.
   NoteFreedHeap(4 * account.budget->usage(Use::kPlans).bytes);
+}
+
+void Model::RequireAssets() const {
+  for (const AssetFile& asset : meta_graph_.assets) {
+    const fs::path file = AssetPath(folder_, asset);
+    if (std::error_code ignored; !fs::exists(file, ignored))
+      throw NotFound("the asset {} is missing. The model may be only partly copied: copy it again", file.native());
+  }
 }
 
 const Signature& Model::FindSignature(std::string_view key) const {

@@ -50,6 +50,8 @@ class Model {
 
   // Set when the model loaded, but with no values for its variables.
   const std::optional<Error>& missing_checkpoint() const { return missing_checkpoint_; }
+  // NOT_FOUND if one is missing. A load reads only the assets that its initialisers need; a run may read the others.
+  void RequireAssets() const;
 
   // Leaves the serialised bytes to the graph alone, so that closing the session frees them too.
   void ForgetProto() {
@@ -61,6 +63,7 @@ class Model {
   const Signature& FindSignature(std::string_view key) const;
 
  private:
+  std::string folder_;
   MetaGraph meta_graph_;
   std::unique_ptr<Session> session_;
   std::vector<Signature> signatures_;
