@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <functional>
 #include <map>
 
@@ -149,8 +148,6 @@ class CommandLine {
       Report("usage", fmt::format("{}\nSee `plateau {}--help`.", error.what(), command));
       return ExitStatus::kUsage;
     }
-    // These two report the signatures that cannot run, so the loader need not warn of them.
-    if (app_.got_subcommand("show") || app_.got_subcommand("check")) setenv("TF_CPP_MIN_LOG_LEVEL", "2", 0);
     if (chosen_) return chosen_();
     std::fputs(app_.help().c_str(), stderr);
     return ExitStatus::kUsage;
@@ -191,6 +188,8 @@ class CommandLine {
     AddChoice<OutputFormat>(app, "--format", run_.format,
                             {{"jsonl", OutputFormat::kJsonLines}, {"csv", OutputFormat::kCsv}},
                             "What to write (default: jsonl, or csv if the output is named so)");
+    app.add_flag("--whole-outputs", run_.whole_outputs,
+                 "Run one row at a time, and write each output with its first axis");
   }
 
   void AddBench() {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "cli/commands/commands.h"
+#include "io/exit_status.h"
 #include "memory/byte_size.h"
 #include "server/serve.h"
 

@@ -10,19 +10,18 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "memory/pages.h"
 #include "server/api/grpc_messages.h"
 #include "server/models/loader.h"
 #include "server/transport/listener.h"
 #include "server/transport/transport.h"
+#include "session/process.h"
 
 namespace plateau::core {
 namespace {
 
 // A library may not do these, but the server owns its process.
 void ConfigureProcess() {
-  // Left alone, malloc raises this threshold after each large free, and then keeps large replies in its heap.
-  mallopt(M_MMAP_THRESHOLD, kSmallestMapping);
+  MakeMallocReturnLargeBlocks();
   std::signal(SIGPIPE, SIG_IGN);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -58,7 +57,7 @@ class OpenPort {
     acceptor_ = std::thread([this] {
       for (int connection = 0; (connection = listener_.Accept()) >= 0;) transport_->Adopt(connection);
     });
-    LogWarning(fmt::format("serving {} on {}", protocol, listener_.address()));
+    LogInfo(fmt::format("serving {} on {}", protocol, listener_.address()));
   }
   OpenPort(const OpenPort&) = delete;
   OpenPort& operator=(const OpenPort&) = delete;
@@ -122,7 +121,7 @@ void Serve(const ServerOptions& options) {
     while (!signals.ArriveWithin({.tv_sec = 5})) malloc_trim(0);
   }
   signals.Release();
-  LogWarning("draining");
+  LogInfo("draining");
   const int64_t deadline_ns = MonotonicNanos() + SecondsToNanos(limits.drain_seconds);
   for (OpenPort& port : ports) port.Drain(deadline_ns);
 }

@@ -71,6 +71,8 @@ if(NOT PLATEAU_SANITIZE)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
 
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/layers_test)
+
 add_executable(cpp_example_test ${PROJECT_SOURCE_DIR}/examples/cpp/predict.cc)
 target_link_libraries(cpp_example_test PRIVATE plateau)
 plateau_register_test(cpp_example)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <future>
 #include <map>
 
@@ -6,7 +7,6 @@
 #include "cli/model/latencies.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/units.h"
-#include "ops/run.h"
 
 namespace plateau::core {
 namespace {
@@ -17,9 +17,9 @@ struct Step {
   double seconds = 0;  // In a run, on average.
 };
 
-class StepTimer final : public StepObserver {
+class StepTimer {
  public:
-  void OnStep(std::string_view node, std::string_view op, int64_t nanos) override {
+  void OnStep(std::string_view node, std::string_view op, int64_t nanos) {
     auto entry = steps_.find(node);
     if (entry == steps_.end()) entry = steps_.emplace(node, Step{std::string(node), std::string(op)}).first;
     entry->second.seconds += static_cast<double>(nanos) * 1e-9;
@@ -43,7 +43,7 @@ struct Timing {
 
 // Runs the pool's batches in turn, at least once, for `seconds`.
 Timing TimeRuns(const Signature& signature, const std::vector<Batch>& pool, double seconds,
-                StepObserver* observer = nullptr) {
+                const StepListener* on_step = nullptr) {
   std::vector<std::vector<const Tensor*>> inputs(pool.size());
   for (size_t i = 0; i < pool.size(); ++i) {
     for (const Tensor& input : pool[i].inputs) inputs[i].push_back(input.has_value() ? &input : nullptr);
@@ -53,7 +53,7 @@ Timing TimeRuns(const Signature& signature, const std::vector<Batch>& pool, doub
   const double end = Now() + seconds;
   for (size_t i = 0;; i = (i + 1) % pool.size()) {
     const double start = Now();
-    signature.Run(inputs[i], results, {.observer = observer});
+    signature.Run(inputs[i], results, {.on_step = on_step});
     std::ranges::fill(results, Tensor());
     const double stop = Now();
     timing.latencies.Add(stop - start);
@@ -152,7 +152,8 @@ ExitStatus BenchCommand::Run() const {
 
   // Apart from the rest, since reading the clock at each step slows a run.
   StepTimer timer;
-  const int64_t timed_runs = TimeRuns(signature, pool, seconds / 5, &timer).latencies.count();
+  const StepListener on_step = std::bind_front(&StepTimer::OnStep, &timer);
+  const int64_t timed_runs = TimeRuns(signature, pool, seconds / 5, &on_step).latencies.count();
   measured.steps = timer.SlowestFirst(timed_runs);
   (json ? PrintJson : PrintText)(*this, source, RowCount(pool[0]), measured);
   return ExitStatus::kOk;

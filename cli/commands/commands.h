@@ -9,17 +9,10 @@
 #include <vector>
 
 #include "cli/model/requests.h"
+#include "io/exit_status.h"
 #include "io/result_writer.h"
 
 namespace plateau::core {
-
-enum class ExitStatus {
-  kOk = 0,
-  kFinding = 1,    // The command worked and the answer is bad: ops are missing, results differ, memory grows.
-  kUndecided = 2,  // Too short to tell.
-  kError = 3,
-  kUsage = 64,
-};
 
 struct ShowCommand {
   ExitStatus Run() const;
@@ -43,6 +36,7 @@ struct RunCommand {
   RequestChoice requests = {.batch_size = 256};
   std::string output = "-";
   std::optional<OutputFormat> format;  // By default CSV for a name that ends in ".csv", or else JSON Lines.
+  bool whole_outputs = false;
 };
 
 struct BenchCommand {

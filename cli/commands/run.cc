@@ -28,7 +28,9 @@ ExitStatus RunCommand::Run() const {
     throw InvalidArgument("{} is the input, and writing to it would destroy it",
                           output == "-" ? "standard output" : output);
   }
-  Requests source(model, requests);
+  RequestChoice choice = requests;
+  if (whole_outputs) choice.batch_size = 1;
+  Requests source(model, choice);
   const ChosenModel& chosen = source.model();
   std::optional<Batch> batch;
   if (!source.made_up()) {
@@ -42,8 +44,8 @@ ExitStatus RunCommand::Run() const {
   }
 
   const bool named_csv = AsciiLower(output).ends_with(".csv");
-  ResultWriter writer(format.value_or(named_csv ? OutputFormat::kCsv : OutputFormat::kJsonLines),
-                      chosen.definition().outputs);
+  ResultWriter writer(format.value_or(named_csv ? OutputFormat::kCsv : OutputFormat::kJsonLines), chosen.definition(),
+                      whole_outputs);
   Destination file(output);
   ProgressLine progress;
   const double start = Now();

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
-#include "cli/model/graph_walk.h"
 #include "cli/terminal/output.h"
 #include "io/text.h"
 #include "memory/byte_size.h"
@@ -16,13 +15,13 @@ constexpr size_t kMostTensorsListed = 20;
 struct SignatureView {
   const Signature* signature;
   ModelChoice choice;  // What runs it.
+  bool runs;
   std::vector<Field> fields;
   std::string sample;
   std::optional<Error> problem;  // Why no sample runs. There may still be one that shows the form.
 };
 
 struct ModelView {
-  std::vector<std::vector<std::string>> tag_sets;
   size_t weight_bytes = 0;
   size_t table_bytes = 0;
   std::vector<SignatureView> signatures;
@@ -31,10 +30,11 @@ struct ModelView {
   std::vector<std::string> final_nodes;
 };
 
-SignatureView ViewSignature(const Signature& signature, const Graph& graph, const ModelChoice& choice) {
-  SignatureView view{.signature = &signature, .choice = choice, .problem = signature.problem()};
+SignatureView ViewSignature(const Signature& signature, const ModelChoice& choice) {
+  const Verdict verdict = signature.verdict();
+  SignatureView view{.signature = &signature, .choice = choice, .runs = verdict.runs(), .problem = verdict.ToError()};
   try {
-    const Schema schema(signature.definition(), graph);
+    const Schema schema(signature);
     view.fields.assign(schema.fields().begin(), schema.fields().end());
     if (view.problem) return view;
     view.sample = RequestGenerator::Outline(schema);
@@ -48,11 +48,9 @@ SignatureView ViewSignature(const Signature& signature, const Graph& graph, cons
 void PrintSignature(const SignatureView& view) {
   const SignatureDef& definition = view.signature->definition();
   std::vector<std::vector<std::string>> rows;
-  for (size_t i = 0; i < definition.inputs.size(); ++i) {
-    const TensorSpec& input = definition.inputs[i];
-    const bool optional = i < view.fields.size() && !view.fields[i].required;
+  for (const TensorSpec& input : definition.inputs) {
     rows.push_back({"input", input.key, std::string(DTypeName(input.dtype)), input.shape.ToString(), input.tensor,
-                    optional ? "optional" : ""});
+                    input.has_default ? "optional" : ""});
   }
   for (const Field& field : view.fields) {
     if (field.is_feature) {
@@ -69,8 +67,7 @@ void PrintSignature(const SignatureView& view) {
 
   const std::string arguments = Visible(view.choice.ToArguments());
   if (view.problem) {
-    Print("  {}\n{}",
-          view.signature->problem() ? "It cannot run:" : "No sample request:", Indented(view.problem->what(), "    "));
+    Print("  {}\n{}", view.runs ? "No sample request:" : "It cannot run:", Indented(view.problem->what(), "    "));
     if (!view.sample.empty() && view.sample.size() <= kLongestSampleShown)
       Print("  A request has this form:\n    {}\n", view.sample);
   } else if (definition.inputs.empty()) {
@@ -85,14 +82,12 @@ void PrintSignature(const SignatureView& view) {
 }
 
 void PrintText(const ModelChoice& choice, const Model& model, const ModelView& view) {
-  const MetaGraph& meta_graph = model.meta_graph();
   std::vector<std::vector<std::string>> rows = {{"Model", choice.path}};
-  if (!meta_graph.tags.empty()) rows.push_back({"Tags", JoinTexts(meta_graph.tags, ",")});
-  for (const auto& tags : view.tag_sets) {
-    if (tags != meta_graph.tags) rows.push_back({"Other tags", JoinTexts(tags, ",")});
+  if (!model.tags().empty()) rows.push_back({"Tags", JoinTexts(model.tags(), ",")});
+  for (const auto& tags : model.tag_sets()) {
+    if (tags != model.tags()) rows.push_back({"Other tags", JoinTexts(tags, ",")});
   }
-  if (!meta_graph.tensorflow_version.empty())
-    rows.push_back({"Saved by", "TensorFlow " + meta_graph.tensorflow_version});
+  if (!model.tensorflow_version().empty()) rows.push_back({"Saved by", "TensorFlow " + model.tensorflow_version()});
   rows.push_back({"Weights", BytesToString(view.weight_bytes)});
   if (view.table_bytes > 0) rows.push_back({"Tables", BytesToString(view.table_bytes)});
   Print("{}", FormatTable(rows, "ll"));
@@ -122,13 +117,12 @@ void WriteTypeAndShape(JsonWriter& json, DType dtype, const PartialShape& shape)
   }
 }
 
-void WriteSpecs(JsonWriter& json, std::string_view key, const std::vector<TensorSpec>& specs,
-                std::span<const Field> fields = {}) {
+void WriteSpecs(JsonWriter& json, std::string_view key, const std::vector<TensorSpec>& specs) {
   json.Key(key).BeginArray();
-  for (size_t i = 0; i < specs.size(); ++i) {
-    json.BeginObject().Field("key", specs[i].key).Field("tensor", specs[i].tensor);
-    WriteTypeAndShape(json, specs[i].dtype, specs[i].shape);
-    if (i < fields.size()) json.Field("required", fields[i].required);
+  for (const TensorSpec& spec : specs) {
+    WriteTypeAndShape(json.BeginObject().Field("key", spec.key).Field("tensor", spec.tensor), spec.dtype, spec.shape);
+    if (key == "inputs") json.Field("required", !spec.has_default);
+    if (key == "outputs") json.Field("has_rows", spec.has_rows);
     json.EndObject();
   }
   json.EndArray();
@@ -137,14 +131,14 @@ void WriteSpecs(JsonWriter& json, std::string_view key, const std::vector<Tensor
 void PrintJson(const ModelChoice& choice, const Model& model, const ModelView& view) {
   std::string text;
   JsonWriter json(text);
-  json.BeginObject().Field("model", choice.path).List("tags", model.meta_graph().tags).Key("tag_sets").BeginArray();
-  for (const auto& tags : view.tag_sets) json.Value(JoinTexts(tags, ","));
-  json.EndArray().Field("tensorflow_version", model.meta_graph().tensorflow_version);
+  json.BeginObject().Field("model", choice.path).List("tags", model.tags()).Key("tag_sets").BeginArray();
+  for (const auto& tags : model.tag_sets()) json.Value(JoinTexts(tags, ","));
+  json.EndArray().Field("tensorflow_version", model.tensorflow_version());
   json.Field("weight_bytes", view.weight_bytes).Field("table_bytes", view.table_bytes).Key("signatures").BeginArray();
   for (const SignatureView& signature : view.signatures) {
     const SignatureDef& definition = signature.signature->definition();
     json.BeginObject().Field("key", definition.key).Field("method", definition.method);
-    WriteSpecs(json, "inputs", definition.inputs, signature.fields);
+    WriteSpecs(json, "inputs", definition.inputs);
     WriteSpecs(json, "outputs", definition.outputs);
     json.Key("example_features").BeginArray();
     for (const Field& field : signature.fields) {
@@ -152,7 +146,7 @@ void PrintJson(const ModelChoice& choice, const Model& model, const ModelView& v
       WriteTypeAndShape(json.BeginObject().Field("key", field.name), field.dtype, field.RowShape());
       json.EndObject();
     }
-    json.EndArray().Field("runs", !signature.signature->problem());
+    json.EndArray().Field("runs", signature.runs);
     json.Key("sample_request").Raw(signature.problem ? "null" : signature.sample);
     if (signature.problem) json.Field("problem", signature.problem->what());
     json.EndObject();
@@ -169,48 +163,39 @@ void PrintJson(const ModelChoice& choice, const Model& model, const ModelView& v
 ExitStatus ShowCommand::Run() const {
   if (sample_only) {
     const ChosenModel chosen(model);
-    chosen.RequireRunnable();
+    chosen.signature().RequireRunnable();
     Print("{}\n", RequestGenerator(chosen.signature(), chosen.schema()).Json(1, 0));
     return ExitStatus::kOk;
   }
 
-  ModelView view;
-  for (MetaGraph& meta_graph : ReadMetaGraphs(model.path, {Budget::Process(), Use::kGraph})) {
-    view.tag_sets.push_back(std::move(meta_graph.tags));
-  }
-  // Looking is how a user learns the tags, so it must work without them.
+  ModelOptions options = model.ToOptions();
+  options.is_quiet = options.takes_any_tags = true;  // Looking is how a user learns the tags.
+  const Model loaded(model.path, options);
   ModelChoice choice = model;
-  const std::vector<std::string> serve = {"serve"};
-  if (!choice.tags && view.tag_sets.size() > 1 && std::ranges::count(view.tag_sets, serve) == 0)
-    choice.tags = view.tag_sets[0];
+  if (loaded.tag_sets().size() > 1 && loaded.tags() != ModelOptions::Tags{"serve"}) choice.tags = loaded.tags();
 
-  const std::unique_ptr<Model> loaded = LoadModel(choice);
-  const std::shared_ptr<const Graph> graph = loaded->session().graph();
-  if (loaded->signatures().empty() && choice.fetches.empty()) {
-    const std::vector<int32_t> final_nodes = FinalNodes(*graph);
-    view.placeholders = PlaceholdersNeeded(*graph, final_nodes);
-    for (const int32_t id : final_nodes) view.final_nodes.push_back(graph->node(id).name);
+  ModelView view;
+  if (loaded.signatures().empty() && choice.fetches.empty()) {
+    const std::shared_ptr<SharedGraph> graph = loaded.session().graph();
+    view.placeholders = loaded.WholeGraph().definition().inputs;
+    for (const int32_t id : graph->FinalNodes()) view.final_nodes.push_back(graph->node(id).name);
     // A frozen graph's weights are constants, which only a plan holds.
-    if (loaded->meta_graph().tags.empty() && final_nodes.size() <= kMostTensorsListed)
-      choice.fetches = view.final_nodes;
+    if (loaded.tags().empty() && view.final_nodes.size() <= kMostTensorsListed) choice.fetches = view.final_nodes;
   }
   std::optional<Signature> defined;
-  if (!choice.fetches.empty()) defined.emplace(loaded->session(), DefineSignature(*graph, choice));
-  view.weight_bytes = loaded->session().budget()->usage(Use::kWeights).bytes;
-  view.table_bytes = loaded->session().budget()->usage(Use::kTables).bytes;
+  if (!choice.fetches.empty()) defined.emplace(loaded.DefineSignature(choice.feeds, choice.fetches));
+  view.weight_bytes = loaded.session().budget()->usage(Use::kWeights).bytes;
+  view.table_bytes = loaded.session().budget()->usage(Use::kTables).bytes;
 
-  if (defined) {
-    view.signatures.push_back(ViewSignature(*defined, *graph, choice));
-  } else if (!model.signature.empty()) {
-    view.signatures.push_back(ViewSignature(loaded->FindSignature(model.signature), *graph, choice));
+  if (defined || !model.signature.empty()) {
+    view.signatures.push_back(ViewSignature(defined ? *defined : loaded.FindSignature(model.signature), choice));
   } else {
-    for (const Signature& signature : loaded->signatures()) {
-      const std::string& key = signature.definition().key;
-      choice.signature = key == "serving_default" || loaded->signatures().size() == 1 ? "" : key;
-      view.signatures.push_back(ViewSignature(signature, *graph, choice));
+    for (const Signature& signature : loaded.signatures()) {
+      choice.signature = &signature == loaded.DefaultSignature() ? "" : signature.key();
+      view.signatures.push_back(ViewSignature(signature, choice));
     }
   }
-  (json ? PrintJson : PrintText)(choice, *loaded, view);
+  (json ? PrintJson : PrintText)(choice, loaded, view);
   return ExitStatus::kOk;
 }
 

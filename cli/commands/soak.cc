@@ -89,12 +89,11 @@ ExitStatus SoakCommand::Run() const {
     throw InvalidArgument("requests cannot be made up for a model that needs an initializer; give them with --input");
   }
   const Workload workload(source.model(), source.TakePool(), patterns, initializers);
-  source.model().model().session().Close();
   VerdictOutput output(monitor);
 
   std::vector<std::unique_ptr<Runtime>> runtimes;
-  if (!library.empty())
-    runtimes.push_back(StartLibrary(library, model.path, source.model().model().meta_graph(), threads));
+  if (!library.empty()) runtimes.push_back(StartLibrary(library, source.model().model(), threads));
+  source.model().model().session().Close();  // Or it would count in the memory that is watched.
   runtimes.push_back(StartPlateau(model));
   std::vector<Subject> subjects;
   for (const std::unique_ptr<Runtime>& runtime : runtimes) {

@@ -11,10 +11,10 @@ VerdictOutput::VerdictOutput(const MonitorChoice& choice) : json_(choice.json) {
 ExitStatus VerdictOutput::Write(const std::string& title, std::span<const Subject> subjects) {
   Print("{}", json_ ? JsonReport(title, subjects) : TextReport(title, subjects));
   if (page_) page_->Write(HtmlReport(title, subjects));
-  const Verdict verdict = subjects[0].trend.verdict;
-  return verdict == Verdict::kFlat      ? ExitStatus::kOk
-         : verdict == Verdict::kGrowing ? ExitStatus::kFinding
-                                        : ExitStatus::kUndecided;
+  const Growth verdict = subjects[0].trend.verdict;
+  return verdict == Growth::kFlat      ? ExitStatus::kOk
+         : verdict == Growth::kGrowing ? ExitStatus::kFinding
+                                       : ExitStatus::kUndecided;
 }
 
 }  // namespace plateau::core

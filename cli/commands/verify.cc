@@ -167,14 +167,14 @@ ExitStatus VerifyCommand::Run() const {
   std::optional<Batch> batch = source.Next();
   if (!batch) throw InvalidArgument("{}: the file holds no requests", source.source());
   // Making requests up runs the model. It is loaded afresh, so that both runtimes start from the saved state.
-  const std::shared_ptr<const Graph> graph = source.model().model().session().graph();
+  const std::shared_ptr<const SharedGraph> graph = source.model().model().session().graph();
   source.model().model().session().Close();
-  const std::unique_ptr<Runtime> reference = StartLibrary(library, model.path, source.model().model().meta_graph(), 1);
+  const std::unique_ptr<Runtime> reference = StartLibrary(library, source.model().model(), 1);
   const std::unique_ptr<Runtime> ours = StartPlateau(model);
 
   Findings findings{.outputs = std::vector<Difference>(signature.outputs.size())};
   for (ProgressLine progress; batch; batch = source.Next()) {
-    const Call call = Call::Of(signature, *batch);
+    const Call call = Call::Of(source.model().signature(), *batch);
     Record(signature, *batch, call, ours->Run(0, call), reference->Run(0, call), tolerance, findings);
     if (progress.due())
       progress.Show(fmt::format("{}, {} differ", CountOf(findings.requests, "request"), findings.mismatched));

@@ -1,9 +1,7 @@
 #include "cli/model/chosen_model.h"
 
 #include "base/text.h"
-#include "cli/model/graph_walk.h"
 #include "cli/terminal/output.h"
-#include "io/text.h"
 
 namespace plateau::core {
 namespace {
@@ -33,22 +31,6 @@ std::string ModelChoice::ToArguments() const {
   return text;
 }
 
-std::unique_ptr<Model> LoadModel(const ModelChoice& choice) {
-  return std::make_unique<Model>(choice.path, choice.tags, choice.session);
-}
-
-SignatureDef DefineSignature(const Graph& graph, const ModelChoice& choice) {
-  SignatureDef definition;
-  std::vector<int32_t> roots;
-  for (const std::string& name : choice.fetches) {
-    definition.outputs.push_back(DescribeTensor(graph, name));
-    roots.push_back(graph.FindTensor(name).node);
-  }
-  for (const std::string& name : choice.feeds) definition.inputs.push_back(DescribeTensor(graph, name));
-  if (choice.feeds.empty()) definition.inputs = PlaceholdersNeeded(graph, roots);
-  return definition;
-}
-
 std::vector<Tensor> RunBatch(const Signature& signature, const Batch& batch, std::string_view source) {
   try {
     return RunOnce(signature, batch);
@@ -66,25 +48,16 @@ std::vector<Tensor> RunBatch(const Signature& signature, const Batch& batch, std
   }
 }
 
-ChosenModel::ChosenModel(const ModelChoice& choice) : model_(LoadModel(choice)) {
-  const std::shared_ptr<const Graph> graph = model_->session().graph();
+ChosenModel::ChosenModel(const ModelChoice& choice) : model_(choice.path, choice.ToOptions()) {
   if (!choice.fetches.empty()) {
-    signature_ = &defined_.emplace(model_->session(), DefineSignature(*graph, choice));
-  } else if (model_->signatures().empty()) {
+    signature_ = &defined_.emplace(model_.DefineSignature(choice.feeds, choice.fetches));
+  } else if (model_.signatures().empty()) {
     throw NotFound("the model has no signatures; name the tensors to compute with --fetch (`plateau show` lists some)");
   } else {
-    signature_ = &model_->FindSignature(choice.signature);
+    signature_ = &model_.FindSignature(choice.signature);
   }
-  // Without a plan, the dtype of a tensor that is not a placeholder is unknown.
-  if (defined_) RequireRunnable();
-  schema_.emplace(definition(), *graph);
-}
-
-void ChosenModel::RequireRunnable() const {
-  if (!signature_->problem()) return;
-  Error error = *signature_->problem();
-  if (!defined_) error.Prepend(fmt::format("signature {} cannot run", Excerpt(definition().key)));
-  throw Error(error);
+  signature_->RequireCompiled();
+  schema_.emplace(*signature_);
 }
 
 }  // namespace plateau::core

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +15,7 @@ namespace plateau::core {
 struct ModelChoice {
   // These options as they would be typed.
   std::string ToArguments() const;
+  ModelOptions ToOptions() const { return {tags, session}; }
 
   std::string path;
   std::optional<std::vector<std::string>> tags;
@@ -26,29 +26,21 @@ struct ModelChoice {
   SessionOptions session;
 };
 
-std::unique_ptr<Model> LoadModel(const ModelChoice& choice);
-
-// The signature that the choice's feeds and fetches make.
-SignatureDef DefineSignature(const Graph& graph, const ModelChoice& choice);
-
 // Runs `batch`. When that fails, the error leads with `source`, if there is one, and with the row that causes it.
 std::vector<Tensor> RunBatch(const Signature& signature, const Batch& batch, std::string_view source = "");
 
-// A loaded model, and the one signature of it that a command runs.
+// A loaded model, and the one signature of it that a command runs. One that does not compile is an error.
 class ChosenModel {
  public:
   explicit ChosenModel(const ModelChoice& choice);
 
-  const Model& model() const { return *model_; }
+  const Model& model() const { return model_; }
   const Signature& signature() const { return *signature_; }
   const SignatureDef& definition() const { return signature_->definition(); }
   const Schema& schema() const { return *schema_; }
 
-  // Throws the signature's problem, if it has one.
-  void RequireRunnable() const;
-
  private:
-  std::unique_ptr<Model> model_;
+  Model model_;
   std::optional<Signature> defined_;
   const Signature* signature_;
   std::optional<Schema> schema_;

@@ -10,7 +10,6 @@ Requests::Requests(ModelChoice model, const RequestChoice& choice) : model_choic
     if (model_choice_.signature.empty()) model_choice_.signature = file_->signature_name().value_or("");
   }
   model_.emplace(model_choice_);
-  model_->RequireRunnable();
   if (file_) {
     file_->Start(model_->schema(),
                  {.batch_size = choice.batch_size, .decimal_mark = choice.decimal_mark, .note = Note});

@@ -74,9 +74,9 @@ std::string Table(const TextRows& rows, bool of_numbers) {
 }
 
 std::string VerdictBox(const Subject& subject, bool named) {
-  const Verdict verdict = subject.trend.verdict;
+  const Growth verdict = subject.trend.verdict;
   return fmt::format("<p class=\"verdict {}\"><strong>{}: {}.</strong> {}</p>\n",
-                     verdict == Verdict::kTooShort ? "unsure" : VerdictName(verdict),
+                     verdict == Growth::kTooShort ? "unsure" : VerdictName(verdict),
                      named ? EscapeHtml(subject.name) : "Verdict", VerdictName(verdict), EscapeHtml(Headline(subject)));
 }
 

@@ -6,11 +6,10 @@
 #include <csignal>
 #include <ctime>
 
-#include "base/cgroup.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/units.h"
 #include "memory/byte_size.h"
-#include "memory/headroom.h"
+#include "session/process.h"
 
 namespace plateau::core {
 namespace {
@@ -61,7 +60,7 @@ bool TakeSample(Subject& subject, double seconds) {
 
 // Returns how much more the subject may take.
 size_t UpdateLimit(Subject& subject, std::optional<size_t> limit_bytes) {
-  const Headroom headroom = ReadHeadroom(CgroupFolders("memory", std::to_string(subject.pid)));
+  const Headroom headroom = ReadHeadroomOf(subject.pid);
   const size_t held = subject.recording.last().memory.total();
   if (limit_bytes) {
     subject.limit = {*limit_bytes, "given"};
@@ -79,7 +78,7 @@ std::string DescribeProgress(std::span<const Subject> subjects, double elapsed, 
     text += fmt::format(" | {}{}", subjects.size() > 1 ? subject.name + " " : "",
                         BytesToString(subject.recording.last().memory.total()));
     if (trend.fitted) text += fmt::format(", {}/h", SignedBytesToString(trend.slope * 3600));
-    if (trend.verdict != Verdict::kTooShort) text += fmt::format(", {}", VerdictName(trend.verdict));
+    if (trend.verdict != Growth::kTooShort) text += fmt::format(", {}", VerdictName(trend.verdict));
   }
   return text;
 }
@@ -87,7 +86,7 @@ std::string DescribeProgress(std::span<const Subject> subjects, double elapsed, 
 }  // namespace
 
 double Subject::SecondsToLimit() const {
-  if (trend.verdict != Verdict::kGrowing) return INFINITY;
+  if (trend.verdict != Growth::kGrowing) return INFINITY;
   return std::max(0.0, static_cast<double>(limit.bytes) - static_cast<double>(final_sample().memory.total())) /
          trend.slope;
 }

@@ -56,8 +56,8 @@ void WriteSubject(JsonWriter& json, const Subject& subject) {
 std::string Headline(const Subject& subject) {
   const Trend& trend = subject.trend;
   const std::string held = BytesToString(subject.final_sample().memory.total());
-  if (trend.verdict == Verdict::kFlat) return fmt::format("Memory is flat, at {}.", held);
-  if (trend.verdict == Verdict::kGrowing) {
+  if (trend.verdict == Growth::kFlat) return fmt::format("Memory is flat, at {}.", held);
+  if (trend.verdict == Growth::kGrowing) {
     const double left = subject.SecondsToLimit();
     return fmt::format("Memory is growing by {} an hour. From {}, {}.", PerHour(trend.slope).substr(1), held,
                        left > 0 ? "it reaches the limit in " + DurationToString(left) : "it is past the limit");
@@ -84,14 +84,14 @@ TextRows Facts(const Subject& subject) {
   }
   rows.push_back({"Peak", BytesToString(subject.recording.peak_bytes())});
   if (subject.limit.bytes > 0) rows.push_back({"Limit", DescribeLimit(subject.limit)});
-  if (trend.verdict == Verdict::kGrowing)
+  if (trend.verdict == Growth::kGrowing)
     rows.push_back({"Time to the limit", DurationToString(subject.SecondsToLimit())});
   if (const std::optional<Traffic>& traffic = subject.traffic) {
     const double rate = static_cast<double>(traffic->requests) / std::max(seconds, 1e-3);
     rows.push_back({"Requests", fmt::format("{} at {} a second; p50 {}, p99 {}", CountToString(traffic->requests),
                                             CountToString(rate), DurationToString(traffic->latencies.Quantile(0.5)),
                                             DurationToString(traffic->latencies.Quantile(0.99)))});
-    if (trend.verdict == Verdict::kGrowing && rate > 0)
+    if (trend.verdict == Growth::kGrowing && rate > 0)
       rows.push_back({"Each request", SignedBytesToString(trend.slope / rate)});
     if (traffic->expected_errors > 0) rows.push_back({"Failed on purpose", CountToString(traffic->expected_errors)});
     if (traffic->unexpected_errors > 0) {

@@ -127,17 +127,17 @@ Trend Judge(Points points, bool allow_step) {
   best.warm_up_seconds = points.front().seconds;
   const double allowance = kSwingAllowance * Swing(points, best.slope), gain = best.slope * seconds;
   if (best.low > 0 && KeepsRising(best_floors, best.slope) && gain > kNegligibleBytes + allowance) {
-    best.verdict = gain > kLeakBytes + allowance ? Verdict::kGrowing : Verdict::kTooShort;
+    best.verdict = gain > kLeakBytes + allowance ? Growth::kGrowing : Growth::kTooShort;
   } else if (best.high * seconds <= kFlatBytes + allowance) {
-    best.verdict = Verdict::kFlat;
+    best.verdict = Growth::kFlat;
   }
   return best;
 }
 
 }  // namespace
 
-std::string_view VerdictName(Verdict verdict) {
-  return verdict == Verdict::kFlat ? "flat" : verdict == Verdict::kGrowing ? "growing" : "too short to tell";
+std::string_view VerdictName(Growth verdict) {
+  return verdict == Growth::kFlat ? "flat" : verdict == Growth::kGrowing ? "growing" : "too short to tell";
 }
 
 Trend JudgeTrend(Points points) {
@@ -145,13 +145,13 @@ Trend JudgeTrend(Points points) {
   points = points.first(points.size() - std::min(points.size(), 2 + points.size() / 50));
   const size_t quarter = points.size() / 4;
   const Trend trend = Judge(points.subspan(quarter), /*allow_step=*/true);
-  if (trend.verdict != Verdict::kTooShort || !trend.fitted) return trend;
+  if (trend.verdict != Growth::kTooShort || !trend.fitted) return trend;
 
   // Warm-up may have taken longer. But a rise in the second half alone may be one wide tooth, until it tops the last.
   const Trend later = Judge(points.subspan(2 * quarter), /*allow_step=*/false);
   const double earlier_peak = std::ranges::max(points.subspan(quarter, quarter), {}, &MemoryPoint::bytes).bytes;
   const bool tops_it = later.intercept + later.slope * points[3 * quarter].seconds > earlier_peak;
-  return later.verdict == Verdict::kFlat || (later.verdict == Verdict::kGrowing && tops_it) ? later : trend;
+  return later.verdict == Growth::kFlat || (later.verdict == Growth::kGrowing && tops_it) ? later : trend;
 }
 
 }  // namespace plateau::core

@@ -14,12 +14,12 @@ struct MemoryPoint {
   double bytes;
 };
 
-enum class Verdict { kFlat, kGrowing, kTooShort };
+enum class Growth { kFlat, kGrowing, kTooShort };
 
-std::string_view VerdictName(Verdict verdict);  // "too short to tell"
+std::string_view VerdictName(Growth verdict);  // "too short to tell"
 
 struct Trend {
-  Verdict verdict = Verdict::kTooShort;
+  Growth verdict = Growth::kTooShort;
   bool fitted = false;  // False when there are too few points; the rest then means nothing.
   double warm_up_seconds = 0;
   // In bytes a second, with an interval of about 95% confidence.

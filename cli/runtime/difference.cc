@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "cli/model/graph_walk.h"
 #include "io/element.h"
 #include "io/text.h"
 
@@ -41,7 +39,8 @@ std::string DescribeMismatch(const Tensor& ours, const Tensor& reference, int64_
 
 class NodeSearch {
  public:
-  NodeSearch(const Graph& graph, Runtime& ours, Runtime& reference, const Call& call, std::optional<double> tolerance)
+  NodeSearch(const SharedGraph& graph, Runtime& ours, Runtime& reference, const Call& call,
+             std::optional<double> tolerance)
       : graph_(graph), ours_(ours), reference_(reference), call_(call), tolerance_(tolerance) {}
 
   // Fetches many tensors in one run, and halves the range when one of them cannot be fetched.
@@ -72,7 +71,7 @@ class NodeSearch {
     return std::nullopt;
   }
 
-  const Graph& graph_;
+  const SharedGraph& graph_;
   Runtime& ours_;
   Runtime& reference_;
   Call call_;
@@ -117,25 +116,9 @@ Difference Compare(const Tensor& ours, const Tensor& reference, std::optional<do
   return difference;
 }
 
-std::optional<DivergentNode> FindDivergentNode(const Graph& graph, Runtime& ours, Runtime& reference, const Call& call,
-                                               std::optional<double> tolerance) {
-  std::vector<Endpoint> feeds;
-  for (const std::string& name : call.feeds) feeds.push_back(graph.FindTensor(name));
-  std::set<Endpoint> used;
-  std::vector<int32_t> roots;
-  for (const std::string& name : call.fetches) roots.push_back(used.insert(graph.FindTensor(name)).first->node);
-  const std::vector<int32_t> order = NodesNeeded(graph, roots, feeds);
-  for (const int32_t id : order) {
-    for (const Edge& input : graph.node(id).inputs) used.insert({input.node, input.output});
-  }
-  for (const Endpoint feed : feeds) used.erase(feed);
-
-  std::vector<Endpoint> tensors;
-  for (const int32_t id : order) {
-    // What has no inputs is a constant or a handle. A variable's value shows at the node that reads it.
-    if (graph.node(id).inputs.empty() && std::ranges::count(roots, id) == 0) continue;
-    tensors.insert(tensors.end(), used.lower_bound({id, 0}), used.lower_bound({id + 1, 0}));
-  }
+std::optional<DivergentNode> FindDivergentNode(const SharedGraph& graph, Runtime& ours, Runtime& reference,
+                                               const Call& call, std::optional<double> tolerance) {
+  const std::vector<Endpoint> tensors = graph.TensorsComputed(graph.FindCall(call.feeds, call.fetches, {}).spec());
   return NodeSearch(graph, ours, reference, call, tolerance).Search(tensors);
 }
 

@@ -30,7 +30,7 @@ struct DivergentNode {
 
 // The first node, in the order of computing, with an output that the two runtimes disagree on. Nothing if they now
 // agree on all, as can happen in a model with state or random numbers.
-std::optional<DivergentNode> FindDivergentNode(const Graph& graph, Runtime& ours, Runtime& reference, const Call& call,
-                                               std::optional<double> tolerance);
+std::optional<DivergentNode> FindDivergentNode(const SharedGraph& graph, Runtime& ours, Runtime& reference,
+                                               const Call& call, std::optional<double> tolerance);
 
 }  // namespace plateau::core

@@ -66,12 +66,9 @@ std::optional<Error> TakeStatus(Message& reply) {
 
 class LibraryRuntime final : public Runtime {
  public:
-  LibraryRuntime(const std::string& library, const std::string& model_path, const MetaGraph& meta_graph, int callers)
-      : library_(library) {
-    const bool is_folder = fs::is_directory(model_path);
-    const bool is_saved_model = is_folder || fs::path(model_path).stem() == "saved_model";
-    load_.Put(peer::kLoad).PutText(is_folder ? model_path : fs::absolute(model_path).parent_path().string());
-    load_.PutTexts(meta_graph.tags).PutText(is_saved_model ? "" : meta_graph.graph_def);
+  LibraryRuntime(const std::string& library, const Model& model, int callers) : library_(library) {
+    load_.Put(peer::kLoad).PutText(model.folder()).PutTexts(model.tags());
+    model.ReadGraphDef([&](std::string_view graph_def) { load_.PutText(model.is_saved_model() ? "" : graph_def); });
     StartPeer(callers);
     version_ = Load(0);
   }
@@ -139,9 +136,8 @@ class LibraryRuntime final : public Runtime {
 
 }  // namespace
 
-std::unique_ptr<Runtime> StartLibrary(const std::string& library, const std::string& model_path,
-                                      const MetaGraph& meta_graph, int callers) {
-  return std::make_unique<LibraryRuntime>(library, model_path, meta_graph, callers);
+std::unique_ptr<Runtime> StartLibrary(const std::string& library, const Model& model, int callers) {
+  return std::make_unique<LibraryRuntime>(library, model, callers);
 }
 
 }  // namespace plateau::core

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <future>
 #include <mutex>
 #include <shared_mutex>
@@ -14,7 +13,9 @@ namespace {
 
 class PlateauRuntime final : public Runtime {
  public:
-  explicit PlateauRuntime(const ModelChoice& choice) : choice_(choice), model_(LoadModel(choice)) {}
+  explicit PlateauRuntime(const ModelChoice& choice) : choice_(choice) {
+    model_.emplace(choice.path, choice.ToOptions());
+  }
 
   std::string name() const override { return "Plateau"; }
   pid_t pid() const override { return getpid(); }
@@ -27,24 +28,18 @@ class PlateauRuntime final : public Runtime {
 
   void Reload(int /*caller*/) override {
     const std::unique_lock lock(mutex_);
-    model_.reset();
-    model_ = LoadModel(choice_);
+    model_.emplace(choice_.path, choice_.ToOptions());
   }
 
  private:
   Answer RunHere(const Call& call) const {
     try {
-      const std::shared_ptr<const Graph> graph = model_->session().graph();
-      std::vector<Endpoint> feeds, fetches;
-      std::vector<int32_t> targets;
+      const CallLists lists = model_->session().graph()->FindCall(call.feeds, call.fetches, call.targets);
       std::vector<const Tensor*> values;
-      for (const std::string& name : call.feeds) feeds.push_back(graph->FindTensor(name));
-      for (const std::string& name : call.fetches) fetches.push_back(graph->FindTensor(name));
-      for (const std::string& name : call.targets) targets.push_back(graph->FindTensor(name).node);
       for (const Tensor& value : call.values) values.push_back(&value);
-      Answer answer{.results = std::vector<Tensor>(fetches.size())};
+      Answer answer{.results = std::vector<Tensor>(call.fetches.size())};
       const double start = Now();
-      model_->session().Run({feeds, fetches, targets}, values, answer.results, {.timeout_ms = call.timeout_ms});
+      model_->session().Run(lists.spec(), values, answer.results, {.timeout_ms = call.timeout_ms});
       answer.seconds = Now() - start;
       return answer;
     } catch (const Error& error) {
@@ -54,20 +49,20 @@ class PlateauRuntime final : public Runtime {
 
   const ModelChoice choice_;
   std::shared_mutex mutex_;
-  std::unique_ptr<Model> model_;
+  std::optional<Model> model_;
 };
 
 }  // namespace
 
-Call Call::Of(const SignatureDef& signature, const Batch& batch) {
+Call Call::Of(const Signature& signature, const Batch& batch) {
   Call call;
-  for (size_t i = 0; i < batch.inputs.size(); ++i) {
-    // Two keys may name one tensor, which can be fed only once.
-    if (!batch.inputs[i].has_value() || std::ranges::count(call.feeds, signature.inputs[i].tensor) > 0) continue;
-    call.feeds.push_back(signature.inputs[i].tensor);
-    call.values.push_back(batch.inputs[i]);
+  const std::vector<const Tensor*> feeds = signature.Feeds(batch.inputs);
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    if (feeds[i] == nullptr) continue;
+    call.feeds.push_back(signature.definition().inputs[i].tensor);
+    call.values.push_back(*feeds[i]);
   }
-  for (const TensorSpec& output : signature.outputs) call.fetches.push_back(output.tensor);
+  for (const TensorSpec& output : signature.definition().outputs) call.fetches.push_back(output.tensor);
   return call;
 }
 

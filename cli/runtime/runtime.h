@@ -15,7 +15,7 @@ namespace plateau::core {
 
 struct Call {
   // Feeds `batch` to the signature's inputs, and fetches all of its outputs.
-  static Call Of(const SignatureDef& signature, const Batch& batch);
+  static Call Of(const Signature& signature, const Batch& batch);
 
   std::vector<std::string> feeds;
   std::vector<Tensor> values;
@@ -48,7 +48,6 @@ class Runtime {
 // Loads the model into this process.
 std::unique_ptr<Runtime> StartPlateau(const ModelChoice& choice);
 // Loads it into a library with TensorFlow's C API, in a child process.
-std::unique_ptr<Runtime> StartLibrary(const std::string& library, const std::string& model_path,
-                                      const MetaGraph& meta_graph, int callers);
+std::unique_ptr<Runtime> StartLibrary(const std::string& library, const Model& model, int callers);
 
 }  // namespace plateau::core

@@ -96,7 +96,7 @@ std::span<const PatternInfo> AllPatterns() { return kPatterns; }
 
 Workload::Workload(const ChosenModel& model, std::vector<Batch> pool, const std::vector<std::string>& patterns,
                    std::vector<std::string> initializers)
-    : signature_(model.definition()),
+    : signature_(model.signature()),
       schema_(model.schema()),
       pool_(std::move(pool)),
       initializers_(std::move(initializers)) {
@@ -135,7 +135,7 @@ std::string_view Workload::UnmetNeed(Pattern pattern) const {
     case Pattern::kFeedSubsets:
       return optional > 0 ? "" : "requests with inputs that have defaults";
     case Pattern::kFetchSubsets:
-      return signature_.outputs.size() > 1 ? "" : "two outputs or more";
+      return signature_.definition().outputs.size() > 1 ? "" : "two outputs or more";
     case Pattern::kBatchSizes:
     case Pattern::kBurst:
       return schema_.batchable() && std::ranges::all_of(pool_, HasRows) ? ""

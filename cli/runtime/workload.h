@@ -55,7 +55,7 @@ class Workload {
   Call MakeCall(Pattern pattern, std::mt19937_64& random) const;
   Answer Initialize(Runtime& runtime, int caller, Call call) const;
 
-  const SignatureDef& signature_;
+  const Signature& signature_;
   const Schema& schema_;
   std::vector<Batch> pool_;
   std::vector<std::string> initializers_;

@@ -4,32 +4,12 @@
 
 #include "compat/impl/graph.h"
 #include "compat/impl/tensor.h"
-#include "format/proto_writer.h"
 #include "format/tensor_proto.h"
-#include "graph/node_def.h"
-#include "ops/registry.h"
 
 namespace plateau::compat {
 namespace {
 
-std::vector<std::string_view> NamesOf(const TF_Operation& operation) {
-  std::vector<std::string_view> names;
-  for (const auto& [name, value] : operation.node->attrs.entries()) names.emplace_back(name);
-  if (const Op* op = FindOp(operation.node->op)) {
-    for (const auto& [name, value] : op->parsed.defaults().entries()) {
-      if (operation.node->attrs.Find(name) == nullptr) names.emplace_back(name);
-    }
-  }
-  return names;
-}
-
-const AttrValue& ValueOf(const TF_Operation* operation, const char* name) {
-  const Node& node = *Required(operation, "the operation").node;
-  const Op* op = FindOp(node.op);
-  const AttrValue* value = op != nullptr ? op->parsed.Find(name, node.attrs) : node.attrs.Find(name);
-  if (value == nullptr) throw InvalidArgument("the operation '{}' has no attribute '{}'", node.name, name);
-  return *value;
-}
+const AttrValue& ValueOf(const TF_Operation* operation, const char* name) { return ViewOf(operation).Attr(name); }
 
 template <class T>
 const T& Get(const TF_Operation* operation, const char* name) {
@@ -88,42 +68,19 @@ struct Describer {
   }
 };
 
-// Writes an op's default as an AttrValue, whose fields have the same numbers as those of its list.
-struct DefaultEncoder {
-  enum Field : uint32_t { kList = 1, kText, kInt, kFloat, kBool, kType, kShape };
-
-  void operator()(const std::string& text) const { out.Bytes(kText, text); }
-  void operator()(int64_t value) const { out.Int(kInt, value); }
-  void operator()(float value) const { out.Fixed(kFloat, value); }
-  void operator()(bool value) const { out.Int(kBool, value); }
-  void operator()(DType dtype) const { out.Int(kType, static_cast<int>(dtype)); }
-  void operator()(const PartialShape& shape) const { out.Bytes(kShape, EncodeShape(shape)); }
-  void operator()(EmptyListAttr) const { out.Bytes(kList, ""); }
-  template <class T>
-  void operator()(const std::vector<T>& list) const {
-    ProtoWriter items;
-    for (const T& item : list) DefaultEncoder{items}(item);
-    out.Bytes(kList, items.bytes());
-  }
-  template <class T>
-  void operator()(const T&) const {}  // No default is a tensor or a function.
-
-  ProtoWriter& out;
-};
-
 }  // namespace
 
 int TF_OperationGetNumAttrs(TF_Operation* operation) noexcept {
-  return Guard<int>(nullptr, 0, [&] { return static_cast<int>(NamesOf(*operation).size()); });
+  return Guard<int>(nullptr, 0, [&] { return static_cast<int>(ViewOf(operation).AttrNames().size()); });
 }
 
 int TF_OperationGetAttrNameLength(TF_Operation* operation, int i) noexcept {
-  return Guard<int>(nullptr, -1, [&] { return static_cast<int>(NamesOf(*operation).at(i).size()); });
+  return Guard<int>(nullptr, -1, [&] { return static_cast<int>(ViewOf(operation).AttrNames().at(i).size()); });
 }
 
 void TF_OperationGetAttrName(TF_Operation* operation, int i, char* name, TF_Status* status) noexcept {
   Guard(status, [&] {
-    const std::vector<std::string_view> names = NamesOf(*operation);
+    const std::vector<std::string_view> names = ViewOf(operation).AttrNames();
     if (i < 0 || i >= std::ssize(names))
       throw OutOfRange("the operation has {} attributes, not {}", names.size(), i + int64_t{1});
     std::ranges::copy(names[i], name);
@@ -243,15 +200,7 @@ void TF_OperationGetAttrTensorList(TF_Operation* operation, const char* name, TF
 
 void TF_OperationGetAttrValueProto(TF_Operation* operation, const char* name, TF_Buffer* proto,
                                    TF_Status* status) noexcept {
-  Guard(status, [&] {
-    const AttrValue& value = ValueOf(operation, name);
-    for (ProtoReader field(operation->node->proto); field.Next(kNodeAttr);) {
-      if (const MapEntry entry(field.Bytes()); entry.key == name) return FillBuffer(proto, entry.value);
-    }
-    ProtoWriter writer;
-    std::visit(DefaultEncoder{writer}, value);
-    FillBuffer(proto, writer.bytes());
-  });
+  Guard(status, [&] { FillBuffer(proto, ViewOf(operation).AttrProto(name)); });
 }
 
 }  // namespace plateau::compat

@@ -2,54 +2,25 @@
 
 #include <algorithm>
 
-#include "compile/node_facts.h"
-#include "format/proto_writer.h"
-#include "graph/import.h"
-#include "session/session.h"
-
 namespace plateau::compat {
 namespace {
 
-// Plateau infers no shapes, so this is what the file declares.
 PartialShape ShapeOf(TF_Graph* graph, TF_Output output) {
-  const SharedGraph& shared = *Required(graph, "the graph").shared;
-  return DeclaredShape(*shared.graph(), shared.EndpointOf(output));
+  const Operations& operations = *Required(graph, "the graph").operations;
+  return NodeView(*operations.graph(), operations.IdOf(output.oper)).OutputShape(output.index);
 }
 
 }  // namespace
 
-std::shared_ptr<const Graph> SharedGraph::graph() const {
+void Operations::CatchUp() {
   const std::lock_guard lock(mutex_);
-  return graph_;
+  for (auto id = static_cast<int32_t>(operations_.size()); id < graph_->size(); ++id)
+    operations_.push_back({this, &graph_->node(id), id});
 }
 
-TF_Operation* SharedGraph::operation(int32_t id) {
+TF_Operation* Operations::at(size_t id) {
   const std::lock_guard lock(mutex_);
-  return &operations_[id];
-}
-
-std::shared_ptr<Budget> SharedGraph::budget() {
-  const std::lock_guard lock(mutex_);
-  if (!budget_) budget_ = MakeModelBudget("imported graph", {});
-  return budget_;
-}
-
-void SharedGraph::Extend(Callback<std::shared_ptr<const Graph>(const Graph&)> extend) {
-  const std::lock_guard turn(extending_);
-  std::shared_ptr<const Graph> extended = extend(*graph());
-  const std::lock_guard lock(mutex_);
-  operations_.resize(extended->size());
-  for (int32_t id = graph_->size(); id < extended->size(); ++id) operations_[id] = {this, &extended->node(id), id};
-  graph_ = std::move(extended);
-}
-
-void SharedGraph::Adopt(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget) {
-  Extend([&](const Graph& present) {
-    if (present.size() > 0) throw InvalidArgument("the graph to load a model into is not empty");
-    return graph;
-  });
-  const std::lock_guard lock(mutex_);
-  budget_ = std::move(budget);
+  return id < operations_.size() ? &operations_[id] : nullptr;
 }
 
 TF_Graph* TF_NewGraph() noexcept { return NewOrNull<TF_Graph>(); }
@@ -58,13 +29,14 @@ void TF_DeleteGraph(TF_Graph* graph) noexcept { delete graph; }
 
 TF_Operation* TF_GraphOperationByName(TF_Graph* graph, const char* name) noexcept {
   if (graph == nullptr || name == nullptr) return nullptr;
-  const std::optional<int32_t> id = graph->shared->graph()->FindNode(name);
-  return id ? graph->shared->operation(*id) : nullptr;
+  const std::optional<int32_t> id = graph->operations->graph()->FindNode(name);
+  return id ? graph->operations->at(*id) : nullptr;
 }
 
 TF_Operation* TF_GraphNextOperation(TF_Graph* graph, size_t* position) noexcept {
-  if (*position >= graph->shared->graph()->size()) return nullptr;
-  return graph->shared->operation(static_cast<int32_t>((*position)++));
+  TF_Operation* next = graph->operations->at(*position);
+  if (next != nullptr) ++*position;
+  return next;
 }
 
 int TF_GraphGetTensorNumDims(TF_Graph* graph, TF_Output output, TF_Status* status) noexcept {
@@ -80,19 +52,11 @@ void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, in
 }
 
 void TF_GraphToGraphDef(TF_Graph* graph, TF_Buffer* graph_def, TF_Status* status) noexcept {
-  Guard(status, [&] {
-    const std::shared_ptr<const Graph> present = Required(graph, "the graph").shared->graph();
-    FillBuffer(graph_def, SerializeGraphDef(*present));
-    present->EvictBytes();
-  });
+  Guard(status, [&] { FillBuffer(graph_def, Required(graph, "the graph").operations->graph()->ToGraphDef()); });
 }
 
 void TF_GraphVersions(TF_Graph* graph, TF_Buffer* versions, TF_Status* status) noexcept {
-  constexpr uint32_t kProducer = 1;
-  Guard(status, [&] {
-    FillBuffer(versions,
-               ProtoWriter().Int(kProducer, Required(graph, "the graph").shared->graph()->producer_version()).bytes());
-  });
+  Guard(status, [&] { FillBuffer(versions, Required(graph, "the graph").operations->graph()->ToVersionDef()); });
 }
 
 }  // namespace plateau::compat

@@ -5,33 +5,29 @@
 #include <mutex>
 
 #include "compat/impl/entry_points.h"
-#include "graph/graph.h"
+#include "session/node_view.h"
 
 namespace plateau::compat {
-class SharedGraph;
+class Operations;
 }
 
 struct TF_Operation {
-  plateau::compat::SharedGraph* owner;
+  plateau::compat::Operations* owner;
   const plateau::core::Node* node;
   int32_t id;
 };
 
 namespace plateau::compat {
 
-// What a TF_Graph shares with its sessions, which may outlive it. It only grows. Safe on any thread.
-class SharedGraph {
+// A graph, and the TF_Operation that stands for each of its nodes. Sessions share it, since they may outlive their
+// TF_Graph. Safe on any thread.
+class Operations {
  public:
-  std::shared_ptr<const Graph> graph() const;
-  TF_Operation* operation(int32_t id);
-
-  // The budget of the graph and of its sessions. The first call makes it, unless the graph came with one.
-  std::shared_ptr<Budget> budget();
-
-  // Replaces the graph with what `extend` makes of it. Calls take turns.
-  void Extend(Callback<std::shared_ptr<const Graph>(const Graph& present)> extend);
-  // For an empty graph only.
-  void Adopt(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget);
+  const std::shared_ptr<SharedGraph>& graph() const { return graph_; }
+  // Makes an operation for each node that the graph has gained.
+  void CatchUp();
+  // Null past the end.
+  TF_Operation* at(size_t id);
 
   // These throw INVALID_ARGUMENT for an operation that is null or belongs to another graph.
   int32_t IdOf(const TF_Operation* operation) const {
@@ -44,15 +40,17 @@ class SharedGraph {
   Endpoint EndpointOf(TF_Output output) const { return {IdOf(output.oper), output.index}; }
 
  private:
-  std::mutex extending_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<Budget> budget_;
-  std::shared_ptr<const Graph> graph_ = std::make_shared<Graph>();
+  const std::shared_ptr<SharedGraph> graph_ = std::make_shared<SharedGraph>();
+  std::mutex mutex_;
   std::deque<TF_Operation> operations_;
 };
+
+inline NodeView ViewOf(const TF_Operation* operation) {
+  return {*Required(operation, "the operation").owner->graph(), operation->id};
+}
 
 }  // namespace plateau::compat
 
 struct TF_Graph {
-  std::shared_ptr<plateau::compat::SharedGraph> shared = std::make_shared<plateau::compat::SharedGraph>();
+  std::shared_ptr<plateau::compat::Operations> operations = std::make_shared<plateau::compat::Operations>();
 };

@@ -1,22 +1,15 @@
-#include "graph/import.h"
-
 #include <algorithm>
 #include <map>
 
 #include "compat/impl/graph.h"
-#include "compile/node_facts.h"
-#include "format/proto_reader.h"
-#include "graph/node_def.h"
 
 struct TF_ImportGraphDefOptions {
   using TensorName = std::pair<std::string, int>;
 
-  plateau::core::ImportOptions names;
+  plateau::core::ImportRequest request;  // But for what follows, which must first be checked against the graph.
   std::map<TensorName, TF_Output> input_map;
   std::map<std::string, TF_Operation*> control_map;
   std::vector<TF_Operation*> control_dependencies;
-  std::vector<TensorName> return_outputs;
-  std::vector<std::string> return_operations;
 };
 
 struct TF_ImportGraphDefResults {
@@ -32,73 +25,32 @@ namespace {
 
 using Options = TF_ImportGraphDefOptions;
 
-ImportOptions Resolve(const SharedGraph& shared, const Options& options) {
-  ImportOptions resolved = options.names;
-  for (const auto& [name, output] : options.input_map) {
-    resolved.input_map.emplace_back(fmt::format("{}:{}", name.first, name.second), shared.EndpointOf(output));
-  }
+ImportRequest Resolve(const Operations& operations, const Options& options) {
+  ImportRequest request = options.request;
+  ImportOptions& resolved = request.options;
+  for (const auto& [name, output] : options.input_map)
+    resolved.input_map.emplace_back(fmt::format("{}:{}", name.first, name.second), operations.EndpointOf(output));
   for (const auto& [name, operation] : options.control_map)
-    resolved.control_map.emplace_back(name, shared.IdOf(operation));
+    resolved.control_map.emplace_back(name, operations.IdOf(operation));
   for (const TF_Operation* operation : options.control_dependencies)
-    resolved.control_dependencies.push_back(shared.IdOf(operation));
-  return resolved;
+    resolved.control_dependencies.push_back(operations.IdOf(operation));
+  return request;
 }
 
-// The number that each node of a GraphDef gets, by the name that it has in the file.
-class FileNames {
- public:
-  FileNames(std::string_view graph_def, int32_t first) {
-    constexpr uint32_t kNode = 1;
-    for (ProtoReader field(graph_def); field.Next(kNode);) ids_.emplace(FindBytes(field.Bytes(), kNodeName), first++);
-  }
-
-  bool Has(std::string_view name) const { return ids_.contains(name); }
-  int32_t IdOf(std::string_view name) const {
-    if (!Has(name)) throw InvalidArgument("the imported graph has no node '{}' to return", name);
-    return ids_.at(name);
-  }
-
- private:
-  std::map<std::string_view, int32_t> ids_;
-};
-
-void CheckReturns(const Options& options, const FileNames& names, const Graph& graph) {
-  for (const std::string& name : options.return_operations) names.IdOf(name);
-  for (const auto& [name, index] : options.return_outputs) {
-    if (options.input_map.contains({name, index})) continue;
-    const auto types = OutputTypes(graph, graph.node(names.IdOf(name)));
-    if (index < 0 || (types && index >= std::ssize(*types)))
-      throw InvalidArgument("node '{}' has no output {} to return", name, index);
-  }
-}
-
-std::unique_ptr<TF_ImportGraphDefResults> Import(TF_Graph* graph, const TF_Buffer* graph_def, const Options* given) {
-  SharedGraph& shared = *Required(graph, "the graph").shared;
-  const Options& options = Required(given, "the options");
-  const Account account{shared.budget(), Use::kGraph};
-  std::optional<FileNames> names;
-  shared.Extend([&](const Graph& present) {
-    const std::shared_ptr<const Blob> blob = Blob::Copy(account, BytesOf(graph_def));
-    std::shared_ptr<const Graph> extended =
-        ImportGraphDef(present, blob, blob->bytes(), account, Resolve(shared, options));
-    blob->Evict();
-    CheckReturns(options, names.emplace(BytesOf(graph_def), present.size()), *extended);
-    return extended;
-  });
+std::unique_ptr<TF_ImportGraphDefResults> Import(TF_Graph* graph, const TF_Buffer* graph_def, const Options* options) {
+  Operations& operations = *Required(graph, "the graph").operations;
+  const Imported imported =
+      operations.graph()->Import(BytesOf(graph_def), Resolve(operations, Required(options, "the options")));
+  operations.CatchUp();
 
   auto results = std::make_unique<TF_ImportGraphDefResults>();
-  for (const Options::TensorName& name : options.return_outputs) {
-    const auto mapped = options.input_map.find(name);
-    results->outputs.push_back(mapped != options.input_map.end()
-                                   ? mapped->second
-                                   : TF_Output{shared.operation(names->IdOf(name.first)), name.second});
-  }
-  for (const std::string& name : options.return_operations)
-    results->operations.push_back(shared.operation(names->IdOf(name)));
-  for (const auto& [name, output] : options.input_map) {
-    if (names->Has(name.first)) continue;
-    results->missing_name_pointers.push_back(results->missing_names.emplace_back(name.first).c_str());
-    results->missing_indexes.push_back(name.second);
+  for (const Endpoint tensor : imported.tensors)
+    results->outputs.push_back({operations.at(tensor.node), tensor.output});
+  for (const int32_t node : imported.nodes) results->operations.push_back(operations.at(node));
+  for (const size_t unused : imported.unused_mappings) {
+    const auto& [name, index] = std::next(options->input_map.begin(), static_cast<ptrdiff_t>(unused))->first;
+    results->missing_name_pointers.push_back(results->missing_names.emplace_back(name).c_str());
+    results->missing_indexes.push_back(index);
   }
   return results;
 }
@@ -110,18 +62,18 @@ Options* TF_NewImportGraphDefOptions() noexcept { return NewOrNull<Options>(); }
 void TF_DeleteImportGraphDefOptions(Options* options) noexcept { delete options; }
 
 void TF_ImportGraphDefOptionsSetPrefix(Options* options, const char* prefix) noexcept {
-  Guard(nullptr, [&] { options->names.prefix = prefix; });
+  Guard(nullptr, [&] { options->request.options.prefix = prefix; });
 }
 
 // There is only one device.
 void TF_ImportGraphDefOptionsSetDefaultDevice(Options*, const char*) noexcept {}
 
 void TF_ImportGraphDefOptionsSetUniquifyNames(Options* options, unsigned char uniquify) noexcept {
-  options->names.uniquify_names = uniquify != 0;
+  options->request.options.uniquify_names = uniquify != 0;
 }
 
 void TF_ImportGraphDefOptionsSetUniquifyPrefix(Options* options, unsigned char uniquify) noexcept {
-  options->names.uniquify_prefix = uniquify != 0;
+  options->request.options.uniquify_prefix = uniquify != 0;
 }
 
 void TF_ImportGraphDefOptionsAddInputMapping(Options* options, const char* name, int index,
@@ -139,19 +91,19 @@ void TF_ImportGraphDefOptionsAddControlDependency(Options* options, TF_Operation
 }
 
 void TF_ImportGraphDefOptionsAddReturnOutput(Options* options, const char* name, int index) noexcept {
-  Guard(nullptr, [&] { options->return_outputs.emplace_back(name, index); });
+  Guard(nullptr, [&] { options->request.tensors.push_back(fmt::format("{}:{}", name, index)); });
 }
 
 int TF_ImportGraphDefOptionsNumReturnOutputs(const Options* options) noexcept {
-  return static_cast<int>(options->return_outputs.size());
+  return static_cast<int>(options->request.tensors.size());
 }
 
 void TF_ImportGraphDefOptionsAddReturnOperation(Options* options, const char* name) noexcept {
-  Guard(nullptr, [&] { options->return_operations.emplace_back(name); });
+  Guard(nullptr, [&] { options->request.nodes.emplace_back(name); });
 }
 
 int TF_ImportGraphDefOptionsNumReturnOperations(const Options* options) noexcept {
-  return static_cast<int>(options->return_operations.size());
+  return static_cast<int>(options->request.nodes.size());
 }
 
 void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults* results, int* count,
@@ -188,7 +140,7 @@ TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph, con
 void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph* graph, const TF_Buffer* graph_def, const Options* options,
                                              TF_Output* outputs, int count, TF_Status* status) noexcept {
   Guard(status, [&] {
-    const size_t wanted = Required(options, "the options").return_outputs.size();
+    const size_t wanted = Required(options, "the options").request.tensors.size();
     if (count != wanted || (count > 0 && outputs == nullptr))
       throw InvalidArgument("the options ask for {} outputs, but there is room for {}", wanted, count);
     std::ranges::copy(Import(graph, graph_def, options)->outputs, outputs);

@@ -1,9 +1,6 @@
 // What callers ask of the runtime as a whole: its version, its one device, and libraries of ops.
-#include <algorithm>
-
 #include "compat/impl/entry_points.h"
-#include "memory/budget.h"
-#include "memory/headroom.h"
+#include "session/process.h"
 
 struct TF_DeviceList {
   int64_t memory_bytes;
@@ -26,9 +23,7 @@ T AboutDevice(const TF_DeviceList* list, int index, TF_Status* status, T on_fail
 const char* TF_Version() noexcept { return "2.19.1+plateau"; }
 
 TF_DeviceList* TF_SessionListDevices(TF_Session*, TF_Status* status) noexcept {
-  return Guard<TF_DeviceList*>(status, nullptr, [] {
-    return new TF_DeviceList{static_cast<int64_t>(std::min(Budget::Process()->limit(), ReadHeadroom().limit))};
-  });
+  return Guard<TF_DeviceList*>(status, nullptr, [] { return new TF_DeviceList{static_cast<int64_t>(UsableMemory())}; });
 }
 
 void TF_DeleteDeviceList(TF_DeviceList* list) noexcept { delete list; }

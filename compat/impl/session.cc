@@ -11,12 +11,8 @@ struct TF_SessionOptions {
 };
 
 struct TF_Session {
-  plateau::core::Session& session() const { return model ? model->session() : *bare; }
-
-  std::shared_ptr<plateau::compat::SharedGraph> graph;
-  std::unique_ptr<plateau::core::Model> model;
-  std::unique_ptr<plateau::core::Session> bare;  // Without a model.
-  std::atomic<int32_t> known_nodes{0};           // The caller may import more into the graph later.
+  std::shared_ptr<plateau::compat::Operations> operations;
+  plateau::core::Model model;
 };
 
 namespace plateau::compat {
@@ -44,17 +40,6 @@ std::span<T> ListOf(T* items, int count, std::string_view what) {
   return {items, static_cast<size_t>(count)};
 }
 
-void CatchUpWithGraph(TF_Session& session, const CallSpec& spec) {
-  int32_t newest = -1;
-  for (const Endpoint feed : spec.feeds) newest = std::max(newest, feed.node);
-  for (const Endpoint fetch : spec.fetches) newest = std::max(newest, fetch.node);
-  for (const int32_t target : spec.targets) newest = std::max(newest, target);
-  if (newest < session.known_nodes) return;
-  const std::shared_ptr<const Graph> graph = session.graph->graph();
-  session.session().Extend(graph);
-  session.known_nodes = graph->size();
-}
-
 // Gives the caller all of the results, or none.
 void HandOver(const TF_Session& session, std::span<const TF_Output> fetches, std::span<core::Tensor> results,
               std::span<TF_Tensor*> outputs) {
@@ -63,7 +48,7 @@ void HandOver(const TF_Session& session, std::span<const TF_Output> fetches, std
       outputs[i] = WrapResult(std::move(results[i]));
       if (!LeakReportEnabled()) continue;
       const std::string fetch = fmt::format("{}:{}", fetches[i].oper->node->name, fetches[i].index);
-      outputs[i]->record.ListOutput(outputs[i]->value, session.session().budget()->name(), fetch);
+      outputs[i]->record.ListOutput(outputs[i]->value, session.model.session().budget()->name(), fetch);
     }
   } catch (...) {
     for (TF_Tensor*& output : outputs) TF_DeleteTensor(std::exchange(output, nullptr));
@@ -84,24 +69,15 @@ void TF_SetTarget(TF_SessionOptions* options, const char* target) noexcept {
 void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, TF_Status* status) noexcept {
   Guard(status, [&] {
     core::SessionOptions parsed;
-    try {
-      parsed.MergeConfigProto({static_cast<const char*>(proto), length});
-    } catch (Error& error) {
-      error.Prepend("the bytes are not a ConfigProto");
-      throw;
-    }
+    parsed.MergeConfigProto({static_cast<const char*>(proto), length});
     Required(options, "the options").options = parsed;
   });
 }
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) noexcept {
   return Guard<TF_Session*>(status, nullptr, [&] {
-    auto session = std::make_unique<TF_Session>();
-    session->graph = Required(graph, "the graph").shared;
-    const std::shared_ptr<const Graph> present = session->graph->graph();
-    session->bare = std::make_unique<core::Session>(present, session->graph->budget(), OptionsOf(options));
-    session->known_nodes = present->size();
-    return session.release();
+    const std::shared_ptr<Operations>& operations = Required(graph, "the graph").operations;
+    return new TF_Session{operations, Model(operations->graph(), OptionsOf(options))};
   });
 }
 
@@ -109,33 +85,23 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options, const
                                          const char* folder, const char* const* tags, int tag_count, TF_Graph* graph,
                                          TF_Buffer* meta_graph_def, TF_Status* status) noexcept {
   return Guard<TF_Session*>(status, nullptr, [&] {
-    auto session = std::make_unique<TF_Session>();
-    session->graph = Required(graph, "the graph").shared;
-    std::vector<std::string> tag_names;
-    for (const char* tag : ListOf(tags, tag_count, "tags")) tag_names.emplace_back(&Required(tag, "a tag"));
-    session->model = std::make_unique<Model>(&Required(folder, "the model's path"), tag_names, OptionsOf(options),
-                                             OptionsOf(run_options));
-
-    const MetaGraph& meta_graph = session->model->meta_graph();
-    if (meta_graph_def != nullptr) FillBuffer(meta_graph_def, meta_graph.proto);
-    meta_graph.blob->Evict();
-    session->model->ForgetProto();
-    const std::shared_ptr<const Graph> loaded = session->session().graph();
-    session->graph->Adopt(loaded, session->session().budget());
-    session->known_nodes = loaded->size();
+    const std::shared_ptr<Operations>& operations = Required(graph, "the graph").operations;
+    ModelOptions load{ModelOptions::Tags(), OptionsOf(options), OptionsOf(run_options), operations->graph()};
+    for (const char* tag : ListOf(tags, tag_count, "tags")) load.tags->emplace_back(&Required(tag, "a tag"));
+    std::unique_ptr<TF_Session> session(new TF_Session{operations, Model(&Required(folder, "the model's path"), load)});
+    operations->CatchUp();
+    if (meta_graph_def != nullptr)
+      session->model.ReadMetaGraphDef([&](std::string_view proto) { FillBuffer(meta_graph_def, proto); });
     return session.release();
   });
 }
 
 void TF_CloseSession(TF_Session* session, TF_Status* status) noexcept {
-  Guard(status, [&] { Required(session, "the session").session().Close(); });
+  Guard(status, [&] { Required(session, "the session").model.session().Close(); });
 }
 
 void TF_DeleteSession(TF_Session* session, TF_Status* status) noexcept {
-  Guard(status, [&] {
-    if (session != nullptr) session->session().Close();
-    delete session;
-  });
+  Guard(status, [&] { delete session; });
 }
 
 void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
@@ -144,7 +110,7 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
                    TF_Status* status) noexcept {
   Guard(status, [&] {
     std::ranges::fill(ListOf(output_values, output_count, "places for outputs"), nullptr);
-    const SharedGraph& graph = *Required(session, "the session").graph;
+    const Operations& graph = *Required(session, "the session").operations;
 
     SmallArray<Endpoint, kUsualFeeds> feeds(ListOf(inputs, input_count, "inputs").size());
     SmallArray<const core::Tensor*, kUsualFeeds> values(ListOf(input_values, input_count, "input tensors").size());
@@ -162,9 +128,8 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
     for (int i = 0; i < target_count; ++i) targets[i] = graph.IdOf(target_operations[i]);
 
     const CallSpec spec{feeds.span(), fetches.span(), targets.span()};
-    CatchUpWithGraph(*session, spec);
     SmallArray<core::Tensor, kUsualFetches> results(output_count);
-    session->session().Run(spec, values.span(), results.span(), OptionsOf(run_options));
+    session->model.session().Run(spec, values.span(), results.span(), OptionsOf(run_options));
     HandOver(*session, {outputs, spec.fetches.size()}, results.span(), {output_values, spec.fetches.size()});
   });
 }

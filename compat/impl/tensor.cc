@@ -119,8 +119,8 @@ TF_Tensor* TF_NewTensor(TF_DataType type, const int64_t* dims, int rank, void* d
   return Guard<TF_Tensor*>(nullptr, nullptr, [&]() -> TF_Tensor* {
     Request request(type, dims, rank);
     if (length < request.bytes) return nullptr;
-    const size_t alignment = std::min(ElementSize(request.dtype), alignof(double));
-    if (IsPlain(request.dtype) && reinterpret_cast<uintptr_t>(data) % alignment != 0) {
+    // TensorFlow copies these, so their callers may reuse the buffer at once.
+    if (IsPlain(request.dtype) && reinterpret_cast<uintptr_t>(data) % Block::kAlignment != 0) {
       TF_Tensor* copy = Allocate(request, length);
       if (copy != nullptr) std::memcpy(copy->value.mutable_bytes(), data, length);
       return copy;

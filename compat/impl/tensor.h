@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "api/leak_report.h"
 #include "compat/impl/entry_points.h"
+#include "session/leak_report.h"
 #include "tensor/tensor.h"
 
 struct TF_Tensor {

@@ -1,11 +1,10 @@
 // One op at a time, for dev.plateau.InternalEager.
+#include "session/eager.h"
+
 #include <algorithm>
 
-#include "eager/execute.h"
-#include "eager/tape.h"
 #include "java/jni/bridge.h"
 #include "java/jni/string_codec.h"
-#include "ops/convert.h"
 #include "tensor/copy.h"
 
 // Declares the static method dev.plateau.NativeEager.name.
@@ -71,7 +70,7 @@ class Inputs {
       throw InvalidArgument("a number cannot stand for a {}", dtype);
     }
     Tensor converted = Tensor::Borrow(dtype, constant.shape(), numbers_.data() + place);
-    ConvertElements(constant, converted);
+    eager::ConvertConstant(constant, converted);
     return converted;
   }
 

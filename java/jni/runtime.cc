@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "java/jni/bridge.h"
-#include "memory/janitor.h"
-#include "memory/ledger.h"
+#include "session/process.h"
 
 namespace plateau::jni {
 namespace {
@@ -24,11 +23,7 @@ PLATEAU_JNI(jbyteArray, version) {
 }
 
 PLATEAU_JNI(void, setMemoryLimit, jlong bytes) {
-  Guard(env, [&] {
-    Budget& process = *Budget::Process();
-    process.set_limit(bytes == 0 ? Budget::kUnlimited : static_cast<size_t>(bytes));
-    if (process.used() > process.limit()) DropCaches(process);
-  });
+  Guard(env, [&] { SetMemoryLimit(static_cast<size_t>(bytes)); });
 }
 
 PLATEAU_JNI(jlong, smallestLimit) {

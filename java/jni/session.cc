@@ -1,7 +1,4 @@
 // Sessions, the models that they come from, and the three ways to run: by endpoints, by signature and by callable.
-#include <algorithm>
-#include <atomic>
-
 #include "java/jni/graph.h"
 #include "java/jni/tensors.h"
 #include "session/model.h"
@@ -9,59 +6,30 @@
 namespace plateau::jni {
 namespace {
 
+std::vector<Endpoint> ReadEndpoints(JNIEnv* env, jintArray array) {
+  const std::vector<int32_t> pairs = ReadInts(env, array);
+  std::vector<Endpoint> endpoints(pairs.size() / 2);
+  for (size_t i = 0; i < endpoints.size(); ++i) endpoints[i] = {pairs[2 * i], pairs[2 * i + 1]};
+  return endpoints;
+}
+
 // A call as dev.plateau.Call writes it: node and output for each feed and fetch, and a node for each target.
-class Call {
- public:
-  Call(JNIEnv* env, jintArray feeds, jintArray fetches, jintArray targets)
-      : feeds_(ReadEndpoints(env, feeds)), fetches_(ReadEndpoints(env, fetches)), targets_(ReadInts(env, targets)) {}
-
-  CallSpec spec() const { return {feeds_, fetches_, targets_}; }
-
-  int32_t NewestNode() const {
-    int32_t newest = -1;
-    for (const Endpoint feed : feeds_) newest = std::max(newest, feed.node);
-    for (const Endpoint fetch : fetches_) newest = std::max(newest, fetch.node);
-    for (const int32_t target : targets_) newest = std::max(newest, target);
-    return newest;
-  }
-
- private:
-  static std::vector<Endpoint> ReadEndpoints(JNIEnv* env, jintArray array) {
-    const std::vector<int32_t> pairs = ReadInts(env, array);
-    std::vector<Endpoint> endpoints(pairs.size() / 2);
-    for (size_t i = 0; i < endpoints.size(); ++i) endpoints[i] = {pairs[2 * i], pairs[2 * i + 1]};
-    return endpoints;
-  }
-
-  std::vector<Endpoint> feeds_;
-  std::vector<Endpoint> fetches_;
-  std::vector<int32_t> targets_;
-};
+CallLists ReadCall(JNIEnv* env, jintArray feeds, jintArray fetches, jintArray targets) {
+  return {ReadEndpoints(env, feeds), ReadEndpoints(env, fetches), ReadInts(env, targets)};
+}
 
 struct JavaOptions : Owned {
   SessionOptions options;
 };
 
 struct JavaSession : Owned {
-  Session& session() const { return model ? model->session() : *bare; }
+  template <class Source, class Options>
+  JavaSession(const Source& source, const Options& options) : model(source, options) {}
 
-  // The caller may have imported more into the graph since the session was made.
-  Session& SessionFor(const Call& call) {
-    if (call.NewestNode() >= known_nodes) {
-      const std::lock_guard lock(extending);
-      const std::shared_ptr<const Graph> present = graph->present();
-      session().Extend(present);
-      known_nodes = present->size();
-    }
-    return session();
-  }
-
-  std::shared_ptr<GrowingGraph> graph;
-  std::unique_ptr<Model> model;
-  std::unique_ptr<Session> bare;  // Without a model.
-  std::mutex extending;
-  std::atomic<int32_t> known_nodes{0};
+  Model model;
 };
+
+const Model& ModelAt(jlong address) { return At<JavaSession>(address).model; }
 
 struct JavaCallable : Owned {
   explicit JavaCallable(Callable made) : callable(std::move(made)) {}
@@ -87,7 +55,8 @@ void Transfer(JNIEnv* env, jlongArray layout, jobjectArray arrays, jobjectArray 
 void Describe(const std::vector<TensorSpec>& specs, Reply& reply) {
   reply.Number(std::ssize(specs));
   for (const TensorSpec& spec : specs) {
-    reply.Text(spec.key).Text(spec.tensor).Number(static_cast<int>(spec.dtype));
+    reply.Text(spec.key).Text(spec.tensor).Number(spec.has_default).Number(spec.has_rows);
+    reply.Number(static_cast<int>(spec.dtype));
     jni::Describe(spec.shape, reply);
   }
 }
@@ -95,71 +64,58 @@ void Describe(const std::vector<TensorSpec>& specs, Reply& reply) {
 }  // namespace
 
 PLATEAU_JNI(jlong, newOptions, jint max_threads, jlong timeout_ms, jlong memory_limit, jobjectArray file_roots,
-            jbyteArray config_proto) {
+            jobjectArray read_roots, jbyteArray config_proto) {
   return Guard(env, [&] {
     auto made = std::make_unique<JavaOptions>();
     made->options = {.max_threads = max_threads,
                      .timeout_ms = timeout_ms,
                      .memory_limit = static_cast<size_t>(memory_limit),
-                     .file_roots = ReadTexts(env, file_roots)};
-    try {
-      made->options.MergeConfigProto(ReadBytes(env, config_proto));
-    } catch (Error& error) {
-      error.Prepend("the bytes are not a ConfigProto");
-      throw;
-    }
+                     .file_roots = ReadTexts(env, file_roots),
+                     .read_roots = ReadTexts(env, read_roots)};
+    made->options.MergeConfigProto(ReadBytes(env, config_proto));
     return GiveToJava(std::move(made));
   });
 }
 
 PLATEAU_JNI(jlong, newSession, jlong graph, jlong options) {
   return Guard(env, [&] {
-    auto made = std::make_unique<JavaSession>();
-    made->graph = At<JavaGraph>(graph).shared;
-    const std::shared_ptr<const Graph> present = made->graph->present();
-    made->bare = std::make_unique<Session>(present, made->graph->budget(), At<JavaOptions>(options).options);
-    made->known_nodes = present->size();
-    return GiveToJava(std::move(made));
+    return GiveToJava(std::make_unique<JavaSession>(At<JavaGraph>(graph).shared, At<JavaOptions>(options).options));
   });
 }
 
 PLATEAU_JNI(jlong, loadModel, jbyteArray path, jobjectArray tags, jlong options, jlong timeout_ms,
             jbyteArray run_options) {
   return Guard(env, [&] {
-    auto made = std::make_unique<JavaSession>();
-    made->model = std::make_unique<Model>(
-        ReadBytes(env, path), tags == nullptr ? std::nullopt : std::optional(ReadTexts(env, tags)),
-        At<JavaOptions>(options).options, ReadRunOptions(env, timeout_ms, run_options));
-    made->graph = std::make_shared<GrowingGraph>(made->session().graph(), made->session().budget());
-    made->known_nodes = made->graph->present()->size();
-    return GiveToJava(std::move(made));
+    const ModelOptions load{tags == nullptr ? std::nullopt : std::optional(ReadTexts(env, tags)),
+                            At<JavaOptions>(options).options, ReadRunOptions(env, timeout_ms, run_options)};
+    return GiveToJava(std::make_unique<JavaSession>(ReadBytes(env, path), load));
   });
 }
 
 PLATEAU_JNI(jlong, graphOf, jlong session) {
-  return Guard(env, [&] { return GiveToJava(std::make_unique<JavaGraph>(At<JavaSession>(session).graph)); });
+  return Guard(env, [&] { return GiveToJava(std::make_unique<JavaGraph>(ModelAt(session).session().graph())); });
 }
 
 PLATEAU_JNI(jlong, sessionBytes, jlong session) {
-  return static_cast<jlong>(At<JavaSession>(session).graph->budget()->used());
+  return static_cast<jlong>(ModelAt(session).session().budget()->used());
 }
 
 PLATEAU_JNI(jbyteArray, metaGraphDef, jlong session) {
   return Guard(env, [&] {
-    const MetaGraph& meta_graph = At<JavaSession>(session).model->meta_graph();
-    jbyteArray proto = NewBytes(env, meta_graph.proto);
-    meta_graph.blob->Evict();
+    jbyteArray proto = nullptr;
+    ModelAt(session).ReadMetaGraphDef([&](std::string_view bytes) { proto = NewBytes(env, bytes); });
     return proto;
   });
 }
 
 PLATEAU_JNI(jbyteArray, describeSignatures, jlong session) {
   return Guard(env, [&] {
-    const std::span<const Signature> signatures = At<JavaSession>(session).model->signatures();
+    const std::span<const Signature> signatures = ModelAt(session).signatures();
     Reply reply;
     reply.Number(std::ssize(signatures));
     for (const Signature& signature : signatures) {
-      reply.Text(signature.definition().key).Text(signature.problem() ? signature.problem()->what() : "");
+      const std::optional<Error> problem = signature.verdict().ToError();
+      reply.Text(signature.key()).Text(problem ? problem->what() : "");
       Describe(signature.definition().inputs, reply);
       Describe(signature.definition().outputs, reply);
     }
@@ -167,25 +123,30 @@ PLATEAU_JNI(jbyteArray, describeSignatures, jlong session) {
   });
 }
 
+PLATEAU_JNI(jint, findSignature, jlong session, jbyteArray key) {
+  return Guard(env, [&] {
+    const Model& model = ModelAt(session);
+    return static_cast<jint>(&model.FindSignature(ReadBytes(env, key)) - model.signatures().data());
+  });
+}
+
 PLATEAU_JNI(void, closeSession, jlong session) {
-  Guard(env, [&] { At<JavaSession>(session).session().Close(); });
+  Guard(env, [&] { ModelAt(session).session().Close(); });
 }
 
 PLATEAU_JNI(jlong, newCallable, jlong session, jintArray feeds, jintArray fetches, jintArray targets) {
   return Guard(env, [&] {
-    const Call call(env, feeds, fetches, targets);
-    return GiveToJava(
-        std::make_unique<JavaCallable>(At<JavaSession>(session).SessionFor(call).MakeCallable(call.spec())));
+    const CallLists call = ReadCall(env, feeds, fetches, targets);
+    return GiveToJava(std::make_unique<JavaCallable>(ModelAt(session).session().MakeCallable(call.spec())));
   });
 }
 
 PLATEAU_JNI(void, runSession, jlong session, jintArray feeds, jintArray fetches, jintArray targets, jlong timeout_ms,
             jbyteArray options, jlongArray layout, jobjectArray arrays, jobjectArray places) {
   Guard(env, [&] {
-    const Call call(env, feeds, fetches, targets);
+    const CallLists call = ReadCall(env, feeds, fetches, targets);
     Transfer(env, layout, arrays, places, [&](auto values, std::span<Tensor> results) {
-      At<JavaSession>(session).SessionFor(call).Run(call.spec(), values, results,
-                                                    ReadRunOptions(env, timeout_ms, options));
+      ModelAt(session).session().Run(call.spec(), values, results, ReadRunOptions(env, timeout_ms, options));
     });
   });
 }
@@ -194,8 +155,7 @@ PLATEAU_JNI(void, runSignature, jlong session, jint index, jlong timeout_ms, jby
             jobjectArray arrays, jobjectArray places) {
   Guard(env, [&] {
     Transfer(env, layout, arrays, places, [&](auto values, std::span<Tensor> results) {
-      At<JavaSession>(session).model->signatures()[index].Run(values, results,
-                                                              ReadRunOptions(env, timeout_ms, options));
+      ModelAt(session).signatures()[index].Run(values, results, ReadRunOptions(env, timeout_ms, options));
     });
   });
 }

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/worker_pool.h"
 #include "server/api/grpc_messages.h"
 #include "server/api/rest_messages.h"
+#include "session/process.h"
 
 namespace plateau::core {
 
@@ -14,7 +14,7 @@ Dispatcher::Dispatcher(const Catalog& catalog, const Limits& limits)
     : catalog_(catalog),
       limits_(limits),
       account_{Budget::ForModel("requests", limits.request_memory), Use::kCallerTensors},
-      worker_count_(limits.workers > 0 ? limits.workers : AvailableThreads()),
+      worker_count_(limits.workers > 0 ? limits.workers : UsableThreads()),
       metrics_(catalog) {
   try {
     while (workers_.size() < worker_count_) workers_.emplace_back([this] { Work(); });

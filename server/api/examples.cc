@@ -37,12 +37,13 @@ Tensor JoinExamples(std::string_view context, const ValueList& examples, const A
 }
 
 Classifications::Classifications(const ServedSignature& signature, const Tensor& examples, const RunOptions& options) {
-  const SignatureDef& definition = signature.definition();
+  const SignatureDef& definition = signature->definition();
   if (!TakesExamples(definition) || definition.outputs.size() > 2 ||
       CountOutputs(definition, "classes") + CountOutputs(definition, "scores") == 0) {
     throw WrongForm(definition, "classify", "the outputs 'classes', 'scores' or both");
   }
-  for (auto& [key, tensor] : signature.Run({&examples, 1}, {}, options)) {
+  for (auto& [spec, tensor] : signature->Call({&examples, 1}, {}, options)) {
+    const std::string& key = spec.key;
     if (key != "classes" && key != "scores") continue;
     const DType dtype = key == "classes" ? DType::kString : DType::kFloat32;
     if (tensor.dtype() != dtype || tensor.rank() != 2 || tensor.dim(0) != examples.size()) {
@@ -65,11 +66,11 @@ float Classifications::Score(int64_t example, int64_t index) const {
 }
 
 Tensor Regress(const ServedSignature& signature, const Tensor& examples, const RunOptions& options) {
-  const SignatureDef& definition = signature.definition();
+  const SignatureDef& definition = signature->definition();
   if (!TakesExamples(definition) || definition.outputs.size() != 1 || CountOutputs(definition, "outputs") == 0) {
     throw WrongForm(definition, "regress", "one output, 'outputs'");
   }
-  Tensor values = std::move(signature.Run({&examples, 1}, {}, options)[0].tensor);
+  Tensor values = std::move(signature->Call({&examples, 1}, {}, options)[0].tensor);
   const int64_t count = examples.size();
   if (values.dtype() != DType::kFloat32 || (values.shape() != Shape{count} && values.shape() != Shape{count, 1})) {
     throw InvalidArgument("output 'outputs': expected float32[{0}] or float32[{0}, 1], got {1}", count, values);

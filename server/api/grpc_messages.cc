@@ -86,16 +86,16 @@ size_t EncodedBytes(const Tensor& tensor) {
 std::string Predict(const Servable& servable, std::string_view request, const Account& account,
                     const RunOptions& options) {
   const ServedSignature& signature = servable.FindSignature(SignatureName(request), Code::kFailedPrecondition);
-  std::vector<Tensor> inputs(signature.definition().inputs.size());
+  std::vector<Tensor> inputs(signature->definition().inputs.size());
   std::vector<std::string_view> filter;
   for (ProtoReader field(request); field.Next();) {
     if (field.number() == kOutputFilter) filter.push_back(field.Bytes());
     if (filter.size() > kMaxFilterKeys) throw InvalidArgument("output_filter has over {} keys", kMaxFilterKeys);
     if (field.number() != kInput) continue;
     const MapEntry entry(field.Bytes());
-    const std::optional<size_t> index = signature.FindInput(entry.key);
-    if (!index) throw signature.NoSuchInput(entry.key);
-    const Field& input = signature.schema().inputs()[*index];
+    const std::optional<size_t> index = signature->FindInput(entry.key);
+    if (!index) throw signature->NoSuchInput(entry.key);
+    const Field& input = signature.schema.inputs()[*index];
     try {
       if (inputs[*index].has_value()) throw InvalidArgument("it is given twice");
       const DType dtype = DecodeTensorHeader(entry.value).dtype;
@@ -108,12 +108,12 @@ std::string Predict(const Servable& servable, std::string_view request, const Ac
   }
   ProtoWriter response;
   Charge charge(account, 0);
-  for (const auto& [key, tensor] : signature.Run(inputs, filter, options)) {
+  for (const auto& [spec, tensor] : signature->Call(inputs, filter, options)) {
     // On its way into the response a tensor is written three times over.
     charge.Resize(response.bytes().size() + 3 * EncodedBytes(tensor));
-    response.Entry(kResult, key, EncodeTensorAsFields(tensor));
+    response.Entry(kResult, spec.key, EncodeTensorAsFields(tensor));
   }
-  return response.Bytes(kResponseSpec, EncodeSpec(servable, signature.definition().key)).Take();
+  return response.Bytes(kResponseSpec, EncodeSpec(servable, signature->key())).Take();
 }
 
 std::string MultiInference(const Servable& servable, std::string_view request, const Account& account,
@@ -127,7 +127,7 @@ std::string MultiInference(const Servable& servable, std::string_view request, c
     const std::string_view name = FindBytes(FindBytes(task, kTaskSpec), kName);
     if (std::exchange(model, name).value_or(name) != name) throw InvalidArgument("the tasks name different models");
     const ServedSignature& signature = servable.FindSignature(SignatureName(task), Code::kInvalidArgument);
-    const std::string& key = signature.definition().key;
+    const std::string& key = signature->key();
     if (!done.insert(&signature).second) throw InvalidArgument("two tasks run the signature {}", Excerpt(key));
     ProtoWriter result;
     result.Bytes(kTaskSpec, EncodeSpec(servable, key));
@@ -152,7 +152,7 @@ std::string Infer(Method method, const Servable& servable, std::string_view requ
   const auto result = method == Method::kClassify ? ClassificationResult : RegressionResult;
   return ProtoWriter()
       .Bytes(kResult, result(signature, ReadExamples(request, account), options))
-      .Bytes(kResponseSpec, EncodeSpec(servable, signature.definition().key))
+      .Bytes(kResponseSpec, EncodeSpec(servable, signature->key()))
       .Take();
 }
 

@@ -43,7 +43,7 @@ class Body {
 class PredictReader {
  public:
   PredictReader(std::string_view text, const ServedSignature& signature, const Account& account)
-      : body_(text), signature_(signature), fields_(signature.schema().inputs()) {
+      : body_(text), signature_(signature), fields_(signature.schema.inputs()) {
     columns_.reserve(fields_.size());
     for (const Field& field : fields_) columns_.push_back({ValueList(account, field.dtype)});
   }
@@ -61,7 +61,7 @@ class PredictReader {
     }
     if (!in_rows) throw InvalidArgument(R"(the request needs "instances" or "inputs")");
 
-    PredictBody request{std::vector<Tensor>(fields_.size()), *in_rows};
+    PredictBody request{std::vector<Tensor>(fields_.size()), instances_};
     for (size_t i = 0; i < fields_.size(); ++i) {
       const Column& column = columns_[i];
       if (column.count == 0) continue;
@@ -84,8 +84,8 @@ class PredictReader {
     for (; json_.NextElement(); ++row) {
       if (body_.AtNamedValues()) {
         for (json_.Enter(); json_.NextKey();) {
-          const std::optional<size_t> input = signature_.FindInput(json_.key());
-          if (!input) throw body_.Fault(signature_.NoSuchInput(json_.key()).message());
+          const std::optional<size_t> input = signature_->FindInput(json_.key());
+          if (!input) throw body_.Fault(signature_->NoSuchInput(json_.key()).message());
           ReadValue(*input, row);
         }
       } else {
@@ -96,16 +96,17 @@ class PredictReader {
       }
     }
     if (row == 0) throw body_.Fault(R"("instances" is empty)");
+    instances_ = row;
   }
 
   void ReadColumns() {
     if (!body_.AtNamedValues()) return ReadValue(SoleInput(), 0);
     std::optional<Error> stray_key;
     for (json_.Enter(); json_.NextKey();) {
-      if (const std::optional<size_t> input = signature_.FindInput(json_.key())) {
+      if (const std::optional<size_t> input = signature_->FindInput(json_.key())) {
         ReadValue(*input, 0);
       } else {
-        if (!stray_key) stray_key = body_.Fault(signature_.NoSuchInput(json_.key()).message());
+        if (!stray_key) stray_key = body_.Fault(signature_->NoSuchInput(json_.key()).message());
         json_.Skip();
       }
     }
@@ -128,8 +129,8 @@ class PredictReader {
   }
 
   size_t SoleInput() const {
-    if (const std::optional<size_t> input = signature_.schema().SoleInput()) return *input;
-    throw body_.Fault("expected an object with " + signature_.schema().ListFields());
+    if (const std::optional<size_t> input = signature_.schema.SoleInput()) return *input;
+    throw body_.Fault("expected an object with " + signature_.schema.ListFields());
   }
 
   Error InSomeRows(size_t input) const { return body_.Fault(fields_[input].subject + " is in some rows but not all"); }
@@ -139,6 +140,7 @@ class PredictReader {
   const ServedSignature& signature_;
   std::span<const Field> fields_;
   std::vector<Column> columns_;
+  std::optional<int64_t> instances_;
 };
 
 class ExamplesReader {
@@ -240,7 +242,7 @@ PredictBody ReadPredictBody(std::string_view body, const ServedSignature& signat
 }
 
 Tensor ReadExamplesBody(std::string_view body, const ServedSignature& signature, const Account& account) {
-  return ExamplesReader(body, signature.schema(), account).Read();
+  return ExamplesReader(body, signature.schema, account).Read();
 }
 
 }  // namespace plateau::core

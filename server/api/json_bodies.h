@@ -2,6 +2,8 @@
 // only the forms that TensorFlow Serving does. Whatever is malformed is INVALID_ARGUMENT, with its line and column.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +16,8 @@ namespace plateau::core {
 std::string ReadSignatureName(std::string_view body);
 
 struct PredictBody {
-  std::vector<Tensor> inputs;  // One for each input of the signature, without a value if it is not given.
-  bool in_rows = false;        // It had "instances" and not "inputs".
+  std::vector<Tensor> inputs;        // One for each input of the signature, without a value if it is not given.
+  std::optional<int64_t> instances;  // How many, unless it had "inputs".
 };
 PredictBody ReadPredictBody(std::string_view body, const ServedSignature& signature, const Account& account);
 

@@ -56,36 +56,38 @@ std::optional<Method> MatchRoute(std::string_view verb, std::string_view path, M
 void WriteOutputs(JsonWriter& json, std::span<const Output> outputs, std::optional<int64_t> row) {
   const bool named = outputs.size() != 1;
   if (named) json.BeginObject();
-  for (const auto& [key, tensor] : outputs) {
-    if (named) json.Key(key);
-    WriteJsonTensor(json, key, row ? TensorPart::Row(tensor, *row) : TensorPart::Whole(tensor));
+  for (const auto& [spec, tensor] : outputs) {
+    if (named) json.Key(spec.key);
+    WriteJsonTensor(json, spec.key, row ? TensorPart::Row(tensor, *row) : TensorPart::Whole(tensor));
   }
   if (named) json.EndObject();
 }
 
-int64_t CountRows(std::span<const Output> outputs) {
-  for (const auto& [key, tensor] : outputs) {
-    if (tensor.rank() > 0 && tensor.dim(0) == outputs[0].tensor.dim(0)) continue;
-    throw InvalidArgument(R"(the outputs do not split into rows, since {} is {}; send "inputs" and not "instances")",
-                          Excerpt(key), tensor);
+// A length that happens to fit is no proof of rows, so the signature must say so too.
+void RequireRows(std::span<const Output> outputs, int64_t instances) {
+  for (const auto& [spec, tensor] : outputs) {
+    if (spec.has_rows && tensor.rank() > 0 && tensor.dim(0) == instances) continue;
+    throw InvalidArgument(
+        R"(the outputs do not split into rows, since {} is {} and has no part for each instance; send "inputs" and not "instances")",
+        Excerpt(spec.key), tensor);
   }
-  return outputs.empty() ? 0 : outputs[0].tensor.dim(0);
 }
 
 // Each element, and each row of an empty tensor, is at least a character and a comma.
 size_t LeastJsonBytes(std::span<const Output> outputs) {
   constexpr int64_t kBeyondAnyLimit = int64_t{1} << 44;
   size_t bytes = 0;
-  for (const auto& [key, tensor] : outputs) {
+  for (const auto& [spec, tensor] : outputs) {
     bytes += 2 * std::min(std::max(tensor.size(), tensor.rank() > 0 ? tensor.dim(0) : 0), kBeyondAnyLimit);
   }
   return bytes;
 }
 
-void WritePredictions(JsonWriter& json, std::span<const Output> outputs, bool in_rows) {
-  if (!in_rows) return WriteOutputs(json.Key("outputs"), outputs, std::nullopt);
+void WritePredictions(JsonWriter& json, std::span<const Output> outputs, std::optional<int64_t> instances) {
+  if (!instances) return WriteOutputs(json.Key("outputs"), outputs, std::nullopt);
+  RequireRows(outputs, *instances);
   json.Key("predictions").BeginArray();
-  for (int64_t row = 0, rows = CountRows(outputs); row < rows; ++row) WriteOutputs(json, outputs, row);
+  for (int64_t row = 0; !outputs.empty() && row < *instances; ++row) WriteOutputs(json, outputs, row);
   json.EndArray();
 }
 
@@ -112,9 +114,9 @@ std::string Infer(const Servable& servable, const Call& call, std::string_view b
   json.BeginObject();
   if (call.method == Method::kPredict) {
     const PredictBody request = ReadPredictBody(body, signature, call.account());
-    const std::vector<Output> outputs = signature.Run(request.inputs, {}, call.RunOptionsNow());
+    const std::vector<Output> outputs = signature->Call(request.inputs, {}, call.RunOptionsNow());
     charge.Resize(LeastJsonBytes(outputs));  // A reply that cannot fit is refused before it is written.
-    WritePredictions(json, outputs, request.in_rows);
+    WritePredictions(json, outputs, request.instances);
   } else if (const Tensor examples = ReadExamplesBody(body, signature, call.account());
              call.method == Method::kClassify) {
     WriteClassifications(json, Classifications(signature, examples, call.RunOptionsNow()));

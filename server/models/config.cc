@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/callback.h"
+#include "base/local_path.h"
 #include "format/file.h"
 #include "format/proto_reader.h"
 #include "format/text_format.h"
@@ -101,7 +102,7 @@ void CheckModelConfig(const ModelConfig& config) {
   const std::string name = Excerpt(config.name);
   if (Visible(config.name) != config.name) throw InvalidArgument("model {}: its name is not printable text", name);
   if (config.base_path.empty()) throw InvalidArgument("model {} has no base_path", name);
-  if (config.base_path.find("://") != std::string::npos) {
+  if (WithoutFileScheme(config.base_path).find("://") != std::string::npos) {
     throw InvalidArgument("model {}: {} is not a local folder; mount or copy it", name, Excerpt(config.base_path));
   }
 }

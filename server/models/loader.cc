@@ -90,7 +90,7 @@ bool Loader::RereadConfig() {
     return configs_ != before;
   } catch (...) {
     const std::string problem = CurrentError().what();
-    if (std::exchange(config_problem_, problem) != problem) LogWarning("the models stay as they are: " + problem);
+    if (std::exchange(config_problem_, problem) != problem) LogError("the models stay as they are: " + problem);
     return false;
   }
 }

@@ -5,6 +5,7 @@
 
 #include "base/deadline.h"
 #include "base/error.h"
+#include "base/local_path.h"
 #include "base/log.h"
 
 namespace plateau::core {
@@ -49,7 +50,7 @@ VersionFolders ModelVersions::ListFolders(const ModelConfig& config) {
   VersionFolders folders;
   std::string problem;
   try {
-    folders = ListVersionFolders(config.base_path);
+    folders = ListVersionFolders(std::string(WithoutFileScheme(config.base_path)));
     if (folders.empty()) throw NotFound("{0} has no version: expected a folder such as {0}/1", config.base_path);
     std::erase_if(folders, [&](const auto& folder) { return !config.policy.Admits(folder.first); });
     for (const int64_t number : config.policy.only.value_or(std::set<int64_t>())) {
@@ -58,7 +59,7 @@ VersionFolders ModelVersions::ListFolders(const ModelConfig& config) {
   } catch (const Error& error) {
     problem = error.message();
   }
-  if (!problem.empty() && problem != folder_problem_) LogWarning(fmt::format("model '{}': {}", name_, problem));
+  if (!problem.empty() && problem != folder_problem_) LogError(fmt::format("model '{}': {}", name_, problem));
   folder_problem_ = problem;
   return folders;
 }
@@ -93,13 +94,19 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
     Publish();
   }
   try {
+    version.assets.RequireNoneCutShort(path);
+    AssetDigests assets(path);
     std::shared_ptr<const Servable> servable = context_.load(name_, number, path);
     // A vocabulary that is cut short loads without complaint, and then gives wrong answers.
     if (StampFolder(path) != stamp) throw FailedPrecondition("its files changed while they were read");
     if (version.servable) context_.retired.push_back(version.servable);
-    version = {.servable = std::move(servable), .state = VersionState::kAvailable, .seen = stamp, .loaded = stamp};
+    version = {.servable = std::move(servable),
+               .assets = std::move(assets),
+               .state = VersionState::kAvailable,
+               .seen = stamp,
+               .loaded = stamp};
     ++loads_;
-    LogWarning(fmt::format("model '{}': loaded version {} from {}", name_, number, path));
+    LogInfo(fmt::format("model '{}': loaded version {} from {}", name_, number, path));
   } catch (...) {
     const Error error = CurrentError();
     if (!version.servable) {
@@ -109,7 +116,7 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
     version.failed = stamp;
     version.retry_at_ns = MonotonicNanos() + context_.options.retry_interval_micros * 1000;
     ++failed_loads_;
-    LogWarning(fmt::format("model '{}': cannot load version {} from {}: {}", name_, number, path, error.what()));
+    LogError(fmt::format("model '{}': cannot load version {} from {}: {}", name_, number, path, error.what()));
   }
 }
 
@@ -131,7 +138,7 @@ void ModelVersions::Retire(int64_t number) {
   Version& version = versions_.at(number);
   context_.retired.push_back(version.servable);
   version = {.state = VersionState::kEnd};
-  LogWarning(fmt::format("model '{}': unloading version {}", name_, number));
+  LogInfo(fmt::format("model '{}': unloading version {}", name_, number));
 }
 
 void ModelVersions::ForgetOldVersions(const std::set<int64_t>& candidates) {

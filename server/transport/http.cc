@@ -352,7 +352,7 @@ class HttpTransport final : public Transport {
         shared_.io.run();
       } catch (...) {
         // The connection that it came from runs out of time, and the others go on.
-        LogWarning(fmt::format("REST: {}", CurrentError().what()));
+        LogError(fmt::format("REST: {}", CurrentError().what()));
       }
     }
   }

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "api/translate.h"
-#include "memory/janitor.h"
-#include "memory/ledger.h"
+#include "session/process.h"
 
 namespace plateau {
 namespace {
@@ -34,11 +33,8 @@ MemoryReport ReadMemoryReport() {
 }  // namespace plateau
 
 int plateau_set_memory_limit(size_t bytes) {
-  using plateau::core::Budget;
   try {
-    Budget& process = *Budget::Process();
-    process.set_limit(bytes == 0 ? Budget::kUnlimited : bytes);
-    if (process.used() > process.limit()) DropCaches(process);
+    plateau::core::SetMemoryLimit(bytes);
     return 0;
   } catch (const plateau::Error& error) {
     return static_cast<int>(error.code());

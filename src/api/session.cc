@@ -1,10 +1,7 @@
 #include "plateau/session.h"
 
-#include <algorithm>
-
 #include "api/tensor_access.h"
 #include "api/translate.h"
-#include "base/text.h"
 #include "session/model.h"
 
 namespace plateau {
@@ -36,31 +33,6 @@ std::vector<TensorInfo> Describe(const std::vector<core::TensorSpec>& specs) {
   return infos;
 }
 
-// A call by names, looked up in the graph.
-struct ResolvedCall {
-  ResolvedCall(const core::Graph& graph, const Names& fetch_names, const Names& target_names) {
-    for (const std::string& name : fetch_names) fetches.push_back(graph.FindTensor(name));
-    for (const std::string& name : target_names) targets.push_back(graph.FindTensor(name).node);
-  }
-
-  core::CallSpec spec() const { return {feeds, fetches, targets}; }
-
-  std::vector<core::Endpoint> feeds;
-  std::vector<core::Endpoint> fetches;
-  std::vector<int32_t> targets;
-};
-
-void RefuseUnknownKeys(const core::SignatureDef& signature, const NamedTensors& inputs) {
-  std::vector<std::string_view> keys;
-  keys.reserve(signature.inputs.size());
-  for (const core::TensorSpec& input : signature.inputs) keys.emplace_back(input.key);
-  for (const auto& [key, tensor] : inputs) {
-    if (std::ranges::count(keys, key) > 0) continue;
-    throw core::InvalidArgument("signature '{}' has no input '{}'; it has '{}'", signature.key, key,
-                                core::JoinTexts(keys, "', '"));
-  }
-}
-
 }  // namespace
 
 struct [[gnu::visibility("hidden")]] Callable::State {
@@ -75,12 +47,11 @@ Callable& Callable::operator=(Callable&&) noexcept = default;
 Callable::~Callable() = default;
 
 struct [[gnu::visibility("hidden")]] Session::State {
-  State(const std::string& path, const SessionOptions& options) : model(path, options.tags, ToCore(options)) {
-    model.ForgetProto();
+  State(const std::string& path, const SessionOptions& options) : model(path, {options.tags, ToCore(options)}) {
     for (const core::Signature& signature : model.signatures()) {
       const core::SignatureDef& definition = signature.definition();
       signatures.push_back(
-          {definition.key, Describe(definition.inputs), Describe(definition.outputs), signature.problem()});
+          {definition.key, Describe(definition.inputs), Describe(definition.outputs), signature.verdict().ToError()});
     }
   }
 
@@ -118,14 +89,13 @@ NamedTensors Session::Call(std::string_view signature_key, const NamedTensors& i
   return core::OnlyErrors([&] {
     const core::Signature& signature = state().model.FindSignature(signature_key);
     const core::SignatureDef& definition = signature.definition();
-    std::vector<const core::Tensor*> feeds;
-    feeds.reserve(definition.inputs.size());
-    for (const core::TensorSpec& input : definition.inputs) {
-      const auto given = inputs.find(input.key);
-      feeds.push_back(given == inputs.end() ? nullptr : &TensorAccess::Unwrap(given->second));
+    std::vector<const core::Tensor*> feeds(definition.inputs.size());
+    for (const auto& [key, tensor] : inputs) {
+      const std::optional<size_t> index = signature.FindInput(key);
+      if (!index) throw signature.NoSuchInput(key);
+      feeds[*index] = &TensorAccess::Unwrap(tensor);
+      if (!feeds[*index]->has_value()) throw core::InvalidArgument("input '{}' has no value", key);
     }
-    if (feeds.size() - std::ranges::count(feeds, nullptr) != inputs.size()) RefuseUnknownKeys(definition, inputs);
-
     std::vector<core::Tensor> results(definition.outputs.size());
     signature.Run(feeds, results, ToCore(options));
     NamedTensors outputs;
@@ -139,8 +109,8 @@ std::vector<Tensor> Session::Run(const NamedTensors& feeds, const Names& fetches
                                  const RunOptions& options) const {
   return core::OnlyErrors([&] {
     core::Session& session = state().model.session();
-    const std::shared_ptr<const core::Graph> graph = session.graph();
-    ResolvedCall call(*graph, fetches, targets);
+    const std::shared_ptr<core::SharedGraph> graph = session.graph();
+    core::CallLists call = graph->FindCall({}, fetches, targets);
     std::vector<const core::Tensor*> values;
     for (const auto& [name, tensor] : feeds) {
       call.feeds.push_back(graph->FindTensor(name));
@@ -155,9 +125,7 @@ std::vector<Tensor> Session::Run(const NamedTensors& feeds, const Names& fetches
 Callable Session::MakeCallable(const Names& feeds, const Names& fetches, const Names& targets) const {
   return core::OnlyErrors([&] {
     core::Session& session = state().model.session();
-    const std::shared_ptr<const core::Graph> graph = session.graph();
-    ResolvedCall call(*graph, fetches, targets);
-    for (const std::string& name : feeds) call.feeds.push_back(graph->FindTensor(name));
+    const core::CallLists call = session.graph()->FindCall(feeds, fetches, targets);
     Callable callable;
     callable.state_ = std::make_unique<Callable::State>(
         Callable::State{session.MakeCallable(call.spec()), fetches, session.budget().get()});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/leak_report.h"
 #include "plateau/tensor.h"
+#include "session/leak_report.h"
 #include "tensor/tensor.h"
 
 namespace plateau {

@@ -1,10 +1,13 @@
+// Messages for whoever runs the process, on standard error.
 #pragma once
 
 #include <string_view>
 
 namespace plateau::core {
 
-// Writes "plateau: <message>" to standard error, unless TF_CPP_MIN_LOG_LEVEL is 2 or more.
-void LogWarning(std::string_view message);
+// As in TensorFlow, TF_CPP_MIN_LOG_LEVEL hides the levels below it: 1 hides the first of these, and 3 hides them all.
+void LogInfo(std::string_view message);     // Something happened as intended.
+void LogWarning(std::string_view message);  // Work goes on, but perhaps not as intended.
+void LogError(std::string_view message);    // Something that was asked for did not happen.
 
 }  // namespace plateau::core

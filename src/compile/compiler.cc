@@ -3,40 +3,39 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+#include <variant>
 
 #include "base/float_mode.h"
-#include "base/text.h"
 #include "compile/build.h"
 #include "compile/passes.h"
+#include "compile/unsupported.h"
 
 namespace plateau::core {
 namespace {
 
-// What a program needs and Plateau lacks: one line for each thing, with the first node that needs it.
+// Gathers what a program needs and Plateau lacks, each thing once.
 class Shortfall {
  public:
   void Add(const IrNode& node, const Error& error) {
-    // An op that calls functions passes their lines on as they are.
-    if (error.message().find(kPlace) != std::string_view::npos) {
-      for (const std::string_view line : SplitText(error.message(), '\n')) AddLine(line);
+    // An op that calls functions passes their gaps on as they are.
+    if (const auto* in_function = dynamic_cast<const Unsupported*>(&error)) {
+      for (const Gap& gap : in_function->gaps()) Add(gap);
     } else {
       const std::string_view op = node.Is("_Missing") ? std::string_view(node.Attributes().Text("op")) : node.op->name;
-      AddLine(fmt::format("{}: {}{}{}')", op, error.message(), kPlace, node.name));
+      Add({std::string(op), std::string(error.message()), node.name});
     }
   }
 
   void ThrowIfAny() const {
-    std::vector<std::string_view> lines;
-    for (const auto& [what, line] : lines_) lines.emplace_back(line);
-    if (!lines.empty()) throw Error(Code::kUnimplemented, JoinTexts(lines, "\n"));
+    std::vector<Gap> gaps;
+    for (const auto& [what, gap] : gaps_) gaps.push_back(gap);
+    if (!gaps.empty()) throw Unsupported(std::move(gaps));
   }
 
  private:
-  static constexpr std::string_view kPlace = " (node '";
+  void Add(const Gap& gap) { gaps_.try_emplace({gap.op, gap.reason}, gap); }
 
-  void AddLine(std::string_view line) { lines_.try_emplace(std::string(line.substr(0, line.find(kPlace))), line); }
-
-  std::map<std::string, std::string> lines_;
+  std::map<std::pair<std::string, std::string>, Gap> gaps_;
 };
 
 // Hands an op a function that has been compiled already.
@@ -123,7 +122,9 @@ class Compiler final : public FunctionSource {
       nesting_.Reach(known.height);
       return known.function;
     }
-    if (const auto failed = failures_.find(key); failed != failures_.end()) throw Error(failed->second);
+    if (const auto failed = failures_.find(key); failed != failures_.end()) {
+      std::visit([](auto error) { throw error; }, failed->second);
+    }
     const Nesting::Level level(nesting_);
     expansion_.AddNode(key.size());
     try {
@@ -136,6 +137,9 @@ class Compiler final : public FunctionSource {
       auto function = MakeFunction(attr.name, std::move(program), state_.budget, /*takes_dead=*/false);
       state_.functions.Insert(key, function, level.height());
       return function;
+    } catch (const Unsupported& error) {
+      failures_.emplace(key, error);
+      throw;
     } catch (const Error& error) {
       failures_.emplace(key, error);
       throw;
@@ -208,7 +212,8 @@ class Compiler final : public FunctionSource {
   CompilerState& state_;
   const Graph& graph_;
   Expansion& expansion_;
-  std::map<std::string, Error> failures_;  // So that a function that many nodes call fails only once.
+  // So that a function that many nodes call fails only once.
+  std::map<std::string, std::variant<Error, Unsupported>> failures_;
   Nesting nesting_;
 };
 

@@ -29,7 +29,7 @@ struct CompileRequest {
   bool runs_once = false;
 };
 
-// If the graph needs what Plateau lacks, throws UNIMPLEMENTED with one line for each thing that is missing.
+// If the graph needs what Plateau lacks, throws Unsupported with all that is missing.
 Program Compile(CompilerState& state, const Graph& graph, const CompileRequest& request);
 
 }  // namespace plateau::core

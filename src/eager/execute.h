@@ -11,9 +11,6 @@
 
 namespace plateau::core::eager {
 
-// Where values are charged.
-const Account& ValueAccount();
-
 // Inputs may be borrowed. A result is not, though it may share the elements of an input that is not. Records nothing.
 std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs);
 

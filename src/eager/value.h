@@ -38,4 +38,10 @@ class Value {
   std::shared_ptr<Record> origin_;
 };
 
+// Where values are charged.
+const Account& ValueAccount();
+
+// Fills `to` with the elements of `from` as a Cast would, without a call. It is for the constants that a host passes.
+void ConvertConstant(const Tensor& from, Tensor& to);
+
 }  // namespace plateau::core::eager

@@ -35,7 +35,8 @@ constexpr FieldSchema kAssetFileDef[] = {{"tensor_info", 1, kMessage, "TensorInf
 constexpr FieldSchema kSignatureEntry[] = {{"key", 1, kBytes}, {"value", 2, kMessage, "SignatureDef"}};
 constexpr FieldSchema kSignatureDef[] = {
     {"inputs", 1, kMessage, "TensorInfoEntry"}, {"outputs", 2, kMessage, "TensorInfoEntry"},
-    {"method_name", 3, kBytes}};
+    {"method_name", 3, kBytes}, {"defaults", 4, kMessage, "DefaultEntry"}};
+constexpr FieldSchema kDefaultEntry[] = {{"key", 1, kBytes}, {"value", 2, kMessage, "TensorProto"}};
 constexpr FieldSchema kTensorInfoEntry[] = {{"key", 1, kBytes}, {"value", 2, kMessage, "TensorInfo"}};
 constexpr FieldSchema kTensorInfo[] = {
     {"name", 1, kBytes}, {"dtype", 2, kEnum}, {"tensor_shape", 3, kMessage, "TensorShapeProto"},
@@ -100,6 +101,7 @@ constexpr MessageSchema kMessages[] = {
     {"AssetFileDef", kAssetFileDef},
     {"SignatureEntry", kSignatureEntry, MessageSchema::kRefused},
     {"SignatureDef", kSignatureDef},
+    {"DefaultEntry", kDefaultEntry, MessageSchema::kRefused},
     {"TensorInfoEntry", kTensorInfoEntry, MessageSchema::kRefused},
     {"TensorInfo", kTensorInfo},
     {"CooSparse", kCooSparse},

@@ -5,16 +5,17 @@
 #include <set>
 
 #include "format/proto_reader.h"
+#include "format/proto_writer.h"
 #include "format/tensor_proto.h"
 
 namespace plateau::core {
 namespace {
 
-enum MetaGraphField : uint32_t { kInfo = 1, kGraph = 2, kSaver = 3, kCollection = 4, kSignature = 5, kAsset = 6 };
+enum MetaGraphField : uint32_t { kInfo = 1, kGraph, kSaver, kCollection, kSignature, kAsset, kObjectGraph };
 enum InfoField : uint32_t { kTag = 4, kTensorFlowVersion = 5 };
 enum SaverField : uint32_t { kFilenameTensor = 1, kRestoreOp = 3 };
 enum CollectionField : uint32_t { kNodeList = 1, kAnyList = 5, kListedValue = 1, kAnyValue = 2 };
-enum SignatureField : uint32_t { kInputs = 1, kOutputs = 2, kMethod = 3 };
+enum SignatureField : uint32_t { kInputs = 1, kOutputs = 2, kMethod = 3, kDefaults = 4 };
 enum TensorInfoField : uint32_t { kName = 1, kDType = 2, kShape = 3, kSparse = 4, kComposite = 5 };
 enum SparseField : uint32_t { kValues = 1, kIndices = 2, kDenseShape = 3 };
 enum CompositeField : uint32_t { kComponent = 2 };
@@ -38,7 +39,8 @@ void AddSpecs(const std::string& key, std::string_view info, int depth, std::vec
       ProtoReader(info).Next(kShape) ? DecodePartialShape(FindBytes(info, kShape)) : PartialShape();
   if (const std::string_view sparse = FindBytes(info, kSparse); !sparse.empty()) {
     const auto add = [&](const char* part, uint32_t number, DType type, std::initializer_list<int64_t> dims) {
-      specs.push_back({key + part, std::string(FindBytes(sparse, number)), type, PartialShape(std::span(dims))});
+      specs.push_back({key + part, std::string(FindBytes(sparse, number)), type, PartialShape(std::span(dims)),
+                       /*has_rows=*/false});
     };
     add("/indices", kIndices, DType::kInt64, {PartialShape::kUnknownDim, shape.rank()});
     add("/values", kValues, dtype, {PartialShape::kUnknownDim});
@@ -49,7 +51,7 @@ void AddSpecs(const std::string& key, std::string_view info, int depth, std::vec
       AddSpecs(fmt::format("{}/{}", key, index++), field.Bytes(), depth + 1, specs);
     }
   } else {
-    specs.push_back({key, std::string(FindBytes(info, kName)), dtype, shape});
+    specs.push_back({key, std::string(FindBytes(info, kName)), dtype, shape, /*has_rows=*/depth == 0});
   }
 }
 
@@ -57,6 +59,10 @@ SignatureDef ParseSignature(std::string_view key, std::string_view proto) {
   SignatureDef signature{std::string(key), std::string(FindBytes(proto, kMethod))};
   for (const auto& [name, info] : ReadMap(proto, kInputs)) AddSpecs(std::string(name), info, 0, signature.inputs);
   for (const auto& [name, info] : ReadMap(proto, kOutputs)) AddSpecs(std::string(name), info, 0, signature.outputs);
+  const ProtoMap defaults = ReadMap(proto, kDefaults);
+  for (TensorSpec& input : signature.inputs) {
+    if (const auto found = defaults.find(input.key); found != defaults.end()) input.default_proto = found->second;
+  }
   return signature;
 }
 
@@ -116,7 +122,15 @@ MetaGraph ParseMetaGraph(const std::shared_ptr<const Blob>& blob, std::string_vi
   }
   meta_graph.assets = ParseAssets(proto, collections);
   meta_graph.init_op = FindInitOp(signatures, collections);
+  meta_graph.has_object_graph = ProtoReader(proto).Next(kObjectGraph);
   return meta_graph;
+}
+
+std::string SerializeSignatureMap(std::string_view meta_graph_proto) {
+  constexpr uint32_t kMapEntry = 1;
+  ProtoWriter map;
+  for (ProtoReader field(meta_graph_proto); field.Next(kSignature);) map.Bytes(kMapEntry, field.Bytes());
+  return map.Take();
 }
 
 const MetaGraph& SelectMetaGraph(std::span<const MetaGraph> meta_graphs, std::span<const std::string> tags) {

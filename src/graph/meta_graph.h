@@ -8,24 +8,9 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "graph/signature_def.h"
 
 namespace plateau::core {
-
-// One dense tensor of a signature. A sparse entry gives three, keyed "key/indices", "key/values" and
-// "key/dense_shape"; a composite one gives "key/0", "key/1" and so on.
-struct TensorSpec {
-  std::string key;
-  std::string tensor;             // Its name in the graph.
-  DType dtype = DType::kInvalid;  // As declared, which may be wrong.
-  PartialShape shape;             // Likewise.
-};
-
-struct SignatureDef {
-  std::string key;
-  std::string method;
-  std::vector<TensorSpec> inputs;  // By key, the parts of an entry in their own order.
-  std::vector<TensorSpec> outputs;
-};
 
 struct AssetFile {
   std::string tensor;    // Fed with the file's path during load.
@@ -43,11 +28,15 @@ struct MetaGraph {
   std::vector<AssetFile> assets;
   std::string restore_op;  // Empty without a saver.
   std::string restore_filename_tensor;
-  std::string init_op;  // `__saved_model_init_op`, the main op or `legacy_init_op`; empty if there is none.
+  std::string init_op;            // `__saved_model_init_op`, the main op or `legacy_init_op`; empty if there is none.
+  bool has_object_graph = false;  // It was saved from objects, by TensorFlow 2.
 };
 
 // Reads a MetaGraphDef that lies within `blob`.
 MetaGraph ParseMetaGraph(const std::shared_ptr<const Blob>& blob, std::string_view proto);
+
+// The signatures of a MetaGraphDef as the file has them, in a SignatureDefMap of TensorFlow Serving.
+std::string SerializeSignatureMap(std::string_view meta_graph_proto);
 
 // Reads the saved_model.pb or saved_model.pbtxt in the folder `path`, or that file itself. A file that holds a frozen
 // GraphDef, binary or text, gives one meta graph with no tags, signatures or saver. A path that is none of these gets

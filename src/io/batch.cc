@@ -3,7 +3,7 @@
 namespace plateau::core {
 
 Batch Batch::Row(int64_t row) const {
-  Batch single{.inputs = inputs, .rows = 1, .place_unit = place_unit};
+  Batch single{.inputs = inputs, .rows = 1, .is_stacked = is_stacked, .place_unit = place_unit};
   if (!places.empty()) single.places = {places[row]};
   if (rows == 1) return single;
   for (Tensor& input : single.inputs) {

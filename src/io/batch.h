@@ -24,6 +24,8 @@ struct Batch {
   std::vector<Tensor> inputs;
   // How many rows were stacked. Nothing when the caller gave whole tensors.
   std::optional<int64_t> rows;
+  // False for one row that gave its tensors whole, so that their first axis is not the batch's.
+  bool is_stacked = true;
   // Where each row starts, or where the whole tensors do.
   std::vector<int64_t> places;
   std::string_view place_unit = "line";

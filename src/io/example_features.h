@@ -1,23 +1,12 @@
-// Signatures that take serialised tf.Examples: what those hold, and how to write one.
+// Writes the serialised tf.Examples that some signatures take.
 #pragma once
 
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "graph/graph.h"
 #include "io/value_list.h"
 
 namespace plateau::core {
-
-struct ExampleFeature {
-  std::string name;
-  DType dtype = DType::kInvalid;
-  PartialShape shape;  // In one example: [?] for a list of any length.
-};
-
-// The features that the graph parses out of `input`, by name. Empty if no ParseExample node reads it.
-std::vector<ExampleFeature> FindExampleFeatures(const Graph& graph, Endpoint input);
 
 class ExampleWriter {
  public:

@@ -42,37 +42,52 @@ void EndLine(std::string& text) {
   text += '\n';
 }
 
-// The first dimension that all of the inputs share, if they do.
-std::optional<int64_t> SharedFirstDim(const Batch& batch) {
-  std::optional<int64_t> shared;
-  for (const Tensor& input : batch.inputs) {
-    if (!input.has_value() || input.rank() == 0) continue;
-    if (shared && *shared != input.dim(0)) return std::nullopt;
-    shared = input.dim(0);
-  }
-  return shared;
+// A tensor of a fixed number of rows can only be given whole, so it is written whole too.
+void KeepOnlyFreeRows(std::vector<TensorSpec>& specs) {
+  for (TensorSpec& spec : specs) spec.has_rows &= spec.shape.rank() < 1 || spec.shape.dims()[0] <= 1;
 }
 
 }  // namespace
 
+ResultWriter::ResultWriter(OutputFormat format, const SignatureDef& signature, bool whole_outputs)
+    : format_(format), inputs_(signature.inputs), outputs_(signature.outputs) {
+  KeepOnlyFreeRows(inputs_);
+  KeepOnlyFreeRows(outputs_);
+  for (TensorSpec& output : outputs_) output.has_rows &= !whole_outputs;
+}
+
+// Whole tensors have rows if each output does, and the inputs agree on how many.
+std::optional<int64_t> ResultWriter::CountRows(const Batch& batch, std::span<const Tensor> results) const {
+  if (batch.rows) return batch.is_stacked ? batch.rows : std::nullopt;
+  if (results.empty() || !std::ranges::all_of(outputs_, &TensorSpec::has_rows) ||
+      std::ranges::count(results, 0, &Tensor::rank) > 0) {
+    return std::nullopt;
+  }
+  std::optional<int64_t> rows;
+  for (size_t i = 0; i < batch.inputs.size(); ++i) {
+    const Tensor& input = batch.inputs[i];
+    if (!input.has_value() || input.rank() == 0) continue;
+    if (!inputs_[i].has_rows || (rows && *rows != input.dim(0))) return std::nullopt;
+    rows = input.dim(0);
+  }
+  return rows;
+}
+
 int64_t ResultWriter::Write(const Batch& batch, std::span<const Tensor> results, std::string& text) {
-  std::optional<int64_t> rows = batch.rows ? batch.rows : SharedFirstDim(batch);
-  if (!batch.rows && results.empty()) rows.reset();
+  const std::optional<int64_t> rows = CountRows(batch, results);
+  std::vector<bool> is_split(results.size());
   for (size_t i = 0; rows && i < results.size(); ++i) {
-    if (HasRows(i, results[i], *rows)) continue;
-    if (!batch.rows) {
-      rows.reset();
-    } else if (*rows > 1) {
-      throw FailedPrecondition("output {} is {} for {} rows, so it has no part for each; use --batch-size 1",
-                               Excerpt(outputs_[i].key), results[i], *rows);
-    }
+    is_split[i] = outputs_[i].has_rows && results[i].rank() > 0;
+    if (is_split[i] ? results[i].dim(0) == *rows : *rows == 1) continue;
+    throw FailedPrecondition(
+        "output {} is {} for {} row{}, so its first axis does not count rows; use --whole-outputs to run one row at a "
+        "time and write each output whole",
+        Excerpt(outputs_[i].key), results[i], *rows, *rows == 1 ? "" : "s");
   }
   std::vector<TensorPart> parts(results.size());
   for (int64_t row = 0; row < rows.value_or(1); ++row) {
-    for (size_t i = 0; i < results.size(); ++i) {
-      parts[i] =
-          rows && HasRows(i, results[i], *rows) ? TensorPart::Row(results[i], row) : TensorPart::Whole(results[i]);
-    }
+    for (size_t i = 0; i < results.size(); ++i)
+      parts[i] = is_split[i] ? TensorPart::Row(results[i], row) : TensorPart::Whole(results[i]);
     if (format_ == OutputFormat::kJsonLines) {
       WriteJsonLine(parts, text);
     } else {
@@ -81,12 +96,6 @@ int64_t ResultWriter::Write(const Batch& batch, std::span<const Tensor> results,
     }
   }
   return rows.value_or(1);
-}
-
-bool ResultWriter::HasRows(size_t output, const Tensor& result, int64_t rows) const {
-  const PartialShape& declared = outputs_[output].shape;
-  const bool is_fixed = declared.rank() > 0 && declared.dims()[0] > 1 && declared.dims()[0] == rows;
-  return result.rank() > 0 && result.dim(0) == rows && !is_fixed;
 }
 
 void ResultWriter::WriteJsonLine(std::span<const TensorPart> parts, std::string& text) const {

@@ -93,6 +93,8 @@ bool RowBatcher::Full() const {
 Batch RowBatcher::TakeBatch() {
   const int64_t rows = std::ssize(places_);
   Batch batch{.rows = rows, .places = std::exchange(places_, {}), .place_unit = place_unit_};
+  const auto is_stacked = [](const Cell& cell) { return cell.shape && !cell.whole; };
+  batch.is_stacked = std::ranges::any_of(stacked_, is_stacked);
   for (Cell& cell : stacked_) {
     Tensor& input = batch.inputs.emplace_back();
     if (cell.shape) input = cell.values.ToTensor(cell.whole ? *cell.shape : cell.shape->WithAxisInserted(0, rows));

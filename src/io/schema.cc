@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "io/example_features.h"
 #include "io/text.h"
+#include "session/signature.h"
 
 namespace plateau::core {
 namespace {
@@ -32,18 +32,13 @@ Field InputField(std::string name, DType dtype, PartialShape shape, bool require
   return {std::move(name), std::move(subject), dtype, std::move(shape), required};
 }
 
-Schema::Schema(const SignatureDef& signature, const Graph& graph) : key_(signature.key) {
-  std::vector<ExampleFeature> features;
-  for (const TensorSpec& input : signature.inputs) {
-    const Endpoint endpoint = graph.FindTensor(input.tensor);
-    if (input.dtype == DType::kString && features.empty()) {
-      features = FindExampleFeatures(graph, endpoint);
-      if (!features.empty()) example_input_ = fields_.size();
-    }
-    const std::string& op = graph.node(endpoint.node).op;
-    fields_.push_back(InputField(input.key, input.dtype, input.shape, op != "PlaceholderWithDefault" && op != "Const"));
-  }
-  for (const ExampleFeature& feature : features) {
+Schema::Schema(const Signature& signature) : key_(signature.key()) {
+  const SignatureDef& definition = signature.definition();
+  for (const TensorSpec& input : definition.inputs)
+    fields_.push_back(InputField(input.key, input.dtype, input.shape, !input.has_default));
+  const std::optional<ExampleInput> examples = signature.FindExampleInput();
+  if (examples) example_input_ = examples->index;
+  for (const ExampleFeature& feature : examples ? std::span(examples->features) : std::span<const ExampleFeature>()) {
     std::vector<int64_t> dims = {PartialShape::kUnknownDim};
     dims.insert(dims.end(), feature.shape.dims().begin(), feature.shape.dims().end());
     fields_.push_back({.name = feature.name,
@@ -54,7 +49,9 @@ Schema::Schema(const SignatureDef& signature, const Graph& graph) : key_(signatu
                        .is_feature = true});
   }
   Index();
-  batchable_ &= std::ranges::all_of(signature.outputs, HasFreeFirstDim, &TensorSpec::shape);
+  const auto has_any_rows = [](const TensorSpec& spec) { return spec.has_rows && HasFreeFirstDim(spec.shape); };
+  batchable_ &=
+      std::ranges::all_of(definition.inputs, has_any_rows) && std::ranges::all_of(definition.outputs, has_any_rows);
 }
 
 Schema::Schema(std::string key, std::vector<Field> fields, std::optional<size_t> example_input)

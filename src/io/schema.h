@@ -9,9 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/meta_graph.h"
+#include "graph/signature_def.h"
 
 namespace plateau::core {
+
+class Signature;
 
 // An input of the signature, or a feature of the tf.Examples that an input takes.
 struct Field {
@@ -38,8 +40,7 @@ struct Field {
 
 class Schema {
  public:
-  // The graph tells which inputs have defaults, and which features an input of tf.Examples has.
-  Schema(const SignatureDef& signature, const Graph& graph);
+  explicit Schema(const Signature& signature);
   // The inputs in the signature's order, then the features that the input at `example_input` takes.
   Schema(std::string key, std::vector<Field> fields, std::optional<size_t> example_input = std::nullopt);
 
@@ -49,7 +50,7 @@ class Schema {
   std::span<const Field> features() const { return fields().subspan(input_count_); }
   std::optional<size_t> example_input() const { return example_input_; }
 
-  // Whether several rows can share a run: every input and output has a first dimension that is free to grow.
+  // Whether several rows can share a run: every input and output has rows, and any number of them.
   bool batchable() const { return batchable_; }
 
   // The field of that name. Failing that, the only one that differs from it just in letter case, blanks or dashes.

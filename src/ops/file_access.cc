@@ -4,21 +4,27 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/local_path.h"
+#include "base/text.h"
 
 namespace plateau::core {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string Resolve(std::string_view path) {
+std::string_view LocalPath(std::string_view path) {
   if (path.find('\0') != std::string_view::npos) throw InvalidArgument("a path cannot contain a zero byte");
-  if (path.starts_with("file://")) path.remove_prefix(7);
+  path = WithoutFileScheme(path);
   if (path.find("://") != std::string_view::npos) {
     throw Unimplemented("cannot open '{}': only local files are supported", path);
   }
   if (path.empty()) throw NotFound("the path of a file is empty");
+  return path;
+}
+
+std::string Resolve(std::string_view path) {
   std::error_code failure;
-  fs::path resolved = fs::absolute(path, failure);
+  fs::path resolved = fs::absolute(LocalPath(path), failure);
   // The part after a folder that does not exist is only tidied as text, which can uncover links. So go twice.
   for (int pass = 0; pass < 2 && !failure; ++pass) resolved = fs::weakly_canonical(resolved, failure);
   if (failure) throw PermissionDenied("cannot resolve '{}': {}", path, failure.message());
@@ -33,14 +39,16 @@ std::string AsRoot(const std::string& folder) {
   return root;
 }
 
-std::string Admit(const std::vector<std::string>& roots, std::string_view path, std::string_view verb) {
-  std::string resolved = Resolve(path);
+bool IsBelowAny(const std::vector<std::string>& roots, const std::string& resolved) {
   const std::string as_folder = resolved + '/';
-  if (std::ranges::any_of(roots, [&](const std::string& root) { return as_folder.starts_with(root); })) return resolved;
-  throw PermissionDenied(
-      "the model may not {} '{}'. A model reads only below its own folder and writes nowhere; to allow another "
-      "folder, name it in PLATEAU_FILE_ROOTS or in the option file_roots",
-      verb, resolved);
+  return std::ranges::any_of(roots, [&](const std::string& root) { return as_folder.starts_with(root); });
+}
+
+// The saver of the old format turns a prefix into a pattern for its shards.
+bool NamesCheckpoint(std::string_view prefix, std::string_view allowed) {
+  if (!prefix.starts_with(allowed)) return false;
+  const std::string_view rest = prefix.substr(allowed.size());
+  return rest.empty() || (rest.starts_with(R"(-?????-of-)") && rest.find('/') == std::string_view::npos);
 }
 
 }  // namespace
@@ -52,8 +60,42 @@ void FileAccess::AllowReadingAndWriting(const std::string& folder) {
   writable_.push_back(readable_.back());
 }
 
-std::string FileAccess::ForReading(std::string_view path) const { return Admit(readable_, path, "read"); }
+void FileAccess::AllowModel(const std::string& folder, const std::vector<std::string>& stores) {
+  AllowReading(folder);
+  model_ = readable_.back();
+  for (const std::string& store : stores) stores_.push_back(AsRoot(store));
+}
 
-std::string FileAccess::ForWriting(std::string_view path) const { return Admit(writable_, path, "write"); }
+std::string FileAccess::ForReading(std::string_view path) const {
+  std::string resolved = Resolve(path);
+  if (IsBelowAny(readable_, resolved) || IsLinkOfModel(LocalPath(path), resolved)) return resolved;
+  throw PermissionDenied(
+      "the model may not read '{}'{}. A model reads only its own files; to allow another folder, name it in "
+      "PLATEAU_READ_ROOTS",
+      resolved, resolved == path ? "" : fmt::format(", where '{}' leads", path));
+}
+
+std::string FileAccess::ForWriting(std::string_view path) const {
+  std::string resolved = Resolve(path);
+  if (IsBelowAny(writable_, resolved)) return resolved;
+  throw PermissionDenied(
+      "the model may not write '{}'. A model writes nowhere; to allow a folder, name it in PLATEAU_FILE_ROOTS or in "
+      "the option file_roots",
+      resolved);
+}
+
+std::string FileAccess::ForRestoring(std::string_view prefix, std::string_view path) const {
+  const auto is_named = [&](const std::string& allowed) { return NamesCheckpoint(prefix, allowed); };
+  return std::ranges::any_of(checkpoints_, is_named) ? std::string(LocalPath(path)) : ForReading(path);
+}
+
+bool FileAccess::IsLinkOfModel(std::string_view path, const std::string& resolved) const {
+  if (model_.empty() || !path.starts_with(model_) || std::ranges::count(SplitText(path, '/'), "..") > 0) return false;
+  if (IsBelowAny(stores_, resolved)) return true;
+  const std::string parent = model_.substr(0, model_.rfind('/', model_.size() - 2) + 1);
+  if (!resolved.starts_with(parent)) return false;
+  const std::vector<std::string_view> names = SplitText(std::string_view(resolved).substr(parent.size()), '/');
+  return names.size() > 1 && names[1] == "assets";
+}
 
 }  // namespace plateau::core

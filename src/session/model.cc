@@ -1,175 +1,194 @@
 #include "session/model.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "compile/node_facts.h"
 #include "graph/import.h"
+#include "graph/walk.h"
 #include "memory/pages.h"
+#include "session/impl/loaded_state.h"
 
 namespace plateau::core {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr std::string_view kDefaultKey = "serving_default";
 
-MetaGraph ChooseMetaGraph(const std::vector<MetaGraph>& meta_graphs,
-                          const std::optional<std::vector<std::string>>& tags) {
-  if (!tags && meta_graphs.size() == 1) return meta_graphs[0];
-  return SelectMetaGraph(meta_graphs, tags.value_or(std::vector<std::string>{"serve"}));
+const MetaGraph& ChooseMetaGraph(const std::vector<MetaGraph>& meta_graphs, const ModelOptions& options) {
+  const ModelOptions::Tags serve = {"serve"};
+  const bool has_serve = std::ranges::count(meta_graphs, serve, &MetaGraph::tags) > 0;
+  if (!options.tags && !has_serve && (meta_graphs.size() == 1 || options.takes_any_tags)) return meta_graphs[0];
+  return SelectMetaGraph(meta_graphs, options.tags.value_or(serve));
 }
 
-std::shared_ptr<const Graph> ImportGraph(const MetaGraph& meta_graph, const std::string& path, const Account& account) {
+std::shared_ptr<SharedGraph> ImportGraph(const MetaGraph& meta_graph, const std::string& path, const Account& account) {
   try {
-    return ImportGraphDef(Graph(), meta_graph.blob, meta_graph.graph_def, account);
+    auto graph = ImportGraphDef(Graph(), meta_graph.blob, meta_graph.graph_def, account);
+    meta_graph.blob->Evict();
+    return std::make_shared<SharedGraph>(std::move(graph), account.budget);
   } catch (Error& error) {
     error.Prepend(fmt::format("cannot read the graph of '{}'", path));
     throw;
   }
 }
 
-fs::path FolderOf(const std::string& path) {
-  std::error_code ignored;
-  const fs::path absolute = fs::absolute(path, ignored);
-  return fs::is_directory(absolute, ignored) ? absolute : absolute.parent_path();
+// A tensor as the entry of a signature, with what its node declares of it.
+TensorSpec DescribeTensor(const Graph& graph, const std::string& name) {
+  const Endpoint endpoint = graph.FindTensor(name);
+  const Node& node = graph.node(endpoint.node);
+  const auto* dtype = node.attrs.FindAs<DType>("dtype");
+  return {endpoint.output == 0 ? node.name : name, graph.TensorName(endpoint),
+          dtype != nullptr ? *dtype : DType::kInvalid, DeclaredShape(graph, endpoint)};
 }
 
-fs::path AssetPath(const fs::path& folder, const AssetFile& asset) { return folder / "assets" / asset.filename; }
-
-// Caches such as Hugging Face's make a model of links to files that lie elsewhere. Its folder is then also where
-// its graph really lies. Any other link out of the folder leads nowhere.
-FileAccess ModelFiles(const fs::path& folder) {
-  FileAccess files;
-  files.AllowReading(folder);
-  for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
-    std::error_code missing;
-    const fs::path target = fs::canonical(folder / name, missing);
-    if (missing) continue;
-    files.AllowReading(target.parent_path());
-    break;
+std::vector<TensorSpec> PlaceholdersNeeded(const Graph& graph, std::span<const int32_t> roots) {
+  std::vector<TensorSpec> placeholders;
+  for (const int32_t id : NodesNeeded(graph, roots, {})) {
+    const Node& node = graph.node(id);
+    if (node.op.starts_with("Placeholder")) placeholders.push_back(DescribeTensor(graph, node.name));
   }
-  return files;
-}
-
-// Restore and init both take the assets' paths, which nothing is fed afterwards.
-class Initializer {
- public:
-  Initializer(Session& session, const MetaGraph& meta_graph, const fs::path& folder, const RunOptions& options)
-      : session_(session), graph_(session.graph()), options_(options) {
-    for (const AssetFile& asset : meta_graph.assets) Feed(asset.tensor, AssetPath(folder, asset));
-  }
-
-  void Feed(const std::string& tensor, const fs::path& path) {
-    const Endpoint feed = graph_->FindTensor(tensor);
-    if (std::ranges::count(feeds_, feed) > 0) return;
-    feeds_.push_back(feed);
-    values_.push_back(Tensor::Allocate({session_.budget(), Use::kWorkspaces}, DType::kString, {}));
-    values_.back().SetString(0, path.native());
-  }
-
-  void Run(const std::string& op, std::string_view purpose) const {
-    std::vector<const Tensor*> values;
-    values.reserve(values_.size());
-    for (const Tensor& value : values_) values.push_back(&value);
-    try {
-      const int32_t target = graph_->FindTensor(op).node;
-      session_.RunOnce({feeds_, {}, {&target, 1}}, values, options_);
-    } catch (Error& error) {
-      // Its lines of missing things stay as they are, for whoever lists them.
-      if (error.code() != Code::kUnimplemented) error.Prepend(purpose);
-      throw;
-    }
-  }
-
- private:
-  Session& session_;
-  std::shared_ptr<const Graph> graph_;
-  const RunOptions& options_;
-  std::vector<Endpoint> feeds_;
-  std::vector<Tensor> values_;
-};
-
-// As in TensorFlow, a model without a checkpoint has nothing to restore. But one whose variables folder holds only
-// part of one is a copy that did not finish, and restoring reports which file is missing.
-bool HasCheckpoint(const fs::path& folder) {
-  std::error_code ignored;
-  for (fs::directory_iterator file(folder / "variables", ignored); file != fs::directory_iterator();
-       file.increment(ignored)) {
-    if (file->path().filename().native().starts_with("variables")) return true;
-  }
-  return false;
-}
-
-bool HasVariables(const Graph& graph) {
-  for (int32_t id = 0; id < graph.size(); ++id) {
-    if (const std::string& op = graph.node(id).op; op == "VarHandleOp" || op == "VariableV2" || op == "Variable")
-      return true;
-  }
-  return false;
+  std::ranges::sort(placeholders, {}, &TensorSpec::key);
+  return placeholders;
 }
 
 }  // namespace
 
-Model::Model(const std::string& path, const std::optional<std::vector<std::string>>& tags,
-             const SessionOptions& options, const RunOptions& load_options) {
-  const Account account{MakeModelBudget(path, options), Use::kGraph};
-  meta_graph_ = ChooseMetaGraph(ReadMetaGraphs(path, account), tags);
-  const std::shared_ptr<const Graph> graph = ImportGraph(meta_graph_, path, account);
-  meta_graph_.blob->Evict();
+// What is kept of the file. The graph alone owns the serialised bytes, so that closing the session can free them.
+struct Model::Source {
+  Source(Session& session, const MetaGraph& chosen, std::vector<ModelOptions::Tags> all_tags, ModelFolder folder,
+         const RunOptions& options)
+      : state(session, chosen, std::move(folder), options),
+        tags(chosen.tags),
+        tag_sets(std::move(all_tags)),
+        tensorflow_version(chosen.tensorflow_version),
+        blob(chosen.blob),
+        meta_graph_def(chosen.proto),
+        graph_def(chosen.graph_def) {}
 
-  const fs::path folder = FolderOf(path);
-  folder_ = folder;
-  session_ = std::make_unique<Session>(graph, account.budget, options, ModelFiles(folder));
-
-  if (!meta_graph_.restore_op.empty() && HasCheckpoint(folder)) {
-    Initializer restore(*session_, meta_graph_, folder, load_options);
-    restore.Feed(meta_graph_.restore_filename_tensor, folder / "variables" / "variables");
-    restore.Run(meta_graph_.restore_op, "cannot restore the variables");
-  }
-  if (!meta_graph_.init_op.empty()) {
-    Initializer(*session_, meta_graph_, folder, load_options).Run(meta_graph_.init_op, "cannot initialise the model");
-  }
-
-  // TensorFlow loads such a model too, and the caller may mean to run its initialisers.
-  if (!meta_graph_.restore_op.empty() && !HasCheckpoint(folder) && HasVariables(*graph) &&
-      account.budget->usage(Use::kWeights).count == 0) {
-    missing_checkpoint_ = NotFound(
-        "the model has variables, but {} holds no checkpoint to give them values. The model may be only partly copied: "
-        "copy it again",
-        (folder / "variables").native());
-    LogWarning(missing_checkpoint_->message());
+  void Lend(std::string_view bytes, Callback<void(std::string_view)> read) const {
+    const std::shared_ptr<const Blob> held = blob.lock();
+    if (!held) throw Cancelled("the session has been closed");
+    read(bytes);
+    held->Evict();
   }
 
-  signatures_.reserve(meta_graph_.signatures.size());
-  for (const SignatureDef& definition : meta_graph_.signatures) {
-    if (const std::optional<Error>& problem = signatures_.emplace_back(*session_, definition).problem()) {
+  LoadedState state;
+  ModelOptions::Tags tags;
+  std::vector<ModelOptions::Tags> tag_sets;
+  std::string tensorflow_version;
+  std::weak_ptr<const Blob> blob;
+  std::string_view meta_graph_def;  // Within the blob, and empty for a frozen graph.
+  std::string_view graph_def;
+};
+
+Model::Model(const std::string& path, const ModelOptions& options) {
+  const Account account{MakeModelBudget(path, options.session), Use::kGraph};
+  const ModelFolder folder(path);
+  const std::vector<MetaGraph> meta_graphs = ReadMetaGraphs(folder.source(), account);
+  const MetaGraph& chosen = ChooseMetaGraph(meta_graphs, options);
+  std::vector<ModelOptions::Tags> tag_sets;
+  for (const MetaGraph& meta_graph : meta_graphs) tag_sets.push_back(meta_graph.tags);
+
+  session_ =
+      std::make_unique<Session>(ImportGraph(chosen, folder.source(), account), options.session, folder.Access(account));
+  source_ = std::make_unique<Source>(*session_, chosen, std::move(tag_sets), folder, options.run);
+  if (!load_verdict().runs() && !options.survives_failure) throw Error(*load_verdict().ToError());
+
+  signatures_.reserve(chosen.signatures.size());
+  for (const SignatureDef& definition : chosen.signatures) {
+    const std::optional<Error> problem = signatures_.emplace_back(source_->state, definition).verdict().ToError();
+    if (problem && !options.is_quiet)
       LogWarning(fmt::format("signature '{}' of {} cannot run: {}", definition.key, path, problem->what()));
-    }
   }
-  meta_graph_.blob->Evict();
+  if (signatures_.empty() && !options.is_quiet && load_verdict().runs()) {
+    for (const Obstacle& obstacle : source_->state.Judge(source_->state.WeightsAmong({})))
+      LogWarning(obstacle.explanation);
+  }
+  if (options.graph) session_->MoveInto(options.graph);
+  chosen.blob->Evict();
   // Compiling takes, for a moment, several times what the plans then hold.
   NoteFreedHeap(4 * account.budget->usage(Use::kPlans).bytes);
 }
 
-void Model::RequireAssets() const {
-  for (const AssetFile& asset : meta_graph_.assets) {
-    const fs::path file = AssetPath(folder_, asset);
-    if (std::error_code ignored; !fs::exists(file, ignored))
-      throw NotFound("the asset {} is missing. The model may be only partly copied: copy it again", file.native());
-  }
+Model::Model(std::shared_ptr<SharedGraph> graph, const SessionOptions& options)
+    : session_(std::make_unique<Session>(std::move(graph), options)) {}
+
+// Closing waits for the runs in progress, which may still use the signatures.
+Model::~Model() { session_->Close(); }
+
+const Model::Source& Model::source() const {
+  if (!source_) throw FailedPrecondition("the graph was imported, and not loaded from a model's files");
+  return *source_;
+}
+
+const Signature* Model::DefaultSignature() const {
+  const auto found = std::ranges::find(signatures_, kDefaultKey, &Signature::key);
+  return found != signatures_.end() ? &*found : signatures_.size() == 1 ? signatures_.data() : nullptr;
 }
 
 const Signature& Model::FindSignature(std::string_view key) const {
-  if (key.empty() && signatures_.size() == 1) return signatures_[0];
-  const std::string_view wanted = key.empty() ? "serving_default" : key;
-  for (const Signature& signature : signatures_) {
-    if (signature.definition().key == wanted) return signature;
-  }
+  if (const Signature* usual = key.empty() ? DefaultSignature() : nullptr) return *usual;
+  const std::string_view wanted = key.empty() ? kDefaultKey : key;
+  if (const auto found = std::ranges::find(signatures_, wanted, &Signature::key); found != signatures_.end())
+    return *found;
   if (signatures_.empty()) throw NotFound("the model has no signatures; feed and fetch its tensors by name instead");
   std::vector<std::string_view> keys;
   keys.reserve(signatures_.size());
-  for (const Signature& signature : signatures_) keys.emplace_back(signature.definition().key);
+  for (const Signature& signature : signatures_) keys.emplace_back(signature.key());
   throw NotFound("the model has no signature '{}'; it has '{}'", wanted, JoinTexts(keys, "', '"));
+}
+
+Signature Model::DefineSignature(std::span<const std::string> feeds, std::span<const std::string> fetches) const {
+  const std::shared_ptr<const Graph> graph = session_->graph()->snapshot();
+  SignatureDef definition;
+  std::vector<int32_t> roots;
+  for (const std::string& name : fetches) {
+    definition.outputs.push_back(DescribeTensor(*graph, name));
+    roots.push_back(graph->FindTensor(name).node);
+  }
+  for (const std::string& name : feeds) definition.inputs.push_back(DescribeTensor(*graph, name));
+  if (feeds.empty()) definition.inputs = PlaceholdersNeeded(*graph, roots);
+  return {source().state, std::move(definition)};
+}
+
+Signature Model::WholeGraph() const {
+  const std::shared_ptr<const Graph> graph = session_->graph()->snapshot();
+  const std::vector<int32_t> targets = FinalNodes(*graph);
+  return {source().state, {.inputs = PlaceholdersNeeded(*graph, targets)}, targets};
+}
+
+const Verdict& Model::load_verdict() const { return source().state.failure(); }
+
+void Model::RequireServable() const {
+  if (signatures_.empty()) throw FailedPrecondition("the model has no signatures");
+  bool any_runs = false;
+  for (const Signature& signature : signatures_) {
+    const Verdict verdict = signature.verdict();
+    if (&signature == DefaultSignature() || verdict.Find(Obstacle::Kind::kFile)) signature.RequireRunnable();
+    any_runs |= verdict.runs() && load_verdict().runs();
+  }
+  if (!any_runs) signatures_[0].RequireRunnable();
+}
+
+void Model::RequireAssets() const { source().state.RequireAssets(); }
+
+const ModelOptions::Tags& Model::tags() const { return source().tags; }
+const std::vector<ModelOptions::Tags>& Model::tag_sets() const { return source().tag_sets; }
+const std::string& Model::tensorflow_version() const { return source().tensorflow_version; }
+std::string Model::folder() const { return source().state.folder().path(); }
+bool Model::is_saved_model() const { return !source().meta_graph_def.empty(); }
+
+void Model::ReadMetaGraphDef(Callback<void(std::string_view)> read) const {
+  source().Lend(source().meta_graph_def, read);
+}
+
+void Model::ReadGraphDef(Callback<void(std::string_view)> read) const { source().Lend(source().graph_def, read); }
+
+std::string Model::SerializeSignatures() const {
+  std::string map;
+  ReadMetaGraphDef([&](std::string_view proto) { map = SerializeSignatureMap(proto); });
+  return map;
 }
 
 }  // namespace plateau::core

@@ -1,4 +1,5 @@
-// A loaded SavedModel or frozen graph.
+// A SavedModel, a frozen graph or an imported one, with its session. The headers of this folder are all that a front
+// end needs of the runtime: a front end translates, and they decide.
 #pragma once
 
 #include <memory>
@@ -8,66 +9,77 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/meta_graph.h"
-#include "session/session.h"
+#include "session/signature.h"
 
 namespace plateau::core {
 
-// A signature, compiled at load.
-class Signature {
- public:
-  Signature(Session& session, SignatureDef definition);
+struct ModelOptions {
+  using Tags = std::vector<std::string>;
 
-  // With the dtypes that the graph has, and its shapes where it contradicts the declared ones.
-  const SignatureDef& definition() const { return definition_; }
-  // Why it cannot run, if it cannot. For UNIMPLEMENTED, the message has one line for each thing that is missing.
-  const std::optional<Error>& problem() const { return problem_; }
+  // If not set: the only meta graph, or else the one tagged just "serve".
+  std::optional<Tags> tags;
+  SessionOptions session;
+  RunOptions run;                      // For the restore op and the init op.
+  std::shared_ptr<SharedGraph> graph;  // An empty one to load into. It stays empty if the load fails.
 
-  // Takes one input and one result for each in the definition, in its order. An input may be null, which leaves it
-  // to the graph: that works if it has a default or is not needed.
-  void Run(std::span<const Tensor* const> inputs, std::span<Tensor> results, const RunOptions& options = {}) const;
-
- private:
-  Session* session_;
-  SignatureDef definition_;
-  std::vector<Endpoint> feeds_;
-  std::vector<Endpoint> fetches_;
-  bool has_shared_inputs_ = false;  // Two keys name one tensor.
-  Callable callable_;
-  std::optional<Error> problem_;
+  // For tools that look at a model.
+  bool is_quiet = false;        // Signatures that cannot run are not logged.
+  bool takes_any_tags = false;  // Where `tags` is not set and nothing is tagged "serve", the first meta graph will do.
+  bool survives_failure = false;  // If restoring or initialising fails, the signatures are still judged on their ops.
 };
 
 class Model {
  public:
-  // Restores variables, runs the init op and compiles each signature. One that cannot run is logged and does not
-  // block the others. Without `tags`, takes the only meta graph, or else the one tagged just "serve".
-  Model(const std::string& path, const std::optional<std::vector<std::string>>& tags, const SessionOptions& options,
-        const RunOptions& load_options = {});
+  // Takes the folder of a SavedModel, the file of a frozen graph, or a file:// URL of either. Restores the variables,
+  // runs the init op and compiles each signature. One that cannot run is logged, and does not block the others.
+  explicit Model(const std::string& path, const ModelOptions& options = {});
+  // A graph that the caller imports into. It has no files and no signatures.
+  Model(std::shared_ptr<SharedGraph> graph, const SessionOptions& options);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model();
 
-  const MetaGraph& meta_graph() const { return meta_graph_; }
   Session& session() const { return *session_; }
-  std::span<const Signature> signatures() const { return signatures_; }
 
-  // Set when the model loaded, but with no values for its variables.
-  const std::optional<Error>& missing_checkpoint() const { return missing_checkpoint_; }
-  // NOT_FOUND if one is missing. A load reads only the assets that its initialisers need; a run may read the others.
+  std::span<const Signature> signatures() const { return signatures_; }
+  // "serving_default", or else the only signature. Null if there is neither.
+  const Signature* DefaultSignature() const;
+  // An empty key is the default signature. NOT_FOUND lists the keys that exist.
+  const Signature& FindSignature(std::string_view key) const;
+  // A signature of these tensors. Without feeds, it takes the placeholders that the fetches need.
+  Signature DefineSignature(std::span<const std::string> feeds, std::span<const std::string> fetches) const;
+  // For a graph without signatures: all that it computes, from all of its placeholders. It has no outputs.
+  Signature WholeGraph() const;
+
+  // Why restoring or initialising failed. Without the option `survives_failure`, the constructor throws that.
+  const Verdict& load_verdict() const;
+  // Throws unless the model can take the place of one that works: each signature has its files, the default signature
+  // runs, and at least one does.
+  void RequireServable() const;
+  // NOT_FOUND if the model lists an asset that is not there, whether or not anything is known to read it.
   void RequireAssets() const;
 
-  // Leaves the serialised bytes to the graph alone, so that closing the session frees them too.
-  void ForgetProto() {
-    meta_graph_.proto = meta_graph_.graph_def = {};
-    meta_graph_.blob = nullptr;
-  }
-
-  // An empty key means "serving_default", or else the only signature. NOT_FOUND lists the keys that exist.
-  const Signature& FindSignature(std::string_view key) const;
+  // What the file says.
+  const ModelOptions::Tags& tags() const;
+  const std::vector<ModelOptions::Tags>& tag_sets() const;
+  const std::string& tensorflow_version() const;
+  // With its links resolved.
+  std::string folder() const;
+  bool is_saved_model() const;
+  // Each lends serialised bytes to `read`. They are freed with the graph, and are then CANCELLED.
+  void ReadMetaGraphDef(Callback<void(std::string_view)> read) const;
+  void ReadGraphDef(Callback<void(std::string_view)> read) const;
+  // A SignatureDefMap of TensorFlow Serving, with the signatures as the file has them.
+  std::string SerializeSignatures() const;
 
  private:
-  std::string folder_;
-  MetaGraph meta_graph_;
+  struct Source;
+
+  const Source& source() const;
+
   std::unique_ptr<Session> session_;
+  std::unique_ptr<const Source> source_;  // Null for an imported graph.
   std::vector<Signature> signatures_;
-  std::optional<Error> missing_checkpoint_;
 };
 
 }  // namespace plateau::core

@@ -1,5 +1,6 @@
 #include "session/options.h"
 
+#include "base/error.h"
 #include "format/proto_reader.h"
 
 namespace plateau::core {
@@ -14,9 +15,14 @@ constexpr uint32_t kRunTimeout = 2;
 
 // A run stays on its caller's thread, so any limit on threads between ops holds by itself.
 void SessionOptions::MergeConfigProto(std::string_view proto) {
-  for (ProtoReader field(proto); field.Next();) {
-    if (field.number() == kIntraOpThreads) max_threads = field.Int32();
-    if (field.number() == kOperationTimeout) timeout_ms = field.Int();
+  try {
+    for (ProtoReader field(proto); field.Next();) {
+      if (field.number() == kIntraOpThreads) max_threads = field.Int32();
+      if (field.number() == kOperationTimeout) timeout_ms = field.Int();
+    }
+  } catch (Error& error) {
+    error.Prepend("the bytes are not a ConfigProto");
+    throw;
   }
 }
 

@@ -3,13 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace plateau::core {
-
-class StepObserver;
 
 struct SessionOptions {
   // Takes what applies from a serialised ConfigProto, and ignores the rest.
@@ -22,7 +21,12 @@ struct SessionOptions {
   size_t plan_cache_bytes = size_t{1} << 20;
   // Folders that the model may read and write, besides those in PLATEAU_FILE_ROOTS.
   std::vector<std::string> file_roots;
+  // Folders that it may only read, besides those in PLATEAU_READ_ROOTS.
+  std::vector<std::string> read_roots;
 };
+
+// Told of each top-level step of a run, for profiles.
+using StepListener = std::function<void(std::string_view node_name, std::string_view op_name, int64_t nanos)>;
 
 struct RunOptions {
   // Takes what applies from a serialised RunOptions, and ignores the rest.
@@ -30,7 +34,7 @@ struct RunOptions {
 
   int64_t timeout_ms = 0;
   const std::atomic<bool>* cancelled = nullptr;
-  StepObserver* observer = nullptr;
+  const StepListener* on_step = nullptr;
 };
 
 }  // namespace plateau::core

@@ -1,6 +1,8 @@
 #include "session/session.h"
 
 #include <algorithm>
+#include <climits>
+#include <optional>
 
 #include "base/environment.h"
 #include "base/float_mode.h"
@@ -9,38 +11,84 @@
 #include "memory/byte_size.h"
 #include "memory/pages.h"
 #include "memory/workspace_pool.h"
+#include "ops/file_access.h"
 #include "resource/container.h"
-#include "session/gate.h"
-#include "session/plan_cache.h"
+#include "session/impl/gate.h"
+#include "session/impl/plan_cache.h"
 
 namespace plateau::core {
 namespace {
 
-FileAccess WithAllowedRoots(FileAccess files, const SessionOptions& options) {
-  for (const std::string& root : options.file_roots) files.AllowReadingAndWriting(root);
-  for (const std::string_view root : SplitText(Environment("PLATEAU_FILE_ROOTS"), ':')) {
-    if (!root.empty()) files.AllowReadingAndWriting(std::string(root));
+std::vector<std::string> WithRootsFrom(const char* variable, std::vector<std::string> roots) {
+  for (const std::string_view root : SplitText(Environment(variable), ':')) {
+    if (!root.empty()) roots.emplace_back(root);
   }
+  return roots;
+}
+
+FileAccess WithAllowedRoots(FileAccess files, const SessionOptions& options) {
+  for (const std::string& root : WithRootsFrom("PLATEAU_FILE_ROOTS", options.file_roots))
+    files.AllowReadingAndWriting(root);
+  for (const std::string& root : WithRootsFrom("PLATEAU_READ_ROOTS", options.read_roots)) files.AllowReading(root);
   return files;
 }
 
+// Nothing unless one of the feeds could be the prefix of a checkpoint.
+std::optional<FileAccess> WithFedCheckpoints(const FileAccess& files, std::span<const Tensor* const> feeds) {
+  std::optional<FileAccess> widened;
+  for (const Tensor* feed : feeds) {
+    if (feed == nullptr || feed->dtype() != DType::kString || feed->size() != 1) continue;
+    if (const std::string_view text = feed->Values<String>()[0]; text.size() <= PATH_MAX)
+      (widened ? *widened : widened.emplace(files)).AllowCheckpoint(text);
+  }
+  return widened;
+}
+
+class StepRelay final : public StepObserver {
+ public:
+  explicit StepRelay(const StepListener* listener) : listener_(listener) {}
+
+  StepObserver* IfWanted() { return listener_ != nullptr ? this : nullptr; }
+  void OnStep(std::string_view node, std::string_view op, int64_t nanos) override { (*listener_)(node, op, nanos); }
+
+ private:
+  const StepListener* listener_;
+};
+
 // All that closing frees. Later members use earlier ones.
 struct OpenSession {
-  OpenSession(std::shared_ptr<const Graph> graph, const std::shared_ptr<Budget>& budget, const SessionOptions& options,
+  OpenSession(std::shared_ptr<SharedGraph> shared, const std::shared_ptr<Budget>& budget, const SessionOptions& options,
               FileAccess allowed)
-      : threads(options.max_threads > 0 ? std::min(options.max_threads, AvailableThreads()) : AvailableThreads()),
+      : graph(std::move(shared)),
+        threads(options.max_threads > 0 ? std::min(options.max_threads, AvailableThreads()) : AvailableThreads()),
         timeout_ms(options.timeout_ms),
         files(WithAllowedRoots(std::move(allowed), options)),
         compiler{budget, options.optimize && Environment("PLATEAU_OPTIMIZE") != "0"},
         workspaces(budget),
-        plans(std::move(graph), compiler, options.plan_cache_bytes) {}
+        plans(graph->snapshot(), compiler, options.plan_cache_bytes),
+        known_nodes(plans.graph()->graph()->size()) {}
+
+  // Moving on to a grown graph empties the cache of plans, so it waits for a call that names one of the new nodes.
+  PlanCache& PlansFor(const CallSpec& spec) {
+    const int32_t known = known_nodes;
+    const auto is_new = [known](int32_t node) { return node >= known; };
+    if (graph->size() > known &&
+        (std::ranges::any_of(spec.feeds, is_new, &Endpoint::node) ||
+         std::ranges::any_of(spec.fetches, is_new, &Endpoint::node) || std::ranges::any_of(spec.targets, is_new))) {
+      const std::shared_ptr<const Graph> grown = graph->snapshot();
+      plans.Extend(grown);
+      known_nodes = grown->size();
+    }
+    return plans;
+  }
 
   template <class Action>
-  void WithRun(const RunOptions& options, const Action& action) {
+  void WithRun(const RunOptions& options, const FileAccess& allowed, const Action& action) {
     const Deadline deadline(options.timeout_ms > 0 ? options.timeout_ms : timeout_ms, options.cancelled);
     const WorkspacePool::Lease lease(workspaces);
     const ScopedFloatMode float_mode;
-    Run run{lease.workspace(), resources, files, deadline, threads, options.observer};
+    StepRelay relay(options.on_step);
+    Run run{lease.workspace(), resources, allowed, deadline, threads, relay.IfWanted()};
     try {
       action(run);
     } catch (const Error& error) {
@@ -52,9 +100,12 @@ struct OpenSession {
 
   void Execute(const Plan& plan, const CallSpec& spec, std::span<const Tensor* const> feeds, std::span<Tensor> results,
                const RunOptions& options) {
-    WithRun(options, [&](Run& run) { plan.Execute(run, spec, feeds, results, descriptions); });
+    const std::optional<FileAccess> widened = spec.targets.empty() ? std::nullopt : WithFedCheckpoints(files, feeds);
+    WithRun(options, widened ? *widened : files,
+            [&](Run& run) { plan.Execute(run, spec, feeds, results, descriptions); });
   }
 
+  std::shared_ptr<SharedGraph> graph;
   const int threads;
   const int64_t timeout_ms;
   const FileAccess files;
@@ -63,6 +114,7 @@ struct OpenSession {
   ResourceContainer resources;
   WorkspacePool workspaces;
   PlanCache plans;
+  std::atomic<int32_t> known_nodes;  // At most as many as the graph of `plans` has.
 };
 
 }  // namespace
@@ -85,8 +137,7 @@ struct Callable::Binding {
 
   std::shared_ptr<SessionState> state;
   PlanCache::Pinned pinned{};
-  std::vector<Endpoint> feeds;
-  std::vector<Endpoint> fetches;
+  CallLists call;
   std::vector<DType> feed_types;
   std::vector<DType> fetch_types;
 };
@@ -107,41 +158,51 @@ void Callable::Run(std::span<const Tensor* const> feeds, std::span<Tensor> resul
   if (!binding_) throw InvalidArgument("the callable has been released");
   SessionState& state = *binding_->state;
   const Gate::Pass pass(state.gate);
-  state.open->Execute(*binding_->pinned.plan, {binding_->feeds, binding_->fetches}, feeds, results, options);
+  state.open->Execute(*binding_->pinned.plan, binding_->call.spec(), feeds, results, options);
 }
 
-Session::Session(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget, const SessionOptions& options,
-                 FileAccess files)
+Session::Session(std::shared_ptr<SharedGraph> graph, const SessionOptions& options)
+    : Session(std::move(graph), options, FileAccess()) {}
+
+Session::Session(std::shared_ptr<SharedGraph> graph, const SessionOptions& options, FileAccess files)
     : state_(std::make_shared<SessionState>()) {
-  state_->open = std::make_unique<OpenSession>(std::move(graph), budget, options, std::move(files));
-  state_->budget = std::move(budget);
+  state_->budget = graph->budget();
+  state_->open = std::make_unique<OpenSession>(std::move(graph), state_->budget, options, std::move(files));
 }
 
 Session::~Session() { Close(); }
 
-std::shared_ptr<const Graph> Session::graph() const {
+std::shared_ptr<SharedGraph> Session::graph() const {
   const Gate::Pass pass(state_->gate);
-  return state_->open->plans.graph()->graph();
+  return state_->open->graph;
 }
 
 const std::shared_ptr<Budget>& Session::budget() const { return state_->budget; }
 
-void Session::Extend(std::shared_ptr<const Graph> graph) {
+void Session::MoveInto(std::shared_ptr<SharedGraph> graph) {
   const Gate::Pass pass(state_->gate);
-  state_->open->plans.Extend(std::move(graph));
+  graph->Adopt(*state_->open->graph);
+  state_->open->graph = std::move(graph);
+}
+
+void Session::Inspect(Callback<void(const ResourceContainer&, const FileAccess&)> look) const {
+  const Gate::Pass pass(state_->gate);
+  look(state_->open->resources, state_->open->files);
 }
 
 void Session::Run(const CallSpec& spec, std::span<const Tensor* const> feeds, std::span<Tensor> results,
                   const RunOptions& options) {
   const Gate::Pass pass(state_->gate);
   OpenSession& open = *state_->open;
-  open.Execute(*open.plans.Get(spec), spec, feeds, results, options);
+  open.Execute(*open.PlansFor(spec).Get(spec), spec, feeds, results, options);
 }
 
 void Session::RunOnce(const CallSpec& spec, std::span<const Tensor* const> feeds, const RunOptions& options) {
   const Gate::Pass pass(state_->gate);
   OpenSession& open = *state_->open;
-  open.Execute(Plan(open.compiler, open.plans.graph(), spec, /*runs_once=*/true), spec, feeds, {}, options);
+  const Plan plan(open.compiler, open.plans.graph(), spec, /*runs_once=*/true);
+  // These feeds come from the model's file, so they allow no further checkpoint.
+  open.WithRun(options, open.files, [&](core::Run& run) { plan.Execute(run, spec, feeds, {}, open.descriptions); });
   open.workspaces.Drop();
 }
 
@@ -152,14 +213,15 @@ Callable Session::MakeCallable(const CallSpec& spec) {
   callable.binding_ = std::make_unique<Callable::Binding>();
   Callable::Binding& binding = *callable.binding_;
   binding.state = state_;
-  binding.pinned = open.plans.Pin(spec);
-  binding.feeds.assign(spec.feeds.begin(), spec.feeds.end());
-  binding.fetches.assign(spec.fetches.begin(), spec.fetches.end());
+  binding.pinned = open.PlansFor(spec).Pin(spec);
+  binding.call.feeds.assign(spec.feeds.begin(), spec.feeds.end());
+  binding.call.fetches.assign(spec.fetches.begin(), spec.fetches.end());
+  binding.call.targets.assign(spec.targets.begin(), spec.targets.end());
   const Plan& plan = *binding.pinned.plan;
   for (const Endpoint feed : spec.feeds) binding.feed_types.push_back(plan.FeedType(feed));
   for (const Endpoint fetch : spec.fetches) binding.fetch_types.push_back(plan.FetchType(fetch));
   try {
-    open.WithRun({}, [&](core::Run& run) { plan.Warm(run); });
+    open.WithRun({}, open.files, [&](core::Run& run) { plan.Warm(run); });
   } catch (const Error& error) {
     // Other failures are for a run to report: a variable may have been given a value by then.
     if (error.code() == Code::kResourceExhausted) throw;

@@ -8,23 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "graph/graph.h"
-#include "ops/file_access.h"
 #include "session/options.h"
+#include "session/shared_graph.h"
 #include "tensor/tensor.h"
 
 namespace plateau::core {
 
+class FileAccess;
+class ResourceContainer;
 class SessionState;
 
-// What to feed, fetch and run. Values and results are given in this order.
-struct CallSpec {
-  std::span<const Endpoint> feeds;
-  std::span<const Endpoint> fetches;
-  std::span<const int32_t> targets;
-};
-
-// A compiled call. Destroying it frees all that only it used. It may outlive its session, but then fails to run.
+// A compiled call. Destroying it frees its plan, and any packed weights that no other plan uses. It may outlive its
+// session, but then fails to run.
 class Callable {
  public:
   Callable();
@@ -50,37 +45,44 @@ class Callable {
 
 class Session {
  public:
-  // `budget` is usually the one that the graph was imported under: see MakeModelBudget.
-  Session(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget, const SessionOptions& options,
-          FileAccess files = {});
+  // The session sees the nodes that are imported into the graph later, and is charged to the graph's budget.
+  Session(std::shared_ptr<SharedGraph> graph, const SessionOptions& options);
+  // The same, with files that it may use besides those that the options allow.
+  Session(std::shared_ptr<SharedGraph> graph, const SessionOptions& options, FileAccess files);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();  // Closes.
 
-  std::shared_ptr<const Graph> graph() const;
+  std::shared_ptr<SharedGraph> graph() const;
   const std::shared_ptr<Budget>& budget() const;
-  // Moves on to a graph that was made by importing into the present one.
-  void Extend(std::shared_ptr<const Graph> graph);
 
   // Compiles the call, or finds it in a bounded cache, and runs it as a Callable would.
+  //
+  // A call with targets may restore from a checkpoint whose prefix it is fed, wherever that lies. That is how a host
+  // program runs a saver's restore op, and a request to a signature never has targets.
   void Run(const CallSpec& spec, std::span<const Tensor* const> feeds, std::span<Tensor> results,
            const RunOptions& options = {});
-
-  // Makes a callable for targets that run only once, such as restore and init, runs it, and releases it even if it
-  // fails. Nothing of it is left but the resources that it wrote.
-  void RunOnce(const CallSpec& spec, std::span<const Tensor* const> feeds, const RunOptions& options = {});
 
   // While the callable lives, Run with the same tensors in any order uses its plan. If the graph needs what Plateau
   // lacks, throws UNIMPLEMENTED with one line for each thing that is missing.
   Callable MakeCallable(const CallSpec& spec);
 
-  // What messages call a fed tensor, in place of its name in the graph, and the shape that they expect of it.
-  void DescribeFeed(Endpoint feed, std::string key, PartialShape shape);
-
   // Waits for the runs in progress, then frees the model. Later calls are CANCELLED, as in TensorFlow.
   void Close();
 
  private:
+  friend class LoadedState;
+  friend class Model;
+  friend class Signature;
+
+  // Runs targets that run only once, such as restore and init. Nothing is left of it but the resources that it wrote.
+  void RunOnce(const CallSpec& spec, std::span<const Tensor* const> feeds, const RunOptions& options);
+  // What messages call a fed tensor, in place of its name in the graph, and the shape that they expect of it.
+  void DescribeFeed(Endpoint feed, std::string key, PartialShape shape);
+  // Hands the graph's nodes to one that is empty, and follows that from now on. For before any other thread has it.
+  void MoveInto(std::shared_ptr<SharedGraph> graph);
+  void Inspect(Callback<void(const ResourceContainer& resources, const FileAccess& files)> look) const;
+
   std::shared_ptr<SessionState> state_;
 };
 

@@ -6,6 +6,8 @@
 #include <atomic>
 
 #include "tests/support/graph_session.h"
+#include "tests/support/model_text.h"
+#include "tests/support/working_folder.h"
 
 namespace {
 std::atomic<int64_t> malloc_calls{0};
@@ -24,7 +26,7 @@ namespace {
 constexpr size_t kMiB = 1 << 20;
 
 TEST(Allocation, AWarmRunCallsMallocOnlyForItsOutputs) {
-  const core::Model model("tests/models/multi_task_ranker", std::nullopt, {});
+  const core::Model model("tests/models/multi_task_ranker");
   for (const int64_t rows : {1, 16}) {
     const SampleRequest request(model.FindSignature(""), rows);
     core::Tensor results[2];
@@ -37,7 +39,7 @@ TEST(Allocation, AWarmRunCallsMallocOnlyForItsOutputs) {
 
 TEST(Allocation, ResidentMemoryStaysWithinOneMebibyte) {
   const int64_t total = IsLongRun() ? 10'000'000 : 50'000;
-  const core::Model model("tests/models/multi_task_ranker", std::nullopt, {});
+  const core::Model model("tests/models/multi_task_ranker");
   const auto serve = [&](int64_t requests) {
     for (int64_t i = 0; i < requests; ++i) SampleRequest(model.FindSignature(""), 1).Run();
   };
@@ -50,27 +52,28 @@ TEST(Allocation, ResidentMemoryStaysWithinOneMebibyte) {
 }
 
 TEST(Allocation, TheLedgerExplainsALargeModelAndClosingReturnsIt) {
-  GraphText g;
+  ModelText g;
   std::string last = g.Placeholder("x");
   std::vector<std::string> assigns;
   for (int i = 0; i < 14; ++i) {
     const std::string name = "w" + std::to_string(i);
-    assigns.push_back(g.Variable(name, g.Constant(name + "/start", {1024, 1024}, {0.001F})) + "/assign");
+    assigns.push_back("^" + g.Variable(name, g.Constant(name + "/start", {1024, 1024}, {0.001F})) + "/assign");
     last = g.FloatOp(name + "/product", "MatMul", {last, name + "/read"});
   }
+  g.InitOp(g.Node("init", "NoOp", assigns));
+  const core::WorkingFolder folder;
+  g.Save(".");
   malloc_trim(0);
   const size_t before = ResidentBytes();
-  GraphSession session(g);
-  std::vector<int32_t> targets;
-  for (const std::string& name : assigns) targets.push_back(session.session().graph()->FindTensor(name).node);
-  session.session().RunOnce({.targets = targets}, {});
-  session.Run({{"x", FloatTensor({8, 1024}, {1})}}, {last});
+  const core::Model model(".");
+  const core::Signature signature = model.DefineSignature({}, {&last, 1});
+  signature.Call(std::vector{FloatTensor({8, 1024}, {1})});
 
-  const size_t growth = ResidentBytes() - before, charged = session.session().budget()->used();
+  const size_t growth = ResidentBytes() - before, charged = model.session().budget()->used();
   std::printf("RSS grew by %zu KiB, and the ledger holds %zu KiB\n", growth >> 10, charged >> 10);
   EXPECT_GT(charged, growth * 9 / 10);
   EXPECT_LT(charged, 58 * kMiB) << "weights are held twice";
-  session.session().Close();
+  model.session().Close();
   EXPECT_LT(ResidentBytes(), before + 4 * kMiB);
 }
 

@@ -79,7 +79,7 @@ TEST(Api, ErrorsNameTheCallersInput) {
 
   plateau::NamedTensors inputs = Candidate();
   inputs.erase("rating");
-  EXPECT_THAT(Failure([&] { session.Call("", inputs); }), HasSubstr("needs the input 'rating'"));
+  EXPECT_THAT(Failure([&] { session.Call("", inputs); }), HasSubstr("input 'rating' is missing"));
   EXPECT_THAT(Failure([&] { session.Call("predict", inputs); }),
               HasSubstr("NOT_FOUND: the model has no signature 'predict'"));
   EXPECT_THAT(Failure([] { Tensor::Of<float>({2, 2}, {1}); }), HasSubstr("has 4 values, got 1"));

@@ -30,26 +30,26 @@ TEST(Trend, TellsLeaksFromWhatOnlyLooksLikeThem) {
   const struct {
     const char* name;
     std::function<double(double)> more;
-    Verdict want;
+    Growth want;
   } kCases[] = {
-      {"constant", [](double) { return 0; }, Verdict::kFlat},
-      {"shrinking", [](double t) { return -t / 60; }, Verdict::kFlat},
-      {"warm-up", [](double t) { return 80 * (1 - std::exp(-t / 20)); }, Verdict::kFlat},
-      {"long warm-up", [](double t) { return std::min(t, 270.0); }, Verdict::kFlat},
-      {"one step", [](double t) { return t > 400 ? 64 : 0; }, Verdict::kFlat},
-      {"one step down", [](double t) { return t > 400 ? -64 : 0; }, Verdict::kFlat},
-      {"one burst", [](double t) { return t > 500 && t < 505 ? 900 : 0; }, Verdict::kFlat},
-      {"sawtooth", [](double t) { return 100 * Tooth(t, 13); }, Verdict::kFlat},
-      {"wide sawtooth", [](double t) { return 100 * Tooth(t, 70); }, Verdict::kFlat},
-      {"sawtooth and a step", [](double t) { return 50 * Tooth(t, 13) + (t > 400 ? 64 : 0); }, Verdict::kFlat},
-      {"leak", [](double t) { return t; }, Verdict::kGrowing},
-      {"slow leak", [](double t) { return t / 300; }, Verdict::kGrowing},
-      {"leak in stairs", [](double t) { return 8 * std::floor(t / 70); }, Verdict::kGrowing},
-      {"leak that starts late", [](double t) { return std::max(t - 330, 0.0); }, Verdict::kGrowing},
-      {"leak and a step", [](double t) { return t / 60 + (t > 400 ? 64 : 0); }, Verdict::kGrowing},
-      {"leak under a sawtooth", [](double t) { return t / 6 + 100 * Tooth(t, 13); }, Verdict::kGrowing},
-      {"two teeth", [](double t) { return 100 * Tooth(t + 20, 320); }, Verdict::kTooShort},
-      {"levelling off late", [](double t) { return std::min(t, 420.0); }, Verdict::kTooShort},
+      {"constant", [](double) { return 0; }, Growth::kFlat},
+      {"shrinking", [](double t) { return -t / 60; }, Growth::kFlat},
+      {"warm-up", [](double t) { return 80 * (1 - std::exp(-t / 20)); }, Growth::kFlat},
+      {"long warm-up", [](double t) { return std::min(t, 270.0); }, Growth::kFlat},
+      {"one step", [](double t) { return t > 400 ? 64 : 0; }, Growth::kFlat},
+      {"one step down", [](double t) { return t > 400 ? -64 : 0; }, Growth::kFlat},
+      {"one burst", [](double t) { return t > 500 && t < 505 ? 900 : 0; }, Growth::kFlat},
+      {"sawtooth", [](double t) { return 100 * Tooth(t, 13); }, Growth::kFlat},
+      {"wide sawtooth", [](double t) { return 100 * Tooth(t, 70); }, Growth::kFlat},
+      {"sawtooth and a step", [](double t) { return 50 * Tooth(t, 13) + (t > 400 ? 64 : 0); }, Growth::kFlat},
+      {"leak", [](double t) { return t; }, Growth::kGrowing},
+      {"slow leak", [](double t) { return t / 300; }, Growth::kGrowing},
+      {"leak in stairs", [](double t) { return 8 * std::floor(t / 70); }, Growth::kGrowing},
+      {"leak that starts late", [](double t) { return std::max(t - 330, 0.0); }, Growth::kGrowing},
+      {"leak and a step", [](double t) { return t / 60 + (t > 400 ? 64 : 0); }, Growth::kGrowing},
+      {"leak under a sawtooth", [](double t) { return t / 6 + 100 * Tooth(t, 13); }, Growth::kGrowing},
+      {"two teeth", [](double t) { return 100 * Tooth(t + 20, 320); }, Growth::kTooShort},
+      {"levelling off late", [](double t) { return std::min(t, 420.0); }, Growth::kTooShort},
   };
   for (const auto& c : kCases) {
     for (uint64_t seed = 0; seed < 20; ++seed) {
@@ -72,7 +72,7 @@ TEST(Trend, TheIntervalHoldsTheTrueSlope) {
 TEST(Trend, AShortRunIsNotJudged) {
   for (const double seconds : {0.0, 0.1, 2.0}) {
     const Trend trend = Judge([](double t) { return t; }, 0, 1, seconds);
-    EXPECT_EQ(trend.verdict, Verdict::kTooShort);
+    EXPECT_EQ(trend.verdict, Growth::kTooShort);
     EXPECT_FALSE(trend.fitted);
   }
 }

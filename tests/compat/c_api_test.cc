@@ -145,6 +145,22 @@ TEST_F(CApi, TheCallersMemoryIsDeallocatedOnce) {
   EXPECT_EQ(deallocations, 3);
 }
 
+TEST_F(CApi, ABufferThatTensorFlowWouldCopyCanBeReusedAtOnce) {
+  alignas(64) float memory[32];
+  const int64_t one = 1;
+  for (int offset = 0; offset <= 16; ++offset) {
+    bool is_released = false;
+    memory[offset] = 1;
+    TF_Tensor* tensor = TF_NewTensor(
+        kFloat, &one, 1, memory + offset, sizeof(float),
+        [](void*, size_t, void* flag) { *static_cast<bool*>(flag) = true; }, &is_released);
+    memory[offset] = 2;
+    EXPECT_EQ(is_released, offset % 16 != 0);
+    EXPECT_EQ(*static_cast<float*>(TF_TensorData(tensor)), is_released ? 1 : 2);
+    TF_DeleteTensor(tensor);
+  }
+}
+
 TEST_F(CApi, DeletingAStringTensorFreesItsStringsWhetherOrNotTheCallerDid) {
   Start();
   const std::string text(10'000, 'x');

@@ -14,7 +14,7 @@ void Pipelines::Open(const SessionOptions& options) {
     const std::shared_ptr<const Blob> blob = Blob::Copy(account, file.Head(file.size()));
     graph_ = ImportGraphDef(Graph(), blob, blob->bytes(), account);
   }
-  session_.emplace(graph_, budget_, options);
+  session_.emplace(std::make_shared<SharedGraph>(graph_, budget_), options);
 }
 
 void Pipelines::Close() {

@@ -16,14 +16,14 @@ Tensor FromJson(DType dtype, std::string_view json) {
   return values.ToTensor(shape);
 }
 
-TensorSpec Output(const std::string& key, const std::vector<int64_t>& dims) {
-  return {.key = key, .shape = PartialShape(dims)};
+TensorSpec Output(const std::string& key, const std::vector<int64_t>& dims, bool has_rows = true) {
+  return {.key = key, .shape = PartialShape(dims), .has_rows = has_rows};
 }
 
 std::string Write(OutputFormat format, const std::vector<TensorSpec>& outputs, const Batch& batch,
                   const std::vector<Tensor>& results) {
   std::string text;
-  ResultWriter(format, outputs).Write(batch, results, text);
+  ResultWriter(format, {.inputs = {Output("x", {-1})}, .outputs = outputs}).Write(batch, results, text);
   return text;
 }
 
@@ -49,15 +49,28 @@ TEST(ResultWriter, TextStaysTextInASpreadsheet) {
 }
 
 TEST(ResultWriter, AResultWithoutRowsIsWrittenWhole) {
-  const std::vector outputs = {Output("each", {-1}), Output("total", {})};
+  const std::vector outputs = {Output("each", {-1}), Output("total", {}, false)};
   const Tensor one = FromJson(DType::kInt32, "[1]"), two = FromJson(DType::kInt32, "[1, 2]"),
                total = FromJson(DType::kInt32, "3");
   EXPECT_EQ(Write(OutputFormat::kJsonLines, outputs, {.inputs = {two}}, {two, total}),
             "{\"each\":[1,2],\"total\":3}\n");
   EXPECT_EQ(Write(OutputFormat::kJsonLines, outputs, {.rows = 1}, {one, total}), "{\"each\":1,\"total\":3}\n");
-  EXPECT_TRUE(test::Throws(Code::kFailedPrecondition, "use --batch-size 1", [&] {
+  EXPECT_TRUE(test::Throws(Code::kFailedPrecondition, "use --whole-outputs", [&] {
     Write(OutputFormat::kJsonLines, outputs, {.rows = 2}, {two, total});
   }));
+}
+
+TEST(ResultWriter, TheFormOfALineNeverFollowsFromALengthThatFits) {
+  const Tensor one = FromJson(DType::kInt32, "[1]"), two = FromJson(DType::kInt32, "[1, 2]");
+  const std::vector list = {Output("ids", {-1}, false)}, rows = {Output("ids", {-1})};
+  EXPECT_EQ(Write(OutputFormat::kJsonLines, list, {.rows = 1}, {one}), "{\"ids\":[1]}\n");
+  EXPECT_EQ(Write(OutputFormat::kJsonLines, list, {.inputs = {two}}, {two}), "{\"ids\":[1,2]}\n");
+  EXPECT_EQ(Write(OutputFormat::kJsonLines, rows, {.rows = 1, .is_stacked = false}, {one}), "{\"ids\":[1]}\n");
+  EXPECT_TRUE(test::Throws(Code::kFailedPrecondition, "use --whole-outputs",
+                           [&] { Write(OutputFormat::kJsonLines, rows, {.rows = 1}, {two}); }));
+  std::string text;
+  ResultWriter(OutputFormat::kJsonLines, {.outputs = rows}, /*whole_outputs=*/true).Write({.rows = 1}, {&one, 1}, text);
+  EXPECT_EQ(text, "{\"ids\":[1]}\n");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "graph/import.h"
 #include "memory/blob.h"
+#include "ops/file_access.h"
 #include "session/session.h"
 #include "tests/oracle/compare.h"
 #include "tests/support/working_folder.h"
@@ -41,14 +42,9 @@ std::optional<std::string> ReplayRun(Session& session, const RecordedRun& run) {
   for (const RecordedTensor& feed : run.feeds) values.push_back(ToTensor(account, feed));
   for (const Tensor& value : values) pointers.push_back(&value);
 
-  const std::shared_ptr<const Graph> graph = session.graph();
-  std::vector<Endpoint> feeds, fetches;
-  std::vector<int32_t> targets;
-  for (const std::string& name : run.feed_names) feeds.push_back(graph->FindTensor(name));
-  for (const std::string& name : run.fetch_names) fetches.push_back(graph->FindTensor(name));
-  for (const std::string& name : run.targets) targets.push_back(graph->FindTensor(name).node);
+  const CallLists call = session.graph()->FindCall(run.feed_names, run.fetch_names, run.targets);
   try {
-    session.Run({feeds, fetches, targets}, pointers, results);
+    session.Run(call.spec(), pointers, results);
   } catch (const Error& error) {
     return CodeDifference(error, run);
   }
@@ -80,7 +76,7 @@ std::optional<std::string> ReplayRuns(const RecordedCase& recorded, const std::s
   } catch (const Error& error) {
     return CodeDifference(error, recorded.runs[0]);
   }
-  Session session(graph, budget, options, std::move(files));
+  Session session(std::make_shared<SharedGraph>(graph, budget), options, std::move(files));
   for (size_t i = 0; i < recorded.runs.size(); ++i) {
     if (const auto problem = ReplayRun(session, recorded.runs[i])) {
       return recorded.runs.size() > 1 ? fmt::format("run {}: {}", i, *problem) : problem;

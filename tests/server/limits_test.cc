@@ -111,10 +111,12 @@ TEST_F(Limits, GrpcCallsThatBringNoRequestAreFewAndEnd) {
 TEST_F(Limits, BodiesAndRepliesShareABoundedMemory) {
   Start({"--max_request_memory=1MiB"});
   EXPECT_THAT(Ask(kPredictRoute, std::string(2 << 20, ' ')), IsHttpError(429, "requests"));
-  for (const std::string dims : {"[400000]", "[1000000000000, 0]", "[100000, 1000000, 0]"}) {
-    EXPECT_THAT(Ask(kPredictRoute, R"({"signature_name": "fill", "instances": )" + dims + "}"),
+  for (const std::string dims : {"[400000]", "[1000000000000, 0]"}) {
+    EXPECT_THAT(Ask(kPredictRoute, R"({"signature_name": "fill", "inputs": )" + dims + "}"),
                 IsHttpError(429, "requests"));
   }
+  EXPECT_THAT(Ask(kPredictRoute, R"({"signature_name": "fill", "instances": [2, 200000]})"),
+              IsHttpError(429, "requests"));
   EXPECT_EQ(ServingVersion(), 1);
 }
 

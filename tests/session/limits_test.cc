@@ -97,7 +97,7 @@ TEST_P(EveryAllocationFails, CleanlyAndLeavesNothingCharged) {
   for (int64_t allowed = 0;; allowed += IsLongRun() || allowed < 100 ? 1 : allowed / 40) {
     core::RefuseChargeAfter(allowed);
     try {
-      const core::Model model(GetParam(), std::nullopt, {});
+      const core::Model model(GetParam());
       SampleRequest(model.FindSignature(""), 2).Run();
     } catch (const Error& error) {
       ASSERT_EQ(error.code(), Code::kResourceExhausted) << "after " << allowed << ": " << error.what();

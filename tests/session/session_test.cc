@@ -1,18 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <random>
 #include <thread>
 
 #include "format/proto_writer.h"
-#include "format/tensor_proto.h"
 #include "memory/janitor.h"
-#include "ops/run.h"
 #include "tests/support/graph_session.h"
 #include "tests/support/throws.h"
-#include "tests/support/working_folder.h"
 
 namespace plateau::test {
 namespace {
@@ -108,10 +103,8 @@ TEST(Session, TimeoutsComeFromEitherProto) {
 }
 
 TEST(Session, CloseWaitsForARunAndThenRefuses) {
-  struct Starter final : core::StepObserver {
-    void OnStep(std::string_view, std::string_view, int64_t) override { has_started = true; }
-    std::atomic<bool> has_started{false};
-  } starter;
+  std::atomic<bool> has_started{false};
+  const core::StepListener starter = [&](std::string_view, std::string_view, int64_t) { has_started = true; };
   GraphText g = Fan();
   g.EndlessLoop("later", "y2");
   GraphSession session(g);
@@ -119,10 +112,10 @@ TEST(Session, CloseWaitsForARunAndThenRefuses) {
   std::atomic<bool> cancelled{false}, is_closed{false};
   std::jthread runner([&] {
     EXPECT_TRUE(Throws(Code::kCancelled, "the run was cancelled", [&] {
-      session.Run({{"x", FloatTensor({}, {1})}}, {"later"}, {}, {.cancelled = &cancelled, .observer = &starter});
+      session.Run({{"x", FloatTensor({}, {1})}}, {"later"}, {}, {.cancelled = &cancelled, .on_step = &starter});
     }));
   });
-  ASSERT_TRUE(Eventually([&] { return starter.has_started.load(); }));
+  ASSERT_TRUE(Eventually([&] { return has_started.load(); }));
   std::jthread closer([&] {
     session.session().Close();
     is_closed = true;
@@ -136,91 +129,6 @@ TEST(Session, CloseWaitsForARunAndThenRefuses) {
   runner.join();
   result[0] = {};
   EXPECT_EQ(session.session().budget()->used(), 0);
-}
-
-TEST(Model, LoadLeavesOnlyResourcesAndTheSignaturesPlans) {
-  const core::Model model("tests/models/tf1_legacy_init_op", std::nullopt, {});
-  const core::Budget& budget = *model.session().budget();
-  const size_t plans = budget.usage(Use::kPlans).bytes;
-  SampleRequest(model.FindSignature(""), 2).Run();
-  EXPECT_EQ(budget.usage(Use::kPlans).bytes, plans) << "the first request had to compile";
-  DropCaches(budget);
-  EXPECT_EQ(budget.usage(Use::kPlans).bytes, plans) << "restore or init was still cached";
-}
-
-TEST(Model, WithoutItsCheckpointLoadsAndSaysSo) {
-  const std::filesystem::path source = std::filesystem::absolute("tests/models/tf1_partitioned");
-  EXPECT_FALSE(core::Model(source, std::nullopt, {}).missing_checkpoint());
-  const core::WorkingFolder folder;
-  std::filesystem::copy(source / "saved_model.pb", ".");
-  const core::Model model(".", std::nullopt, {});
-  EXPECT_THAT(model.missing_checkpoint().value().what(), testing::HasSubstr("partly copied"));
-  EXPECT_TRUE(Throws(Code::kFailedPrecondition, "copy the model again",
-                     [&] { SampleRequest(model.FindSignature(""), 1).Run(); }));
-}
-
-TEST(Model, IsNamedWhenItsGraphIsDamaged) {
-  const core::WorkingFolder folder;
-  folder.Write("frozen.pbtxt", R"(node { name: "y" op: "Neg" input: "x" })");
-  EXPECT_TRUE(Throws(Code::kInvalidArgument, "'frozen.pbtxt': node 'y': its input 'x' does not exist",
-                     [] { const core::Model model("frozen.pbtxt", std::nullopt, {}); }));
-}
-
-TEST(Model, FollowsLinksOnlyToWhereItsGraphLies) {
-  namespace fs = std::filesystem;
-  const fs::path source = fs::absolute("tests/models/tf1_legacy_init_op");
-  const core::WorkingFolder folder;
-  for (const fs::directory_entry& file : fs::recursive_directory_iterator(source)) {
-    const fs::path link = "links" / fs::relative(file, source);
-    fs::create_directories(link.parent_path());
-    if (file.is_regular_file()) fs::create_symlink(file, link);
-  }
-  EXPECT_EQ(SampleRequest(core::Model("links", std::nullopt, {}).FindSignature(""), 2).Run()[0].dim(0), 2);
-
-  fs::copy(source, "copy", fs::copy_options::recursive);
-  fs::remove_all("copy/assets");
-  fs::create_directory_symlink(source / "assets", "copy/assets");
-  EXPECT_TRUE(
-      Throws(Code::kPermissionDenied, "PLATEAU_FILE_ROOTS", [] { const core::Model model("copy", std::nullopt, {}); }));
-  EXPECT_NO_THROW(core::Model("copy", std::nullopt, {.file_roots = {source}}));
-}
-
-// In place and at the same length, as `cp` over a file does, so that a mapping of the file would show it.
-void OverwriteFilesIn(const std::filesystem::path& folder) {
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (!entry.is_regular_file()) continue;
-    std::fstream(entry.path(), std::ios::in | std::ios::out) << std::string(entry.file_size(), 'x');
-  }
-}
-
-std::vector<std::string> Answers(const core::Signature& signature) {
-  std::vector<std::string> answers;
-  for (const core::Tensor& result : SampleRequest(signature, 3).Run()) answers.push_back(core::EncodeTensor(result));
-  return answers;
-}
-
-// Among these are a graph that is large enough to be mapped, sliced variables, and tables filled from assets.
-TEST(Model, OverwritingOrDeletingItsFolderChangesNoAnswer) {
-  namespace fs = std::filesystem;
-  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute("tests/models"))) {
-    if (!entry.is_directory()) continue;
-    const core::Model twin(entry.path(), std::nullopt, {});
-    for (const bool deletes : {false, true}) {
-      SCOPED_TRACE(entry.path().filename().native() + (deletes ? ", deleted" : ", overwritten"));
-      const core::WorkingFolder folder;
-      fs::copy(entry.path(), "model", fs::copy_options::recursive);
-      const core::Model model("model", std::nullopt, {});
-      OverwriteFilesIn("model");
-      if (deletes) fs::remove_all("model");
-      for (const core::Signature& signature : model.signatures()) {
-        EXPECT_EQ(Answers(signature), Answers(twin.FindSignature(signature.definition().key)));
-        // A set of fetches that has never been compiled.
-        core::SignatureDef other = signature.definition();
-        other.outputs = {other.outputs.back(), other.inputs.front()};
-        EXPECT_EQ(Answers({model.session(), other}), Answers({twin.session(), other}));
-      }
-    }
-  }
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "format/text_format.h"
 #include "graph/import.h"
 #include "ops/convert.h"
-#include "ops/run.h"
 
 namespace plateau::test {
 
@@ -18,11 +17,6 @@ using namespace core;
 namespace {
 
 Account CallerAccount() { return {Budget::Process(), Use::kCallerTensors}; }
-
-struct StepList final : StepObserver {
-  void OnStep(std::string_view, std::string_view op_name, int64_t) override { ops.emplace_back(op_name); }
-  std::vector<std::string> ops;
-};
 
 }  // namespace
 
@@ -42,7 +36,7 @@ GraphSession::GraphSession(const GraphText& text, const core::SessionOptions& op
   const auto blob = Blob::Copy(account, TextToBinary("GraphDef", text.text() + "versions { producer: 2000 }", account));
   const auto graph = ImportGraphDef(Graph(), blob, blob->bytes(), account);
   graph_ = graph;
-  session_ = std::make_unique<core::Session>(graph, account.budget, options);
+  session_ = std::make_unique<core::Session>(std::make_shared<SharedGraph>(graph, account.budget), options);
 }
 
 std::vector<Endpoint> GraphSession::Endpoints(const Names& names) const {
@@ -72,9 +66,10 @@ core::Callable GraphSession::MakeCallable(const Names& feeds, const Names& fetch
 }
 
 GraphSession::Names GraphSession::Steps(const Feeds& feeds, const Names& fetches) {
-  StepList steps;
-  Run(feeds, fetches, {}, {.observer = &steps});
-  return steps.ops;
+  Names ops;
+  const StepListener on_step = [&](std::string_view, std::string_view op, int64_t) { ops.emplace_back(op); };
+  Run(feeds, fetches, {}, {.on_step = &on_step});
+  return ops;
 }
 
 SampleRequest::SampleRequest(const Signature& signature, int64_t rows) : signature_(signature) {

@@ -44,6 +44,7 @@ class SampleRequest {
  public:
   SampleRequest(const core::Signature& signature, int64_t rows);
   std::vector<core::Tensor> Run(const core::RunOptions& options = {}) const;
+  std::span<const core::Tensor* const> inputs() const { return pointers_; }
   void Run(std::span<core::Tensor> results) const { signature_.Run(pointers_, results); }
 
  private:

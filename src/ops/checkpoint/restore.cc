@@ -20,7 +20,7 @@ Kernel PrepareRestore(const Attrs& attrs) {
     const std::span<const String> slices =
         c.input_count() > 2 ? StringsInput(c, 2, "shape_and_slices", dtypes.size()) : std::span<const String>();
 
-    const auto resolve = [&](std::string_view path) { return c.run().files.ForReading(path); };
+    const auto resolve = [&](std::string_view path) { return c.run().files.ForRestoring(prefix, path); };
     const std::unique_ptr<Checkpoint> checkpoint = Checkpoint::Open(prefix, resolve, c.account());
     // Charged as weights and of the exact size, so that a variable takes them as they are.
     const Account weights = c.run().AccountFor(Use::kWeights);

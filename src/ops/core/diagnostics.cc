@@ -65,7 +65,9 @@ Kernel PreparePrintV2(const Attrs& attrs) {
     attrs.Choice("output_stream", {"stdout", "stderr", "log(info)", "log(warning)", "log(error)"});
   return [stream, end = attrs.Text("end")](KernelContext& c) {
     ChargedString text(c.Scalar<String>(0, "input").view(), c.account());
-    if (stream.starts_with("log")) return LogWarning(text);
+    if (stream == "log(info)") return LogInfo(text);
+    if (stream == "log(warning)") return LogWarning(text);
+    if (stream == "log(error)") return LogError(text);
     text += end;
     if (!stream.starts_with(kFileScheme)) return WriteTo(stream == "stdout" ? stdout : stderr, text);
     OutputFile file(c.run().files.ForWriting(stream), OutputFile::IfExists::kAppend);

@@ -1,5 +1,6 @@
 // The stand-in for an op that Plateau lacks. It lets compilation go on, so that all that is missing is reported at
 // once, and so that an op on a branch that is never taken does no harm.
+#include "ops/core/op_origins.h"
 #include "ops/op.h"
 
 namespace plateau::core {
@@ -33,7 +34,8 @@ Kernel PrepareMissing(const Attrs& attrs) {
   for (const Refusal& refusal : kRefusals) {
     if (attrs.Text("op").starts_with(refusal.prefix)) throw Unimplemented("{}", refusal.reason);
   }
-  throw Unimplemented("the op is not supported");
+  const std::string origin = ExplainOrigin(attrs.Text("op"));
+  throw Unimplemented("the op is not supported{}{}", origin.empty() ? "" : ": ", origin);
 }
 
 constexpr OpDef kOps[] = {{"_Missing", "->; op", PrepareMissing, kStateful}};

@@ -1,6 +1,7 @@
 // Ops that supply a value or hand one on.
 #include "graph/attr.h"
 #include "ops/op.h"
+#include "ops/unfed_placeholder.h"
 
 namespace plateau::core {
 namespace {
@@ -14,8 +15,9 @@ Kernel PrepareConst(const Attrs& attrs) {
 }
 
 Kernel PreparePlaceholder(const Attrs& attrs) {
-  return [dtype = attrs.Type("dtype"), shape = attrs.DeclaredShape("shape")](KernelContext&) {
-    throw InvalidArgument("this placeholder must be fed a {} tensor of shape {}", dtype, shape);
+  return [dtype = attrs.Type("dtype"), shape = attrs.DeclaredShape("shape"),
+          node = std::string(attrs.node_name())](KernelContext&) {
+    throw UnfedPlaceholder(InvalidArgument("this placeholder must be fed a {} tensor of shape {}", dtype, shape), node);
   };
 }
 

@@ -6,6 +6,7 @@
 #include "format/proto_writer.h"
 #include "format/tensor_proto.h"
 #include "graph/import.h"
+#include "ops/file_access.h"
 #include "session/session.h"
 #include "tests/fuzz/message.h"
 #include "tests/fuzz/seeds.h"
@@ -22,7 +23,7 @@ bool IsTame(std::string_view path) {
 }
 
 void RunOnce(Session& session, std::string_view run) {
-  const std::shared_ptr<const Graph> graph = session.graph();
+  const std::shared_ptr<SharedGraph> graph = session.graph();
   std::vector<Endpoint> feeds, fetches;
   std::vector<int32_t> targets;
   std::vector<Tensor> values;
@@ -58,7 +59,7 @@ void RunCalls(std::string_view calls, const Account& account) {
     }
   }
   const std::shared_ptr<const Blob> blob = Blob::Copy(account, FindBytes(calls, kCallsGraph));
-  Session session(ImportGraphDef(Graph(), blob, blob->bytes(), account), account.budget,
+  Session session(std::make_shared<SharedGraph>(ImportGraphDef(Graph(), blob, blob->bytes(), account), account.budget),
                   {.max_threads = 1, .timeout_ms = kTimeoutMs, .optimize = FindInt(calls, kCallsOptimize) != 0}, files);
   bool any_ran = false;
   for (ProtoReader field(calls); field.Next(kCallsRun);) any_ran |= Attempt([&] { RunOnce(session, field.Bytes()); });

@@ -1,5 +1,4 @@
 // A saved_model.pb, loaded as a whole: parsed, restored, initialised and compiled.
-#include "graph/import.h"
 #include "io/schema.h"
 #include "session/model.h"
 #include "tests/fuzz/message.h"
@@ -22,10 +21,10 @@ void Load(std::string_view input, const Account&) {
   if (input.find("Restore") != std::string_view::npos) {
     for (const char* part : {"variables", "assets"}) fs::copy(donor / part, part);
   }
-  const Model model(".", std::nullopt, {.max_threads = 1, .timeout_ms = kTimeoutMs, .memory_limit = kMemoryLimit});
-  const std::shared_ptr<const Graph> graph = model.session().graph();
-  for (const Signature& signature : model.signatures()) Attempt([&] { Schema(signature.definition(), *graph); });
-  SerializeGraphDef(*graph);
+  const Model model(".", {.session = {.max_threads = 1, .timeout_ms = kTimeoutMs, .memory_limit = kMemoryLimit}});
+  for (const Signature& signature : model.signatures()) Attempt([&] { const Schema schema(signature); });
+  if (model.signatures().empty()) Attempt([&] { model.WholeGraph().verdict(); });
+  model.session().graph()->ToGraphDef();
 }
 
 std::vector<std::string> Seeds() {

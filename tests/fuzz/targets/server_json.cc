@@ -2,11 +2,10 @@
 #include <deque>
 #include <stdexcept>
 
-#include "graph/import.h"
 #include "io/tensor_json.h"
 #include "server/api/json_bodies.h"
-#include "tests/fuzz/message.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/working_folder.h"
 
 namespace plateau::core::fuzz {
 namespace {
@@ -15,28 +14,27 @@ namespace {
 class Served {
  public:
   Served() {
-    SignatureDef all{"all"};
+    std::vector<std::string> all;
     std::string text;
     for (const std::string_view type : {"FLOAT", "DOUBLE", "HALF", "INT8", "INT64", "UINT64", "BOOL", "STRING"}) {
-      const std::string key(type.substr(0, 4));
-      text += fmt::format("node {{ name: '{}' op: 'Placeholder' attr {{ key: 'dtype' value {{ type: DT_{} }} }} }}",
-                          key, type);
-      all.inputs.push_back({key, key});
+      const std::string_view shape =
+          all.empty() ? "dim { size: -1 } dim { size: 2 } dim { size: 3 }" : "unknown_rank: true";
+      text += fmt::format(
+          "node {{ name: '{}' op: 'Placeholder' attr {{ key: 'dtype' value {{ type: DT_{} }} }}"
+          " attr {{ key: 'shape' value {{ shape {{ {} }} }} }} }}",
+          all.emplace_back(type.substr(0, 4)), type, shape);
     }
-    const int64_t dims[] = {PartialShape::kUnknownDim, 2, 3};
-    all.inputs[0].shape = PartialShape(dims);
-    const Account account{Budget::Process(), Use::kGraph};
-    const std::shared_ptr<const Blob> blob = Blob::Copy(account, FromText("GraphDef", text));
-    session_.emplace(ImportGraphDef(Graph(), blob, blob->bytes(), account), account.budget, SessionOptions());
-    for (const SignatureDef& definition : {SignatureDef{"", "", {all.inputs[0]}}, all}) {
-      served_.emplace_back(*session_, signatures_.emplace_back(*session_, definition), "");
-    }
+    const WorkingFolder folder;
+    folder.Write("graph.pbtxt", text);
+    model_.emplace("graph.pbtxt");
+    for (const size_t count : {size_t{1}, all.size()})
+      served_.push_back({signatures_.emplace_back(model_->DefineSignature({all.data(), count}, {}))});
   }
 
   const ServedSignature& Find(std::string_view key) const { return served_[key == "all"]; }
 
  private:
-  std::optional<Session> session_;
+  std::optional<Model> model_;
   std::deque<Signature> signatures_;
   std::deque<ServedSignature> served_;
 };

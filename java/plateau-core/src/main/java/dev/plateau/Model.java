@@ -1,9 +1,11 @@
 package dev.plateau;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -18,10 +20,9 @@ import java.util.Set;
  * }</pre>
  */
 public final class Model implements AutoCloseable {
-    private static final String DEFAULT_KEY = "serving_default";
-
     private final Session session;
     private final Map<String, Signature> signatures = new LinkedHashMap<>();
+    private final List<Signature> listed = new ArrayList<>();
 
     private Model(Session session) {
         this.session = session;
@@ -29,6 +30,7 @@ public final class Model implements AutoCloseable {
         for (long count = reply.number(), index = 0; index < count; index++) {
             Signature signature = new Signature((int) index, reply);
             signatures.put(signature.key(), signature);
+            listed.add(signature);
         }
     }
 
@@ -54,6 +56,14 @@ public final class Model implements AutoCloseable {
         return Collections.unmodifiableMap(signatures);
     }
 
+    /** An empty key means "serving_default", or else the only signature. A missing one is NOT_FOUND. */
+    public Signature signature(String key) {
+        Signature named = signatures.get(key);
+        return named != null
+                ? named
+                : listed.get(session.handle.use(model -> Native.findSignature(model, Native.utf8(key))));
+    }
+
     /** For feeding and fetching by name. Holding it is enough to keep the model alive. */
     public Session session() {
         return session;
@@ -66,7 +76,7 @@ public final class Model implements AutoCloseable {
 
     /** Calls the only signature, or else "serving_default". */
     public Map<String, Tensor> call(Map<String, Tensor> inputs) {
-        return call(signatures.size() == 1 ? signatures.keySet().iterator().next() : DEFAULT_KEY, inputs);
+        return call("", inputs);
     }
 
     public Map<String, Tensor> call(String key, Map<String, Tensor> inputs) {
@@ -75,12 +85,7 @@ public final class Model implements AutoCloseable {
 
     /** An input may be left out if it has a default or is not needed. Outputs come in the order of their keys. */
     public Map<String, Tensor> call(String key, Map<String, Tensor> inputs, RunOptions options) {
-        Signature signature = signatures.get(key);
-        if (signature == null) {
-            throw new PlateauException(
-                    PlateauException.Code.NOT_FOUND,
-                    "the model has no signature '" + key + "'; it has " + signatures.keySet());
-        }
+        Signature signature = signature(key);
         Iterator<Tensor> results = Transfer.run(
                         session.handle,
                         session.handle,

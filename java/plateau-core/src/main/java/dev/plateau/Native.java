@@ -60,7 +60,12 @@ final class Native {
     static native int listLength(long graph, int node, byte[] argument, boolean isInput);
 
     static native long newOptions(
-            int maxThreads, long timeoutMillis, long memoryLimit, byte[][] fileRoots, byte[] configProto);
+            int maxThreads,
+            long timeoutMillis,
+            long memoryLimit,
+            byte[][] fileRoots,
+            byte[][] readRoots,
+            byte[] configProto);
 
     static native long newSession(long graph, long options);
 
@@ -73,6 +78,8 @@ final class Native {
     static native byte[] metaGraphDef(long session);
 
     static native byte[] describeSignatures(long session);
+
+    static native int findSignature(long session, byte[] key);
 
     static native void closeSession(long session);
 

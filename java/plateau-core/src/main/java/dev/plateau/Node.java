@@ -18,7 +18,7 @@ public final class Node {
         name = reply.text();
         op = reply.text();
         for (long count = reply.number(); outputs.size() < count; ) {
-            outputs.add(new TensorInfo(name + ":" + outputs.size(), reply));
+            outputs.add(new TensorInfo(name + ":" + outputs.size(), false, false, reply));
         }
     }
 

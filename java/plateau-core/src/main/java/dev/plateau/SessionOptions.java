@@ -14,6 +14,7 @@ public final class SessionOptions {
     RunOptions loadOptions = RunOptions.DEFAULT;
 
     private final List<String> fileRoots = new ArrayList<>();
+    private final List<String> readRoots = new ArrayList<>();
     private int maxThreads;
     private long timeoutMillis;
     private long memoryLimit;
@@ -49,6 +50,12 @@ public final class SessionOptions {
         return this;
     }
 
+    /** Lets the model read in a folder besides its own, and not write there. */
+    public SessionOptions allowReading(Path folder) {
+        readRoots.add(folder.toAbsolutePath().toString());
+        return this;
+    }
+
     /** Takes the threads and the timeout from TensorFlow's serialised ConfigProto, which may be null. */
     public SessionOptions configProto(byte[] proto) {
         configProto = proto == null ? null : proto.clone();
@@ -63,7 +70,8 @@ public final class SessionOptions {
 
     /** Lends a native copy to {@code make}, and returns the address of the session that it makes. */
     long open(LongFunction<Long> make) {
-        long options = Native.newOptions(maxThreads, timeoutMillis, memoryLimit, Native.utf8(fileRoots), configProto);
+        long options = Native.newOptions(
+                maxThreads, timeoutMillis, memoryLimit, Native.utf8(fileRoots), Native.utf8(readRoots), configProto);
         try {
             return Pile.MODELS.allocate(() -> make.apply(options));
         } finally {

@@ -42,7 +42,7 @@ public final class Signature {
     private static Map<String, TensorInfo> readTensors(Reply reply) {
         Map<String, TensorInfo> tensors = new LinkedHashMap<>();
         for (long left = reply.number(); left > 0; left--) {
-            tensors.put(reply.text(), new TensorInfo(reply.text(), reply));
+            tensors.put(reply.text(), new TensorInfo(reply.text(), reply.number() != 0, reply.number() != 0, reply));
         }
         return Collections.unmodifiableMap(tensors);
     }

@@ -1,9 +1,8 @@
 package dev.plateau.spark;
 
 import dev.plateau.Model;
-import dev.plateau.Node;
+import dev.plateau.PlateauException;
 import dev.plateau.Signature;
-import dev.plateau.TensorInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -17,15 +16,13 @@ import org.apache.spark.sql.types.StructType;
 
 /** Matches a schema with a signature, on the driver. What does not fit is an {@link IllegalArgumentException}. */
 final class Binder {
-    private final Model model;
     private final Signature signature;
     private final StructType given;
     private final List<InputColumn> inputs = new ArrayList<>();
     private final List<OutputColumn> outputs = new ArrayList<>();
 
     Binder(Model model, String signatureKey, StructType given) {
-        this.model = model;
-        this.signature = findSignature(model.signatures(), signatureKey);
+        this.signature = findSignature(model, signatureKey);
         this.given = given;
     }
 
@@ -37,7 +34,7 @@ final class Binder {
             int[] matches = columnsNamed(column);
             if (matches.length == 1) {
                 inputs.add(new InputColumn(key, info, matches[0], given.fields()[matches[0]]));
-            } else if (matches.length > 1 || columns.containsKey(key) || !hasDefault(info)) {
+            } else if (matches.length > 1 || columns.containsKey(key) || !info.hasDefault()) {
                 throw new IllegalArgumentException("the input '" + key + "' needs one column named '" + column
                         + "', but the columns are " + Arrays.toString(given.fieldNames()));
             }
@@ -70,16 +67,15 @@ final class Binder {
         return new Binding(signature.key(), inputs, outputs, keepsBadRows, schema);
     }
 
-    private static Signature findSignature(Map<String, Signature> signatures, String key) {
-        String usual = signatures.size() == 1 ? signatures.keySet().iterator().next() : "serving_default";
-        String wanted = key.isEmpty() ? usual : key;
-        Signature signature = signatures.get(wanted);
-        if (signature == null) {
-            throw new IllegalArgumentException(
-                    "the model has no signature '" + wanted + "'; it has " + signatures.keySet());
+    private static Signature findSignature(Model model, String key) {
+        Signature signature;
+        try {
+            signature = model.signature(key);
+        } catch (PlateauException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
         }
         signature.problem().ifPresent(problem -> {
-            throw new IllegalArgumentException("the signature '" + wanted + "' cannot run: " + problem);
+            throw new IllegalArgumentException("the signature '" + signature.key() + "' cannot run: " + problem);
         });
         return signature;
     }
@@ -100,11 +96,6 @@ final class Binder {
         return IntStream.range(0, names.length)
                 .filter(i -> exact ? names[i].equals(name) : names[i].equalsIgnoreCase(name))
                 .toArray();
-    }
-
-    private boolean hasDefault(TensorInfo input) {
-        Node node = model.session().graph().findNode(input.name().replaceFirst(":\\d+$", ""));
-        return node != null && node.op().equals("PlaceholderWithDefault");
     }
 
     private static StructType append(StructType schema, String name, DataType type, boolean nullable) {

@@ -23,7 +23,7 @@ final class OutputColumn implements Serializable {
     OutputColumn(String key, TensorInfo output, String column, boolean fedInRows) {
         this.key = key;
         this.column = column;
-        this.shape = new RowShape(output, fedInRows);
+        this.shape = new RowShape(output, fedInRows && output.hasRows());
         this.element = Element.of(output.dtype(), "the output '" + key + "'");
     }
 

@@ -5,17 +5,16 @@
 #include <vector>
 
 #include "compile/compiler.h"
-#include "session/endpoint_index.h"
-#include "session/feed_descriptions.h"
-#include "session/session_graph.h"
+#include "session/impl/endpoint_index.h"
+#include "session/impl/feed_descriptions.h"
+#include "session/impl/keyed_graph.h"
 
 namespace plateau::core {
 
 // A program, and how a caller's tensors map onto it. It serves every call with the same PlanKey. Immutable.
 class Plan {
  public:
-  Plan(CompilerState& compiler, std::shared_ptr<const SessionGraph> graph, const CallSpec& spec,
-       bool runs_once = false);
+  Plan(CompilerState& compiler, std::shared_ptr<const KeyedGraph> graph, const CallSpec& spec, bool runs_once = false);
 
   size_t bytes() const { return bytes_; }
 
@@ -35,7 +34,7 @@ class Plan {
   void SetArguments(class Frame& frame, std::span<const Endpoint> endpoints, std::span<const Tensor* const> feeds,
                     const FeedDescriptions& descriptions) const;
 
-  std::shared_ptr<const SessionGraph> graph_;
+  std::shared_ptr<const KeyedGraph> graph_;
   Program program_;
   EndpointIndex arguments_;
   EndpointIndex fetches_;

@@ -1,8 +1,6 @@
-#include "cli/model/graph_walk.h"
+#include "graph/walk.h"
 
 #include <algorithm>
-
-#include "compile/node_facts.h"
 
 namespace plateau::core {
 
@@ -42,24 +40,6 @@ std::vector<int32_t> FinalNodes(const Graph& graph) {
     if (!read[id] && !graph.node(id).inputs.empty()) nodes.push_back(id);
   }
   return nodes;
-}
-
-std::vector<TensorSpec> PlaceholdersNeeded(const Graph& graph, std::span<const int32_t> roots) {
-  std::vector<TensorSpec> placeholders;
-  for (const int32_t id : NodesNeeded(graph, roots, {})) {
-    const Node& node = graph.node(id);
-    if (node.op.starts_with("Placeholder")) placeholders.push_back(DescribeTensor(graph, node.name));
-  }
-  std::ranges::sort(placeholders, {}, &TensorSpec::key);
-  return placeholders;
-}
-
-TensorSpec DescribeTensor(const Graph& graph, const std::string& name) {
-  const Endpoint endpoint = graph.FindTensor(name);
-  const Node& node = graph.node(endpoint.node);
-  const auto* dtype = node.attrs.FindAs<DType>("dtype");
-  return {endpoint.output == 0 ? node.name : name, graph.TensorName(endpoint),
-          dtype != nullptr ? *dtype : DType::kInvalid, DeclaredShape(graph, endpoint)};
 }
 
 }  // namespace plateau::core

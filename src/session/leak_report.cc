@@ -1,6 +1,5 @@
-#include "api/leak_report.h"
+#include "session/leak_report.h"
 
-#include <cstdio>
 #include <map>
 #include <mutex>
 
@@ -50,22 +49,14 @@ std::string DescribeTensors() {
   return text;
 }
 
-// Runs after the destructors of the host's own statics, which may still delete tensors.
-[[gnu::destructor]] void PrintReport() {
-  if (!LeakReportEnabled()) return;
-  try {
-    std::fputs((DescribeLedger() + DescribeTensors()).c_str(), stderr);
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "plateau: no leak report: %s\n", failure.what());
-  }
-}
-
 }  // namespace
 
 bool LeakReportEnabled() {
   static const bool enabled = Environment("PLATEAU_LEAK_REPORT") == "1";
   return enabled;
 }
+
+std::string DescribeLeaks() { return DescribeLedger() + DescribeTensors(); }
 
 void LeakRecord::ListInput(const Tensor& tensor) { List(fmt::format("input {}", tensor), tensor.byte_size()); }
 

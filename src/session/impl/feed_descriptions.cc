@@ -1,4 +1,4 @@
-#include "session/feed_descriptions.h"
+#include "session/impl/feed_descriptions.h"
 
 #include <optional>
 

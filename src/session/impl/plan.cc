@@ -1,4 +1,4 @@
-#include "session/plan.h"
+#include "session/impl/plan.h"
 
 #include <algorithm>
 
@@ -22,9 +22,8 @@ Error KeyCollision() { return Internal("two different calls have the same plan k
 
 }  // namespace
 
-Plan::Plan(CompilerState& compiler, std::shared_ptr<const SessionGraph> session_graph, const CallSpec& spec,
-           bool runs_once)
-    : graph_(std::move(session_graph)) {
+Plan::Plan(CompilerState& compiler, std::shared_ptr<const KeyedGraph> keyed_graph, const CallSpec& spec, bool runs_once)
+    : graph_(std::move(keyed_graph)) {
   std::vector<Endpoint> arguments = SortedSet(spec.feeds);
   // A plan for one call takes its feeds as they come, and can then fold the other defaults.
   const bool takes_optional =

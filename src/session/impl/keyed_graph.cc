@@ -1,22 +1,21 @@
-#include "session/session_graph.h"
+#include "session/impl/keyed_graph.h"
 
 #include "compile/node_facts.h"
-#include "session/endpoint_index.h"
+#include "session/impl/endpoint_index.h"
 
 namespace plateau::core {
 
-SessionGraph::SessionGraph(std::shared_ptr<const Graph> graph)
-    : graph_(std::move(graph)), is_optional_(graph_->size()) {
+KeyedGraph::KeyedGraph(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)), is_optional_(graph_->size()) {
   for (int32_t id = 0; id < graph_->size(); ++id)
     is_optional_[id] = ConstantDefault(*graph_, graph_->node(id)) != nullptr;
 }
 
-void SessionGraph::CheckNode(int32_t node) const {
+void KeyedGraph::CheckNode(int32_t node) const {
   if (static_cast<size_t>(node) >= is_optional_.size())
     throw InvalidArgument("the session's graph has no node numbered {}", node);
 }
 
-uint64_t SessionGraph::PlanKey(const CallSpec& spec) const {
+uint64_t KeyedGraph::PlanKey(const CallSpec& spec) const {
   enum Role { kFeed, kFetch, kTarget };
   uint64_t key = 0;
   bool gives_optional = false;

@@ -1,4 +1,4 @@
-#include "session/plan_cache.h"
+#include "session/impl/plan_cache.h"
 
 namespace plateau::core {
 namespace {
@@ -11,16 +11,16 @@ constexpr size_t kAlwaysKept = 4;
 PlanCache::PlanCache(std::shared_ptr<const Graph> graph, CompilerState& compiler, size_t limit)
     : compiler_(compiler),
       limit_(limit),
-      graph_(std::make_shared<SessionGraph>(std::move(graph))),
+      graph_(std::make_shared<KeyedGraph>(std::move(graph))),
       registration_(*this, *compiler.budget) {}
 
-std::shared_ptr<const SessionGraph> PlanCache::graph() const {
+std::shared_ptr<const KeyedGraph> PlanCache::graph() const {
   const std::lock_guard lock(mutex_);
   return graph_;
 }
 
 void PlanCache::Extend(std::shared_ptr<const Graph> graph) {
-  std::shared_ptr<const SessionGraph> extended = std::make_shared<SessionGraph>(std::move(graph));
+  std::shared_ptr<const KeyedGraph> extended = std::make_shared<KeyedGraph>(std::move(graph));
   Entries evicted;  // They would each keep the older graph.
   const std::lock_guard lock(mutex_);
   if (extended->graph()->size() < graph_->graph()->size()) return;
@@ -32,7 +32,7 @@ PlanCache::Entries::iterator PlanCache::FindOrCompile(const CallSpec& spec, std:
   const uint64_t key = graph_->PlanKey(spec);
   auto found = index_.find(key);
   if (found == index_.end()) {
-    const std::shared_ptr<const SessionGraph> graph = graph_;
+    const std::shared_ptr<const KeyedGraph> graph = graph_;
     lock.unlock();
     Entries compiled;
     compiled.push_back({key, std::make_shared<Plan>(compiler_, graph, spec)});

@@ -4,14 +4,15 @@
 #include <memory>
 #include <vector>
 
+#include "graph/graph.h"
 #include "session/session.h"
 
 namespace plateau::core {
 
 // A graph, with the facts about it that every run consults.
-class SessionGraph {
+class KeyedGraph {
  public:
-  explicit SessionGraph(std::shared_ptr<const Graph> graph);
+  explicit KeyedGraph(std::shared_ptr<const Graph> graph);
 
   const std::shared_ptr<const Graph>& graph() const { return graph_; }
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "memory/janitor.h"
-#include "session/plan.h"
+#include "session/impl/plan.h"
 
 namespace plateau::core {
 
@@ -15,7 +15,7 @@ class PlanCache final : public Cache {
  public:
   PlanCache(std::shared_ptr<const Graph> graph, CompilerState& compiler, size_t limit);
 
-  std::shared_ptr<const SessionGraph> graph() const;
+  std::shared_ptr<const KeyedGraph> graph() const;
   void Extend(std::shared_ptr<const Graph> graph);
 
   std::shared_ptr<const Plan> Get(const CallSpec& spec);
@@ -47,7 +47,7 @@ class PlanCache final : public Cache {
   const size_t limit_;
 
   mutable std::mutex mutex_;
-  std::shared_ptr<const SessionGraph> graph_;
+  std::shared_ptr<const KeyedGraph> graph_;
   Entries pinned_;
   Entries recent_;  // Most recently used first.
   size_t recent_bytes_ = 0;

@@ -9,6 +9,7 @@
 namespace plateau::core {
 
 bool LeakReportEnabled();
+std::string DescribeLeaks();
 
 // Lists one tensor of the caller's for as long as it lives. Tensors with the same description share a line.
 class LeakRecord {

@@ -1,0 +1,46 @@
+// What a call will need and give, as far as its graph tells before it runs. Branches that constants rule out do not
+// count.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace plateau::core {
+
+// Something outside the call that it uses.
+struct StateUse {
+  enum class Kind { kVariable, kTable, kMutableTable, kFile };
+  // What the call does with it first.
+  enum class First {
+    kReads,
+    kMayFill,  // It tests whether there is a value, or gives one on some branch.
+    kFills,
+  };
+
+  Kind kind;
+  std::string name;  // In the ResourceContainer, or the path of a file.
+  First first;
+};
+
+struct SurveyRequest {
+  std::span<const Endpoint> feeds;
+  std::span<const Endpoint> fetches;
+  std::span<const int32_t> targets;
+  std::vector<bool> feed_has_rows;  // For each feed, whether its first axis counts rows.
+};
+
+struct Survey {
+  std::vector<StateUse> state;
+  std::vector<std::string> unfed_placeholders;
+  // For each fetch, whether its first axis is known to count something other than the rows of the feeds.
+  std::vector<bool> lacks_rows;
+};
+
+// Ops that Plateau lacks are passed over. A graph that is not valid throws what compiling it would.
+Survey SurveyCall(const std::shared_ptr<Budget>& budget, const Graph& graph, const SurveyRequest& request);
+
+}  // namespace plateau::core

@@ -1,0 +1,29 @@
+#include "session/process.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "base/cgroup.h"
+#include "base/worker_pool.h"
+#include "memory/janitor.h"
+#include "memory/pages.h"
+
+namespace plateau::core {
+
+void SetMemoryLimit(size_t bytes) {
+  Budget& process = *Budget::Process();
+  process.set_limit(bytes == 0 ? Budget::kUnlimited : bytes);
+  if (process.used() > process.limit()) DropCaches(process);
+}
+
+size_t UsableMemory() { return std::min(Budget::Process()->limit(), ReadHeadroom().limit); }
+
+int UsableThreads() { return AvailableThreads(); }
+
+Headroom ReadHeadroomOf(pid_t process) { return ReadHeadroom(CgroupFolders("memory", std::to_string(process))); }
+
+// Left alone, malloc raises this threshold after each large free, and then keeps such blocks in its heap.
+void MakeMallocReturnLargeBlocks() { mallopt(M_MMAP_THRESHOLD, kSmallestMapping); }
+
+}  // namespace plateau::core

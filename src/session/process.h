@@ -1,0 +1,25 @@
+// The memory and the CPUs of the process as a whole, whichever models it has loaded. Safe on any thread.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+
+#include "memory/headroom.h"
+#include "memory/ledger.h"
+
+namespace plateau::core {
+
+// Limits all that Plateau holds, and drops its caches if it holds more already. 0 lifts the limit.
+void SetMemoryLimit(size_t bytes);
+// The most that Plateau could hold: its own limit, or else the cgroup's or the machine's.
+size_t UsableMemory();
+// The CPUs that the process may use.
+int UsableThreads();
+// How much more memory another process can take.
+Headroom ReadHeadroomOf(pid_t process);
+
+// Makes malloc give large blocks back to the kernel at once. Only a program that owns its process may call this.
+void MakeMallocReturnLargeBlocks();
+
+}  // namespace plateau::core

@@ -1,0 +1,145 @@
+#include "session/shared_graph.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compile/node_facts.h"
+#include "format/proto_writer.h"
+#include "graph/graph_index.h"
+#include "graph/import.h"
+#include "graph/node_def.h"
+#include "graph/walk.h"
+#include "session/session.h"
+
+namespace plateau::core {
+namespace {
+
+// Looks up what the request asks for. An import may rename its nodes, so they are found by their place in the file.
+Imported FindImported(const Graph& graph, std::string_view graph_def, int32_t first, const ImportRequest& request) {
+  Imported imported;
+  const auto& input_map = request.options.input_map;
+  if (request.tensors.empty() && request.nodes.empty() && input_map.empty()) return imported;
+  std::map<std::string_view, int32_t> ids;
+  for (ProtoReader field(graph_def); field.Next(kGraphNode);) ids.emplace(FindBytes(field.Bytes(), kNodeName), first++);
+  const auto id_of = [&](std::string_view name) {
+    if (!ids.contains(name)) throw InvalidArgument("the imported graph has no node '{}' to return", name);
+    return ids.at(name);
+  };
+  for (const std::string& name : request.nodes) imported.nodes.push_back(id_of(name));
+  for (const std::string& name : request.tensors) {
+    const TensorId wanted(name);
+    const auto mapped = std::ranges::find(input_map, wanted, [](const auto& entry) { return TensorId(entry.first); });
+    if (mapped != input_map.end()) {
+      imported.tensors.push_back(mapped->second);
+      continue;
+    }
+    const Endpoint tensor = imported.tensors.emplace_back(Endpoint{id_of(wanted.node), wanted.output});
+    if (const auto types = OutputTypes(graph, graph.node(tensor.node)); types && tensor.output >= std::ssize(*types))
+      throw InvalidArgument("node '{}' has no output {} to return", wanted.node, wanted.output);
+  }
+  for (size_t i = 0; i < input_map.size(); ++i) {
+    if (!ids.contains(TensorId(input_map[i].first).node)) imported.unused_mappings.push_back(i);
+  }
+  return imported;
+}
+
+}  // namespace
+
+SharedGraph::SharedGraph() : graph_(std::make_shared<Graph>()) {}
+
+SharedGraph::SharedGraph(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget)
+    : budget_(std::move(budget)), graph_(std::move(graph)), size_(graph_->size()) {}
+
+std::shared_ptr<Budget> SharedGraph::budget() {
+  const std::lock_guard lock(mutex_);
+  if (!budget_) budget_ = MakeModelBudget("imported graph", {});
+  return budget_;
+}
+
+std::shared_ptr<const Graph> SharedGraph::snapshot() const {
+  const std::lock_guard lock(mutex_);
+  return graph_;
+}
+
+void SharedGraph::Publish(std::shared_ptr<const Graph> graph) {
+  const std::lock_guard lock(mutex_);
+  graph_.swap(graph);
+  size_ = graph_->size();
+}
+
+void SharedGraph::Adopt(SharedGraph& loaded) {
+  const std::lock_guard turn(growing_);
+  if (size() > 0) throw InvalidArgument("the graph to load a model into is not empty");
+  std::shared_ptr<Budget> budget = loaded.budget();
+  Publish(loaded.snapshot());
+  const std::lock_guard lock(mutex_);
+  budget_.swap(budget);
+}
+
+Imported SharedGraph::Import(size_t size, Callback<void(char*, size_t)> read, const ImportRequest& request) {
+  const std::lock_guard turn(growing_);
+  const Account account{budget(), Use::kGraph};
+  const std::shared_ptr<const Blob> blob = Blob::Read(account, size, read);
+  std::shared_ptr<const Graph> grown = ImportGraphDef(*snapshot(), blob, blob->bytes(), account, request.options);
+  Imported imported = FindImported(*grown, blob->bytes(), size_, request);
+  blob->Evict();
+  Publish(std::move(grown));
+  return imported;
+}
+
+Imported SharedGraph::Import(std::string_view graph_def, const ImportRequest& request) {
+  const auto read = [&](char* piece, size_t size) { graph_def.remove_prefix(graph_def.copy(piece, size)); };
+  return Import(graph_def.size(), read, request);
+}
+
+const Node& SharedGraph::node(int32_t id) const {
+  if (id < 0 || id >= size()) throw OutOfRange("expected a node in [0, {}), got {}", size(), id);
+  return snapshot()->node(id);
+}
+
+std::optional<int32_t> SharedGraph::FindNode(std::string_view name) const { return snapshot()->FindNode(name); }
+
+Endpoint SharedGraph::FindTensor(std::string_view name) const { return snapshot()->FindTensor(name); }
+
+std::string SharedGraph::TensorName(Endpoint tensor) const { return snapshot()->TensorName(tensor); }
+
+CallLists SharedGraph::FindCall(std::span<const std::string> feeds, std::span<const std::string> fetches,
+                                std::span<const std::string> targets) const {
+  const std::shared_ptr<const Graph> graph = snapshot();
+  CallLists call;
+  for (const std::string& name : fetches) call.fetches.push_back(graph->FindTensor(name));
+  for (const std::string& name : targets) call.targets.push_back(graph->FindTensor(name).node);
+  for (const std::string& name : feeds) call.feeds.push_back(graph->FindTensor(name));
+  return call;
+}
+
+std::vector<int32_t> SharedGraph::FinalNodes() const { return core::FinalNodes(*snapshot()); }
+
+std::vector<Endpoint> SharedGraph::TensorsComputed(const CallSpec& call) const {
+  const std::shared_ptr<const Graph> graph = snapshot();
+  std::set<Endpoint> used(call.fetches.begin(), call.fetches.end());
+  std::vector<int32_t> roots;
+  for (const Endpoint fetch : call.fetches) roots.push_back(fetch.node);
+  const std::vector<int32_t> order = NodesNeeded(*graph, roots, call.feeds);
+  for (const int32_t id : order) {
+    for (const Edge& input : graph->node(id).inputs) used.insert({input.node, input.output});
+  }
+  for (const Endpoint feed : call.feeds) used.erase(feed);
+
+  std::vector<Endpoint> tensors;
+  for (const int32_t id : order) {
+    // What has no inputs is a constant or a handle. A variable's value shows at the node that reads it.
+    if (graph->node(id).inputs.empty() && std::ranges::count(roots, id) == 0) continue;
+    tensors.insert(tensors.end(), used.lower_bound({id, 0}), used.lower_bound({id + 1, 0}));
+  }
+  return tensors;
+}
+
+std::string SharedGraph::ToGraphDef() const { return SerializeGraphDef(*snapshot()); }
+
+std::string SharedGraph::ToVersionDef() const {
+  return ProtoWriter().Int(kVersionProducer, snapshot()->producer_version()).Take();
+}
+
+}  // namespace plateau::core
