@@ -6,6 +6,7 @@
 #include "compile/bind_attrs.h"
 #include "compile/callees.h"
 #include "compile/node_facts.h"
+#include "compile/xla_scope.h"
 #include "graph/node_def.h"
 #include "ops/private_ops.h"
 
@@ -28,7 +29,7 @@ class Scope {
 
   // A function's body. `gate` may be null; otherwise nothing in the body runs before it, or when it is dead.
   Scope(Site& site, const FunctionDef& function, const AttrMap* bindings, std::string prefix,
-        std::vector<Value> arguments, IrNode* gate, int depth)
+        std::vector<Value> arguments, IrNode* gate, int depth, bool is_within_xla)
       : site_(site),
         function_(&function),
         bindings_(bindings),
@@ -36,6 +37,7 @@ class Scope {
         arguments_(std::move(arguments)),
         gate_(gate),
         depth_(depth),
+        is_within_xla_(is_within_xla),
         entries_(function.nodes.size()) {}
 
   void Feed(Endpoint endpoint) {
@@ -101,7 +103,9 @@ class Scope {
 
   struct Call {
     FunctionAttr attr;
-    std::shared_ptr<const FunctionDef> function;
+    std::shared_ptr<const FunctionDef> named;     // The one that the node names.
+    std::shared_ptr<const FunctionDef> function;  // The one that runs, which may be a twin of it.
+    bool is_within_xla = false;
     std::vector<IrNode*> results;  // Identities, which the body's values flow into.
   };
 
@@ -162,11 +166,15 @@ class Scope {
         attrs = ir_.arena.Hold(std::move(*bound));
       }
     }
+    if (std::optional<AttrMap> changed = is_within_xla_ ? AttrsWithinXla(node, *attrs) : std::nullopt) {
+      expansion_.AddBytes(HeapBytes(node));
+      attrs = ir_.arena.Hold(std::move(*changed));
+    }
     Entry& entry = entries_[id];
     std::string name = prefix_ + node.name;
     if (std::optional<FunctionAttr> callee = CalledFunction(graph_, node, *attrs)) {
       expansion_.AddBytes(HeapBytes(node));  // The call may keep a copy of the attributes.
-      entry.call = CreateCall(name, std::move(*callee));
+      entry.call = CreateCall(name, std::move(*callee), is_within_xla_ || AsksForXla(*attrs));
       entry.done = Add(ir_.arena.NewOp(std::move(name), "NoOp", {}));
     } else if (const Op* op = FindOp(node.op); op != nullptr && !IsPrivateOp(node.op)) {
       entry.done = Add(ir_.arena.NewNode(std::move(name)));
@@ -184,10 +192,13 @@ class Scope {
     expansion_.AddEdges(entry.done->input_types.size() + entry.done->output_types.size() + node.control_inputs.size());
   }
 
-  std::unique_ptr<Call> CreateCall(const std::string& name, FunctionAttr callee) {
+  std::unique_ptr<Call> CreateCall(const std::string& name, FunctionAttr callee, bool is_within_xla) {
     if (depth_ == kMostNestedCalls)
       throw InvalidArgument("functions call themselves, or nest over {} deep", kMostNestedCalls);
     auto call = std::make_unique<Call>();
+    call->is_within_xla = is_within_xla;
+    call->named = site_.callees.Get(callee.name);
+    if (!is_within_xla_) callee.name = std::string(graph_.FunctionForCpu(callee.name));
     call->function = site_.callees.Get(callee.name);
     ir_.arena.Hold(call->function);
     expansion_.AddEdges(call->function->control_returns.size());
@@ -199,8 +210,8 @@ class Scope {
   }
 
   int NamedOutput(const Entry& entry, const Edge& edge) const {
-    if (entry.call && NodeAt(edge.node).op == entry.call->attr.name) {
-      const std::vector<FunctionDef::Argument>& results = entry.call->function->results;
+    if (entry.call && NodeAt(edge.node).op == entry.call->named->name) {
+      const std::vector<FunctionDef::Argument>& results = entry.call->named->results;
       return static_cast<int>(std::ranges::find(results, edge.output_name, &FunctionDef::Argument::name) -
                               results.begin());
     }
@@ -211,11 +222,29 @@ class Scope {
     return edge.output >= 0 && edge.output < range.count ? range.first + edge.output : -1;
   }
 
+  // The last arguments of a gradient are the last results of its forward call. Its twin may take more or fewer of them.
+  std::vector<Value> ResolveInputs(const Node& node, const Call* call) {
+    const bool is_twin = call != nullptr && call->function != call->named;
+    const size_t count = is_twin ? call->function->arguments.size() : node.inputs.size();
+    std::vector<Value> inputs;
+    inputs.reserve(count);
+    for (size_t i = 0; i < std::min(count, node.inputs.size()); ++i) inputs.push_back(Resolve(node.inputs[i]));
+    if (inputs.size() == count || inputs.empty()) return inputs;
+
+    const int32_t source = node.inputs.back().node;
+    const Call* forward = source == Edge::kArgument ? nullptr : entries_[source].call.get();
+    if (forward == nullptr || forward->function == forward->named) {
+      throw Unimplemented("function '{}' needs values that the call of '{}' is not given", call->function->name,
+                          call->named->name);
+    }
+    auto next = std::ranges::find(forward->results, inputs.back().node);
+    while (inputs.size() < count && forward->results.end() - next > 1) inputs.push_back((*++next)->output());
+    return inputs;
+  }
+
   void Link(int32_t id) {
     const Node& node = NodeAt(id);
-    std::vector<Value> inputs;
-    inputs.reserve(node.inputs.size());
-    for (const Edge& edge : node.inputs) inputs.push_back(Resolve(edge));
+    std::vector<Value> inputs = ResolveInputs(node, entries_[id].call.get());
     std::vector<IrNode*> controls;
     for (const int32_t control : node.control_inputs) {
       if (control >= 0) controls.push_back(Done(control));
@@ -256,7 +285,8 @@ class Scope {
       entry.done->controls.push_back(gate);
     }
 
-    Scope body(site_, *call.function, call.attr.attrs.get(), name + "/", std::move(inputs), gate, depth_ + 1);
+    Scope body(site_, *call.function, call.attr.attrs.get(), name + "/", std::move(inputs), gate, depth_ + 1,
+               call.is_within_xla);
     body.ExpandBody();
     for (const int32_t id : call.function->control_returns) entry.done->controls.push_back(body.Done(id));
     for (size_t i = 0; i < call.results.size(); ++i) {
@@ -281,6 +311,7 @@ class Scope {
   std::vector<Value> arguments_;
   IrNode* gate_ = nullptr;
   int depth_ = 0;
+  bool is_within_xla_ = false;
 
   std::vector<Entry> entries_;
   std::vector<int32_t> pending_;
@@ -318,7 +349,8 @@ IrGraph BuildFunction(IrArena& arena, Expansion& expansion, const Graph& graph, 
     expansion.AddNode(argument->name.size());
     arguments.push_back(ir.arguments.emplace_back(argument)->output());
   }
-  Scope scope(site, *definition, function.attrs.get(), function.name + "/", std::move(arguments), nullptr, 0);
+  Scope scope(site, *definition, function.attrs.get(), function.name + "/", std::move(arguments), nullptr, 0,
+              IsBoundWithinXla(function.attrs.get()));
   scope.ExpandBody();
   for (const PortType type : ArgumentTypes(definition->results, function.attrs.get())) {
     const Value value = scope.Resolve(definition->returns.at(ir.results.size()));

@@ -36,6 +36,8 @@ FunctionDef Graph::ParseFunction(std::string_view name) const {
   return ParseFunctionDef(source->blob, proto, source->producer);
 }
 
+std::string_view Graph::FunctionForCpu(std::string_view name) const { return index_->implementations.ForCpu(name); }
+
 void Graph::EvictBytes() const {
   for (const auto& source : index_->sources) source->blob->Evict();
 }

@@ -49,6 +49,8 @@ class Graph {
   bool HasFunction(std::string_view name) const;
   // A missing function is NOT_FOUND.
   FunctionDef ParseFunction(std::string_view name) const;
+  // What TensorFlow calls on a CPU in place of a function: its twin by `api_implements`, or else the function itself.
+  std::string_view FunctionForCpu(std::string_view name) const;
 
   // Takes the serialised bytes out of the resident set, after a burst of reading them.
   void EvictBytes() const;

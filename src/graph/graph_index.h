@@ -8,6 +8,7 @@
 
 #include "base/name_index.h"
 #include "graph/graph.h"
+#include "graph/implementations.h"
 
 namespace plateau::core {
 
@@ -30,6 +31,7 @@ struct Graph::Index {
   std::vector<std::shared_ptr<const Source>> sources;
   NameIndex nodes;  // The names lie in the nodes.
   std::map<std::string, Function, std::less<>> functions;
+  Implementations implementations;
 };
 
 }  // namespace plateau::core

@@ -88,6 +88,7 @@ class GraphImporter {
       Hold(kIndexEntryBytes + name.size());
       const auto [place, added] = index_.functions.emplace(name, Graph::Index::Function{source_.get(), proto});
       if (!added && place->second.proto != proto) throw InvalidArgument("two functions are named '{}'", name);
+      if (added) Hold(index_.implementations.Add(name, proto));
     }
   }
 

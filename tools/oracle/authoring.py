@@ -187,11 +187,13 @@ class Oracle:
         return case.call.results
 
     @contextlib.contextmanager
-    def graph(self, name: str = "", files: Mapping[str, bytes] | None = None) -> Iterator[GraphCase]:
+    def graph(
+        self, name: str = "", files: Mapping[str, bytes] | None = None, optimized: bool = False
+    ) -> Iterator[GraphCase]:
         """Records the graph that the `with` block builds. With `files`, it runs in a folder that holds just them."""
         case = GraphCase()
         with tf.Graph().as_default() as graph:
             yield case
         if not case.runs:
             raise ValueError(f"the case {name!r} has no run")
-        self._recording.add(f"{self._group}: {name}", graph.as_graph_def(), case.runs, files)
+        self._recording.add(f"{self._group}: {name}", graph.as_graph_def(), case.runs, files, optimized)

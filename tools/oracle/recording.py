@@ -128,17 +128,18 @@ def working_folder(files: Mapping[str, bytes] | None) -> Iterator[None]:
         yield
 
 
-def session_config() -> Any:
-    """Kernels as they are written: nothing is rewritten or folded, and nothing races."""
+def session_config(optimized: bool) -> Any:
+    """Nothing races. Unless `optimized`, kernels run as they are written: nothing is rewritten or folded."""
     config = tf.compat.v1.ConfigProto(
         intra_op_parallelism_threads=1, inter_op_parallelism_threads=1, operation_timeout_in_ms=60_000
     )
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
+    if not optimized:
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
     return config
 
 
-def ask_tensorflow(graph_def: Any, runs: Sequence[Run]) -> None:
+def ask_tensorflow(graph_def: Any, runs: Sequence[Run], optimized: bool) -> None:
     """Fills in the answer of each run."""
     with tf.Graph().as_default() as graph:
         try:
@@ -147,7 +148,7 @@ def ask_tensorflow(graph_def: Any, runs: Sequence[Run]) -> None:
             for run in runs:
                 run.code, run.message = getattr(error, "error_code", tf.errors.INVALID_ARGUMENT), str(error)
             return
-    with tf.compat.v1.Session(graph=graph, config=session_config()) as session:
+    with tf.compat.v1.Session(graph=graph, config=session_config(optimized)) as session:
         for run in runs:
             try:
                 values, _ = session.run((run.fetches, run.targets), run.feeds)
@@ -169,13 +170,20 @@ class Recording:
         self._cases: list[bytes] = []
         self._verbose = verbose
 
-    def add(self, name: str, graph: Any, runs: Sequence[Run], files: Mapping[str, bytes] | None = None) -> None:
+    def add(
+        self,
+        name: str,
+        graph: Any,
+        runs: Sequence[Run],
+        files: Mapping[str, bytes] | None = None,
+        optimized: bool = False,
+    ) -> None:
         tidy(graph, strip_defaults=len(self._cases) % 2 == 0)
         with working_folder(files), np.errstate(all="ignore"):
-            ask_tensorflow(graph, runs)
+            ask_tensorflow(graph, runs, optimized)
             if retired := RETIRED.search(" ".join(run.message for run in runs)):
                 graph.versions.producer = int(retired[1]) - 1  # A graph that old may still use the op.
-                ask_tensorflow(graph, runs)
+                ask_tensorflow(graph, runs, optimized)
         succeeded = {op for run in runs if not run.code for op in reached_ops(graph, run)}
         failed = {op for run in runs if run.code for op in reached_ops(graph, run)}
         if any(NO_KERNEL.search(run.message) for run in runs):
