@@ -3,16 +3,14 @@
 
 #include "format/checkpoint.h"
 #include "format/proto_reader.h"
+#include "format/slice_file_fields.h"
 #include "format/sorted_table.h"
 #include "format/tensor_proto.h"
 
 namespace plateau::core {
 namespace {
 
-enum RecordField : uint32_t { kMeta = 1, kData = 2 };
-enum MetaField : uint32_t { kTensor = 1 };
-enum TensorMetaField : uint32_t { kName = 1, kShape = 2, kDType = 3, kSlice = 4 };
-enum DataField : uint32_t { kValues = 3 };
+using namespace slice_file;
 
 class SliceFiles final : public Checkpoint {
  public:

@@ -117,6 +117,20 @@ void CheckContentSize(std::string_view content, DType dtype, const Shape& shape)
   if (!fits) throw InvalidArgument("tensor_content: {} bytes do not make a {}{}", content.size(), dtype, shape);
 }
 
+// Halves count as their bits.
+template <class Visit>
+void ForEachInteger(const Tensor& tensor, const Visit& visit) {
+  const DType dtype = tensor.dtype();
+  const size_t width = ElementSize(dtype), spare_bits = 64 - 8 * width;
+  const bool extends_sign = dtype == DType::kInt8 || dtype == DType::kInt16 || dtype == DType::kInt32 ||
+                            dtype == DType::kQInt8 || dtype == DType::kQInt16 || dtype == DType::kQInt32;
+  for (size_t offset = 0; offset < tensor.byte_size(); offset += width) {
+    int64_t value = 0;
+    std::memcpy(&value, tensor.bytes() + offset, width);
+    visit(extends_sign ? value << spare_bits >> spare_bits : value);
+  }
+}
+
 }  // namespace
 
 PartialShape DecodePartialShape(std::string_view proto) {
@@ -195,13 +209,8 @@ void EncodeTensor(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
     if (tensor.size() > 0) std::memcpy(out, tensor.bytes(), tensor.byte_size());
     return;
   }
-  size_t size = head.bytes().size();
-  for (const std::string_view text : tensor.Values<String>()) size += 1 + VarintSize(text.size()) + text.size();
-  char* out = std::ranges::copy(head.bytes(), allocate(size)).out;
-  for (const std::string_view text : tensor.Values<String>()) {
-    *out++ = kStrings << 3 | static_cast<int>(WireType::kBytes);
-    out = std::copy(text.begin(), text.end(), PutVarint(out, text.size()));
-  }
+  EncodeValueFields(
+      tensor, [&](size_t size) { return std::ranges::copy(head.bytes(), allocate(head.bytes().size() + size)).out; });
 }
 
 std::string EncodeTensor(const Tensor& tensor) {
@@ -216,21 +225,39 @@ std::string EncodeTensor(const Tensor& tensor) {
 std::string EncodeTensorAsFields(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   if (!IsPlain(dtype) || tensor.size() == 0) return EncodeTensor(tensor);
-  ProtoWriter proto;
-  proto.Int(kDType, static_cast<int>(dtype)).Bytes(kShape, EncodeShape(PartialShape(tensor.shape())));
-  const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes()), tensor.byte_size());
-  if (const std::optional<TensorField> field = FloatField(dtype)) return proto.Bytes(*field, bytes).Take();
+  std::string proto = ProtoWriter()
+                          .Int(kDType, static_cast<int>(dtype))
+                          .Bytes(kShape, EncodeShape(PartialShape(tensor.shape())))
+                          .Take();
+  EncodeValueFields(tensor, [&](size_t size) {
+    proto.resize(proto.size() + size);
+    return proto.data() + proto.size() - size;
+  });
+  return proto;
+}
 
-  const size_t width = ElementSize(dtype), spare_bits = 64 - 8 * width;
-  const bool extends_sign = dtype == DType::kInt8 || dtype == DType::kInt16 || dtype == DType::kInt32 ||
-                            dtype == DType::kQInt8 || dtype == DType::kQInt16 || dtype == DType::kQInt32;
-  ProtoWriter packed;
-  for (size_t offset = 0; offset < bytes.size(); offset += width) {
-    int64_t value = 0;
-    std::memcpy(&value, bytes.data() + offset, width);
-    packed.Varint(extends_sign ? value << spare_bits >> spare_bits : value);
+void EncodeValueFields(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
+  const auto start_field = [&](TensorField number, size_t size) {
+    const std::string head = ProtoWriter().Tag(number, WireType::kBytes).Varint(size).Take();
+    return std::ranges::copy(head, allocate(head.size() + size)).out;
+  };
+  size_t size = 0;
+  if (tensor.size() == 0) {
+    allocate(0);
+  } else if (tensor.dtype() == DType::kString) {
+    for (const std::string_view text : tensor.Values<String>()) size += 1 + VarintSize(text.size()) + text.size();
+    char* out = allocate(size);
+    for (const std::string_view text : tensor.Values<String>()) {
+      *out++ = kStrings << 3 | static_cast<int>(WireType::kBytes);
+      out = std::copy(text.begin(), text.end(), PutVarint(out, text.size()));
+    }
+  } else if (const std::optional<TensorField> field = FloatField(tensor.dtype())) {
+    std::memcpy(start_field(*field, tensor.byte_size()), tensor.bytes(), tensor.byte_size());
+  } else {
+    ForEachInteger(tensor, [&](int64_t value) { size += VarintSize(value); });
+    char* out = start_field(IntegerField(tensor.dtype()), size);
+    ForEachInteger(tensor, [&](int64_t value) { out = PutVarint(out, value); });
   }
-  return proto.Bytes(IntegerField(dtype), packed.bytes()).Take();
 }
 
 void NormalizeBools(Tensor& tensor) {

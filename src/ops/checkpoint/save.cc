@@ -1,9 +1,12 @@
 // Writing variables to a checkpoint, within the folders that the session allows.
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 #include "format/bundle_writer.h"
+#include "format/slice_file_writer.h"
 #include "ops/checkpoint/strings_input.h"
 #include "ops/file_access.h"
 #include "ops/op.h"
@@ -11,7 +14,7 @@
 namespace plateau::core {
 namespace {
 
-void Save(KernelContext& c) {
+void SaveBundle(KernelContext& c) {
   constexpr int kFirstTensor = 3;
   const int count = c.input_count() - kFirstTensor;
   const std::span<const String> names = StringsInput(c, 1, "tensor_names", count);
@@ -21,6 +24,26 @@ void Save(KernelContext& c) {
   for (int i = 0; i < count; ++i) {
     c.run().deadline.Check();
     writer.Add(names[i], slices[i], c.Input(kFirstTensor + i));
+  }
+  writer.Finish();
+}
+
+// Save has no slices, so its tensors start one input earlier.
+template <int kFirstTensor>
+void SaveSliceFile(KernelContext& c) {
+  const int count = c.input_count() - kFirstTensor;
+  const std::span<const String> names = StringsInput(c, 1, "tensor_names", count);
+  const std::span<const String> slices =
+      kFirstTensor > 2 ? StringsInput(c, 2, "shapes_and_slices", count) : std::span<const String>();
+  const std::span<int> order = c.Scratch<int>(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(names[i].view(), i); });
+
+  const auto resolve = [&](std::string_view path) { return c.run().files.ForWriting(path); };
+  SliceFileWriter writer(std::string(StringsInput(c, 0, "filename", 1)[0].view()), resolve, c.account());
+  for (const int i : order) {
+    c.run().deadline.Check();
+    writer.Add(names[i], slices.empty() ? "" : slices[i].view(), c.Input(kFirstTensor + i));
   }
   writer.Finish();
 }
@@ -66,7 +89,10 @@ void NameShard(KernelContext& c) {
 }
 
 constexpr OpDef kOps[] = {
-    {"SaveV2", "prefix: string, tensor_names: string, shape_and_slices: string, tensors: dtypes ->", Plain<Save>,
+    {"Save", "filename: string, tensor_names: string, data: T ->", Plain<SaveSliceFile<2>>, kStateful},
+    {"SaveSlices", "filename: string, tensor_names: string, shapes_and_slices: string, data: T ->",
+     Plain<SaveSliceFile<3>>, kStateful},
+    {"SaveV2", "prefix: string, tensor_names: string, shape_and_slices: string, tensors: dtypes ->", Plain<SaveBundle>,
      kStateful},
     {"MergeV2Checkpoints",
      "checkpoint_prefixes: string, destination_prefix: string ->; delete_old_dirs = true, allow_missing_files = false",

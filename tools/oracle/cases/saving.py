@@ -5,6 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 from oracle import ALL, Oracle, array, pattern, special
+from oracle.values import dtype_of
 
 ops = tf.raw_ops
 
@@ -48,6 +49,45 @@ def partitions(o: Oracle) -> None:
             g.run(_contents("c"), ops.RestoreV2(prefix="c", dtypes=[dtype] * 3, **together))
             g.run(_save("c", {"v": value}, "9 3 0,9:-"))
             g.run(_contents("c"))
+
+
+def version_1(o: Oracle) -> None:
+    with o.graph("every dtype", files={"c": b"older"}) as g:
+        values = {dtype: special(dtype) for dtype in ALL if dtype not in ("bfloat16", "uint32", "uint64")}
+        values |= {"é": o.rand("float32", (2, 3)), "": array(7, "int64"), "empty": o.rand("float32", (0, 2))}
+        g.run(ops.Save(filename="c", tensor_names=list(values), data=[g.input(value) for value in values.values()]))
+        g.run(ops.MatchingFiles(pattern="./*"), ops.ReadFile(filename="c"))
+        g.run([ops.Restore(file_pattern="c", tensor_name=name, dt=dtype_of(value)) for name, value in values.items()])
+    with o.graph("several blocks", files={}) as g:
+        large = tf.tile(g.input([1.0, 2.0]), [50_000])
+        g.run(ops.Save(filename="c", tensor_names=["b", "a", "c"], data=[large, -large, 1.0]))
+        g.run([ops.Restore(file_pattern="c", tensor_name=name, dt="float32")[-3:] for name in "ab"])
+    for dtype in ["float32", "string"]:
+        value = pattern(dtype, (9, 3))
+        parts = {"9 3 4,5:0,1": value[4:, :1], "": value, "9 3 0,4:-": value[:4], "9 3 4,5:1,2": value[4:, 1:]}
+        with o.graph(f"slices of {dtype}", files={}) as g:
+            names, data = ["v", "a", "v", "v"], list(parts.values())
+            g.run(ops.SaveSlices(filename="c", tensor_names=names, shapes_and_slices=list(parts), data=data))
+            g.run(ops.ReadFile(filename="c"))
+            g.run(ops.RestoreSlice(file_pattern="c", tensor_name="v", shape_and_slice="9 3 2,5:-", dt=dtype))
+    with o.graph("refusals", files={}) as g:
+        for dtype in ["bfloat16", "uint32"]:
+            g.run(ops.Save(filename="c", tensor_names=["a"], data=[o.rand(dtype, (2,))]))
+        g.run(ops.Save(filename="no/c", tensor_names=["a"], data=[1.0]))
+        g.run(ops.Save(filename="c", tensor_names=g.input(["a", "b"]), data=[1.0]))
+        for part in ["4 0,3", "x"]:
+            g.run(ops.SaveSlices(filename="c", tensor_names=["a"], shapes_and_slices=g.input([part]), data=[[1, 2]]))
+    for sharded in [False, True]:
+        with o.graph(f"tf.compat.v1.train.Saver, {sharded=}", files={}) as g:
+            variable = tf.compat.v1.Variable(o.rand("float32", (2, 2)), name="weights")
+            saver = tf.compat.v1.train.Saver([variable], sharded=sharded, write_version=1).as_saver_def()
+            graph = tf.compat.v1.get_default_graph()
+            path = graph.get_tensor_by_name(saver.filename_tensor_name)
+            g.run(variable.initializer)
+            g.run(graph.get_tensor_by_name(saver.save_tensor_name), feeds={path: "./model"})
+            g.run(variable.assign_add(tf.ones((2, 2)), read_value=False))
+            g.run(graph.get_operation_by_name(saver.restore_op_name), feeds={path: "./model*"})
+            g.run(variable.read_value())
 
 
 def savers(o: Oracle) -> None:
