@@ -1,7 +1,6 @@
 #include "ops/array/combine.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "base/complex.h"
@@ -29,11 +28,10 @@ T Apply(T a, T b) {
       if (b == -1) return WrappingSubtract(T(), a);  // The lowest value divided by -1 traps.
     }
     return static_cast<T>(a / b);
-  } else {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (std::isnan(b)) return b;
-    }
+  } else if constexpr (kHow == Combine::kMin || kHow == Combine::kMax) {
     return kHow == Combine::kMin ? std::min(a, b) : std::max(a, b);
+  } else {
+    return kHow == Combine::kMinOrNew ? std::min(b, a) : std::max(b, a);
   }
 }
 
@@ -69,14 +67,15 @@ void CombineAll(const Tensor& from, std::span<const int64_t> from_rows, Tensor& 
 
 template <class T>
 T Identity(Combine how) {
-  if (how != Combine::kMin && how != Combine::kMax) {
+  const bool is_min = how == Combine::kMin || how == Combine::kMinOrNew;
+  if (!is_min && how != Combine::kMax && how != Combine::kMaxOrNew) {
     return static_cast<T>(how == Combine::kMultiply || how == Combine::kDivide ? 1.0F : 0.0F);
   }
   if constexpr (IsHalf(kDTypeOf<T>)) {
     constexpr float kHighest = std::is_same_v<T, Float16> ? 0x1.ffcp15F : 0x1.fep127F;
-    return T(how == Combine::kMin ? kHighest : -kHighest);
+    return T(is_min ? kHighest : -kHighest);
   } else {
-    return how == Combine::kMin ? std::numeric_limits<T>::max() : std::numeric_limits<T>::lowest();
+    return is_min ? std::numeric_limits<T>::max() : std::numeric_limits<T>::lowest();
   }
 }
 
@@ -91,8 +90,12 @@ Loop FindLoop(Combine how, DType dtype) {
       if (how == Combine::kDivide) return CombineAll<Combine::kDivide, T>;
     }
     if constexpr (!kIsComplex<T>) {
-      if (how == Combine::kMin) return CombineAll<Combine::kMin, T>;
-      if (how == Combine::kMax) return CombineAll<Combine::kMax, T>;
+      if constexpr (!std::is_integral_v<T>) {
+        if (how == Combine::kMinOrNew) return CombineAll<Combine::kMinOrNew, T>;
+        if (how == Combine::kMaxOrNew) return CombineAll<Combine::kMaxOrNew, T>;
+      }
+      if (how == Combine::kMin || how == Combine::kMinOrNew) return CombineAll<Combine::kMin, T>;
+      if (how == Combine::kMax || how == Combine::kMaxOrNew) return CombineAll<Combine::kMax, T>;
     }
     ThrowUnsupportedDType(dtype);
   });

@@ -8,8 +8,9 @@
 
 namespace plateau::core {
 
-// The minimum and the maximum with a NaN are NaN.
-enum class Combine : uint8_t { kAssign, kAdd, kSubtract, kMultiply, kDivide, kMin, kMax };
+// Where either value is NaN, kMin and kMax keep the one that was there, as TensorFlow's scatters do. The last two take
+// the new one, as its reductions do.
+enum class Combine : uint8_t { kAssign, kAdd, kSubtract, kMultiply, kDivide, kMin, kMax, kMinOrNew, kMaxOrNew };
 
 // Throws UNIMPLEMENTED unless CombineRows takes this dtype.
 void RequireCombinable(Combine how, DType dtype);

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "ops/image/image_batch.h"
 #include "ops/image/resize_grid.h"
@@ -11,15 +12,14 @@
 namespace plateau::core {
 namespace {
 
-// The consecutive source pixels that make one pixel of the result, along one axis.
+// The consecutive source pixels that make one pixel of the result, along one axis. They are the ones that TensorFlow
+// reads, each with its own weight even if that is zero, because NaN and infinities spread through all of them.
 struct Taps {
   int64_t first = 0;
   std::span<float> weights;
 
-  // A pixel beyond either end counts as the one at that end.
-  void Add(int64_t pixel, float weight) const {
-    weights[std::clamp<int64_t>(pixel - first, 0, std::ssize(weights) - 1)] += weight;
-  }
+  // A pixel beyond either end stands for the one at that end.
+  int64_t Pixel(int64_t tap, int64_t size) const { return std::clamp<int64_t>(first + tap, 0, size - 1); }
 
   void Normalize() const {
     const float sum = std::accumulate(weights.begin(), weights.end(), 0.0f);
@@ -28,20 +28,12 @@ struct Taps {
   }
 };
 
-// The positions of the first and last source pixel, which may lie outside the image. None if `first` is NaN.
-struct Reach {
-  float first;
-  float last;
-};
+// The first source pixel, and how many there are.
+using Extent = std::pair<int64_t, int64_t>;
 
 // Taps of zero weight for each of `to` pixels, which `weigh` then fills.
-std::span<const Taps> MakeTaps(KernelContext& c, int64_t from, int64_t to, Callback<Reach(int64_t)> reach,
+std::span<const Taps> MakeTaps(KernelContext& c, int64_t to, Callback<Extent(int64_t)> extent,
                                Callback<void(int64_t, const Taps&)> weigh) {
-  const auto extent = [&](int64_t i) -> std::pair<int64_t, int64_t> {
-    const auto [first, last] = reach(i);
-    if (std::isnan(first)) return {0, 0};
-    return {ClampIndex(first, from), std::max<int64_t>(ClampIndex(last, from) - ClampIndex(first, from) + 1, 0)};
-  };
   const std::span<Taps> all = c.Scratch<Taps>(to);
   int64_t total = 0;
   for (int64_t i = 0; i < to; ++i) total += extent(i).second;
@@ -66,8 +58,16 @@ void AddScaled(const T* __restrict values, float weight, int64_t count, float* _
   for (; i < count; ++i) sums[i] += weight * values[i];
 }
 
-void FilterRow(const float* row, std::span<const Taps> columns, int64_t channels, float* out) {
+void FilterRow(const float* row, std::span<const Taps> columns, int64_t width, int64_t channels, float* out) {
   for (const Taps& x : columns) {
+    if (x.first < 0 || x.first + std::ssize(x.weights) > width) {
+      std::fill_n(out, channels, 0.0f);
+      for (int64_t i = 0; i < std::ssize(x.weights); ++i) {
+        AddScaled(row + x.Pixel(i, width) * channels, x.weights[i], channels, out);
+      }
+      out += channels;
+      continue;
+    }
     for (int64_t channel = 0; channel < channels; ++channel) {
       const float* samples = row + x.first * channels + channel;
       float sum = 0;
@@ -77,9 +77,10 @@ void FilterRow(const float* row, std::span<const Taps> columns, int64_t channels
   }
 }
 
-// Resizes input 0 to the size in input 1. `make_taps` is given an axis, 0 or 1, and its old and new lengths.
-void Resample(KernelContext& c, Callback<std::span<const Taps>(int axis, int64_t from, int64_t to)> make_taps) {
-  const ImageBatch from = SampledImagesInput(c), to = WithSizeInput(c, 1, "size", from);
+// Is given an axis, 0 or 1, and its old and new lengths.
+using TapMaker = Callback<std::span<const Taps>(int axis, int64_t from, int64_t to)>;
+
+void FilterImages(KernelContext& c, const ImageBatch& from, const ImageBatch& to, TapMaker make_taps) {
   const std::span<float> out = c.Output<float>(0, to.shape());
   if (out.empty()) return;
   const std::span<const Taps> rows = make_taps(0, from.height, to.height), columns = make_taps(1, from.width, to.width);
@@ -94,16 +95,22 @@ void Resample(KernelContext& c, Callback<std::span<const Taps>(int axis, int64_t
         const Taps& y = rows[row % to.height];
         std::fill_n(blended, row_size, 0.0f);
         for (int64_t i = 0; i < std::ssize(y.weights); ++i) {
-          AddScaled(pixels + from.Offset(row / to.height, y.first + i), y.weights[i], row_size, blended);
+          AddScaled(pixels + from.Offset(row / to.height, y.Pixel(i, from.height)), y.weights[i], row_size, blended);
         }
-        FilterRow(blended, columns, to.channels, &out[row * to.row_size()]);
+        FilterRow(blended, columns, from.width, to.channels, &out[row * to.row_size()]);
       }
     });
   });
 }
 
+// Resizes input 0 to the size in input 1.
+void Resample(KernelContext& c, TapMaker make_taps) {
+  const ImageBatch from = SampledImagesInput(c);
+  FilterImages(c, from, WithSizeInput(c, 1, "size", from), make_taps);
+}
+
 // The reverse, from the gradient in input 0 to that of images like those in input 1.
-void SpreadGradient(KernelContext& c, Callback<std::span<const Taps>(int axis, int64_t from, int64_t to)> make_taps) {
+void SpreadGradient(KernelContext& c, TapMaker make_taps) {
   const Tensor& original = c.Input(1, "original_image", 4);
   const ImageBatch to = SampledImagesInput(c), from{to.count, original.dim(1), original.dim(2), to.channels};
   const std::span<float> sums = c.ZeroOutput(0, DType::kFloat32, from.shape()).MutableValues<float>();
@@ -118,12 +125,48 @@ void SpreadGradient(KernelContext& c, Callback<std::span<const Taps>(int axis, i
       const Taps& x = columns[column];
       for (int64_t i = 0; i < std::ssize(x.weights); ++i)
         AddScaled(&gradients[to.Offset(0, row, column)], x.weights[i], to.channels,
-                  &spread[from.Offset(0, 0, x.first + i)]);
+                  &spread[from.Offset(0, 0, x.Pixel(i, from.width))]);
     }
     const Taps& y = rows[row % to.height];
     for (int64_t i = 0; i < std::ssize(y.weights); ++i)
-      AddScaled(spread.data(), y.weights[i], from.row_size(), &sums[from.Offset(row / to.height, y.first + i)]);
+      AddScaled(spread.data(), y.weights[i], from.row_size(),
+                &sums[from.Offset(row / to.height, y.Pixel(i, from.height))]);
   }
+}
+
+// For each of `size` source pixels, the pixels of the result in which it has a weight. All get as many taps as the one
+// that has most.
+std::span<const Taps> Transpose(KernelContext& c, std::span<const Taps> forward, int64_t size) {
+  const std::span<int64_t> firsts = c.Scratch<int64_t>(size);
+  std::ranges::fill(firsts, -1);
+  int64_t most = 0;
+  for (int64_t i = 0; i < std::ssize(forward); ++i) {
+    for (int64_t k = 0; k < std::ssize(forward[i].weights); ++k) {
+      if (forward[i].weights[k] == 0) continue;
+      int64_t& first = firsts[forward[i].first + k];
+      if (first < 0) first = i;
+      most = std::max(most, i - first + 1);
+    }
+  }
+  const auto extent = [&](int64_t pixel) {
+    const int64_t first = std::max<int64_t>(firsts[pixel], 0);
+    return Extent{first, std::min(most, std::ssize(forward) - first)};
+  };
+  return MakeTaps(c, size, extent, [&](int64_t pixel, const Taps& taps) {
+    for (int64_t k = 0; k < std::ssize(taps.weights); ++k) {
+      const Taps& user = forward[taps.first + k];
+      const int64_t tap = pixel - user.first;
+      if (tap >= 0 && tap < std::ssize(user.weights)) taps.weights[k] = user.weights[tap];
+    }
+  });
+}
+
+// Gives what SpreadGradient does, for taps within the image, but by filtering the gradient.
+void FilterGradient(KernelContext& c, TapMaker make_taps) {
+  const Tensor& original = c.Input(1, "original_image", 4);
+  const ImageBatch resized = SampledImagesInput(c);
+  FilterImages(c, resized, {resized.count, original.dim(1), original.dim(2), resized.channels},
+               [&](int axis, int64_t from, int64_t to) { return Transpose(c, make_taps(axis, to, from), to); });
 }
 
 // Keys's cubic, whose slope at a distance of 1 is `a`. Like every filter here it takes a distance of 0 or more.
@@ -137,17 +180,13 @@ float Cubic(double a, double x) {
 std::span<const Taps> BicubicTaps(KernelContext& c, const ResizeGrid& grid, int64_t from, int64_t to) {
   constexpr float kTableSteps = 1024;
   const float scale = grid.Scale(from, to);
-  const auto reach = [&](int64_t i) {
-    const float below = std::floor(grid.Source(i, scale));
-    return Reach{below - 1, below + 2};
-  };
-  return MakeTaps(c, from, to, reach, [&](int64_t i, const Taps& taps) {
-    const float source = grid.Source(i, scale), below = std::floor(source);
-    const float fraction = std::nearbyint((source - below) * kTableSteps) / kTableSteps;
-    for (int step = -1; step <= 2; ++step) {
-      const int64_t pixel = static_cast<int64_t>(below) + step;
-      if (grid.half_pixel_centers && (pixel < 0 || pixel >= from)) continue;
-      taps.Add(pixel, Cubic(grid.half_pixel_centers ? -0.5 : -0.75, std::abs(static_cast<float>(step) - fraction)));
+  const auto extent = [&](int64_t i) { return Extent{static_cast<int64_t>(std::floor(grid.Source(i, scale))) - 1, 4}; };
+  return MakeTaps(c, to, extent, [&](int64_t i, const Taps& taps) {
+    const float source = grid.Source(i, scale);
+    const float fraction = std::nearbyint((source - std::floor(source)) * kTableSteps) / kTableSteps;
+    for (int k = 0; k < 4; ++k) {
+      if (grid.half_pixel_centers && taps.Pixel(k, from) != taps.first + k) continue;
+      taps.weights[k] = Cubic(grid.half_pixel_centers ? -0.5 : -0.75, std::abs(static_cast<float>(k - 1) - fraction));
     }
     if (grid.half_pixel_centers) taps.Normalize();
   });
@@ -156,15 +195,17 @@ std::span<const Taps> BicubicTaps(KernelContext& c, const ResizeGrid& grid, int6
 // Each source pixel counts by how much of it the new pixel covers.
 std::span<const Taps> AreaTaps(KernelContext& c, const ResizeGrid& grid, int64_t from, int64_t to) {
   const float scale = grid.Scale(from, to);
-  const auto reach = [&](int64_t i) {
-    return Reach{std::floor(grid.Source(i, scale)), std::ceil(grid.Source(i + 1, scale)) - 1};
+  const auto extent = [&](int64_t i) {
+    const auto first = static_cast<int64_t>(grid.Source(i, scale));
+    return Extent{first, static_cast<int64_t>(std::ceil(grid.Source(i + 1, scale))) - first};
   };
-  return MakeTaps(c, from, to, reach, [&](int64_t i, const Taps& taps) {
+  return MakeTaps(c, to, extent, [&](int64_t i, const Taps& taps) {
     const double begin = grid.Source(i, scale), end = grid.Source(i + 1, scale);
-    for (double pixel = std::floor(begin); pixel < end; ++pixel) {
+    for (int64_t k = 0; k < std::ssize(taps.weights); ++k) {
+      const auto pixel = static_cast<double>(taps.first + k);
       const double covered =
           pixel < begin && pixel + 1 > end ? scale : std::min(pixel + 1, end) - std::max(pixel, begin);
-      taps.Add(static_cast<int64_t>(pixel), static_cast<float>(covered / scale));
+      taps.weights[k] = static_cast<float>(covered / scale);
     }
   });
 }
@@ -215,14 +256,18 @@ std::span<const Taps> FilterTaps(KernelContext& c, const Filter& filter, bool an
                                  int64_t from, int64_t to) {
   const float step = 1 / scale, origin = -step * translation, stretch = antialias ? std::max(step, 1.0f) : 1;
   const auto centre = [&](int64_t i) { return (static_cast<float>(i) + 0.5f) * step + origin; };
-  const auto reach = [&](int64_t i) {
-    if (!(centre(i) >= 0 && centre(i) <= static_cast<float>(from))) return Reach{NAN, NAN};
-    const float radius = filter.radius * stretch;
-    return Reach{std::ceil(centre(i) - radius - 0.5f), std::floor(centre(i) + radius - 0.5f)};
+  const float radius = filter.radius * stretch;
+  const int64_t most = 2 * ClampIndex(std::ceil(radius), from) + 1;
+  const auto is_inside = [&](int64_t i) { return centre(i) >= 0 && centre(i) <= static_cast<float>(from); };
+  const auto extent = [&](int64_t i) {
+    const int64_t first = is_inside(i) ? ClampIndex(std::ceil(centre(i) - radius - 0.5f), from) : 0;
+    return Extent{first, std::min(most, from - first)};
   };
-  return MakeTaps(c, from, to, reach, [&](int64_t i, const Taps& taps) {
+  return MakeTaps(c, to, extent, [&](int64_t i, const Taps& taps) {
     c.run().deadline.Check();
-    for (int64_t k = 0; k < std::ssize(taps.weights); ++k) {
+    if (!is_inside(i)) return;
+    const int64_t reached = ClampIndex(std::floor(centre(i) + radius - 0.5f), from) - taps.first + 1;
+    for (int64_t k = 0; k < std::min(reached, std::ssize(taps.weights)); ++k) {
       taps.weights[k] =
           filter.weight(std::abs((static_cast<float>(taps.first + k) + 0.5f - centre(i)) * (1 / stretch)));
     }
@@ -270,7 +315,7 @@ constexpr OpDef kOps[] = {
     {"ScaleAndTranslateGrad",
      "grads: T, original_image: T, scale: float32, translation: float32 -> output: T; kernel_type = 'lanczos3', "
      "antialias = true",
-     OfFloats<PrepareScaleAndTranslate<SpreadGradient>>},
+     OfFloats<PrepareScaleAndTranslate<FilterGradient>>},
 };
 const OpFamily kFamily("Images", kOps);
 

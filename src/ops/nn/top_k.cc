@@ -3,35 +3,54 @@
 #include <cmath>
 #include <numeric>
 
+#include "ops/nn/heap_ranking.h"
 #include "ops/op.h"
 #include "simd/rank.h"
 
 namespace plateau::core {
 namespace {
 
-// A strict order, as std::sort requires, even with NaN: larger first, then by position. NaN counts as the smallest,
-// where in TensorFlow its place depends on the other elements.
+// The position of the first NaN, or the size of the row.
 template <class T>
-bool RanksBefore(const T* row, int32_t a, int32_t b) {
-  if (row[a] > row[b]) return true;
-  if (row[a] < row[b]) return false;
-  const bool a_is_nan = std::isnan(row[a]), b_is_nan = std::isnan(row[b]);
-  return a_is_nan == b_is_nan ? a < b : b_is_nan;
+size_t FindNaN(std::span<const T> row) {
+  if constexpr (std::is_floating_point_v<T>) {
+    // Blocks of a fixed length are what the compiler vectorises at -O2.
+    constexpr size_t kBlock = 16;
+    size_t i = 0;
+    for (int found = 0; i + kBlock <= row.size(); i += kBlock) {
+      for (size_t k = 0; k < kBlock; ++k) found |= std::isnan(row[i + k]);
+      if (found != 0) break;
+    }
+    while (i < row.size() && !std::isnan(row[i])) ++i;
+    return i;
+  }
+  return row.size();
 }
 
-// Leaves the positions of the k largest elements at the front of `order`, largest first.
+// Leaves the positions of the k largest elements at the front of `order`: if `sorted`, largest first and equals by
+// position.
 template <class T>
-void RankRow(const T* row, int64_t k, std::span<int32_t> order) {
-  const int64_t width = std::ssize(order);
-  if constexpr (std::is_same_v<T, float>) {
-    if (width <= simd::kMostToRank && width <= 32 * k) return simd::RankDescending(row, width, order.data());
+void RankRow(std::span<const T> row, int64_t k, bool sorted, std::span<int32_t> order) {
+  const int64_t width = std::ssize(row);
+  const size_t nan = FindNaN(row);
+  if (k > 1 && k < width && (!sorted || nan < row.size())) return KeepLargestInHeap(row, k, sorted, order);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (nan < row.size() && k > 1) return SortWithNaN(row.data(), static_cast<int32_t>(nan), order);
+    if (nan < row.size()) {
+      order[0] = PlaceOfLargest(row);
+      return;
+    }
   }
-  const auto before = [row](int32_t a, int32_t b) { return RanksBefore(row, a, b); };
-  std::iota(order.begin(), order.end(), 0);
+  if constexpr (std::is_same_v<T, float>) {
+    if (width <= simd::kMostToRank && width <= 32 * k) return simd::RankDescending(row.data(), width, order.data());
+  }
+  const auto before = [row](int32_t a, int32_t b) { return row[a] > row[b] || (row[a] == row[b] && a < b); };
+  const auto first = order.begin(), end = first + width;
+  std::iota(first, end, 0);
   if (k < width) {
-    std::partial_sort(order.begin(), order.begin() + k, order.end(), before);
+    std::partial_sort(first, first + k, end, before);
   } else {
-    std::sort(order.begin(), order.end(), before);
+    std::sort(first, end, before);
   }
 }
 
@@ -42,18 +61,18 @@ int64_t RowWidth(const Tensor& input) {
   return input.shape().last();
 }
 
-// Calls `visit(row, order)` for each row of input 0, with room for a position for each of its elements.
+// Calls `visit(row, order)` for each row of input 0, with room for a position for each of its elements, and one more.
 void ForEachRow(KernelContext& c, Callback<void(int64_t, std::span<int32_t>)> visit) {
-  const int64_t width = c.Input(0).shape().last(), rows = c.Input(0).size() / width;
-  const std::span<int32_t> orders = c.Scratch<int32_t>(width * (rows == 1 ? 1 : c.run().threads));
+  const int64_t width = c.Input(0).shape().last(), rows = c.Input(0).size() / width, room = width + 1;
+  const std::span<int32_t> orders = c.Scratch<int32_t>(room * (rows == 1 ? 1 : c.run().threads));
   c.run().ParallelForWorkers(rows, 16 * width, [&](int worker, int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) visit(row, orders.subspan(rows == 1 ? 0 : worker * width, width));
+    for (int64_t row = begin; row < end; ++row) visit(row, orders.subspan(rows == 1 ? 0 : worker * room, room));
   });
 }
 
-// The result is always sorted, which `sorted = false` allows too.
 Kernel PrepareTopK(const Attrs& attrs) {
   const int64_t fixed_k = attrs.Has("k") ? attrs.Int("k") : 0;
+  const bool sorted = !attrs.Has("sorted") || attrs.Bool("sorted");
   const DType index_type = attrs.Has("index_type") ? attrs.Type("index_type") : DType::kInt32;
   return ForTypes<RealTypes>(attrs.Type("T"), [=]<class T>(KernelContext& c) {
     const Tensor& input = c.Input(0);
@@ -65,8 +84,8 @@ Kernel PrepareTopK(const Attrs& attrs) {
     const std::span<int64_t> indices = c.Scratch<int64_t>(shape.size());
     if (!values.empty()) {
       ForEachRow(c, [&](int64_t row, std::span<int32_t> order) {
-        const T* elements = input.Values<T>().data() + row * width;
-        RankRow(elements, k, order);
+        const std::span<const T> elements = input.Values<T>().subspan(row * width, width);
+        RankRow(elements, k, sorted, order);
         for (int64_t i = 0; i < k; ++i) {
           values[row * k + i] = elements[order[i]];
           indices[row * k + i] = order[i];
@@ -86,10 +105,11 @@ Kernel PrepareNthElement(const Attrs& attrs) {
     if (values.empty()) return;
     ForEachRow(c, [&](int64_t row, std::span<int32_t> order) {
       const T* elements = input.Values<T>().data() + row * width;
-      const auto nth = order.begin() + (from_largest ? n : width - 1 - n);
-      std::iota(order.begin(), order.end(), 0);
-      std::nth_element(order.begin(), nth, order.end(),
-                       [elements](int32_t a, int32_t b) { return RanksBefore(elements, a, b); });
+      // With NaN the result depends on the steps taken, and these are TensorFlow's. They stay within the row.
+      const auto first = order.begin(), nth = first + (from_largest ? width - 1 - n : n);
+      std::iota(first, first + width, 0);
+      std::nth_element(first, nth, first + width,
+                       [elements](int32_t a, int32_t b) { return elements[a] < elements[b]; });
       values[row] = elements[*nth];
     });
   });

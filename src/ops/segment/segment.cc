@@ -1,12 +1,14 @@
 // Reducing the rows that share a segment id.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "base/complex.h"
 #include "ops/array/combine.h"
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
+#include "ops/math/nan_in_extremes.h"
 #include "ops/op.h"
 
 namespace plateau::core {
@@ -63,6 +65,40 @@ int64_t RequireSorted(std::span<const int64_t> ids) {
   return ids.empty() ? 0 : CheckedAdd(ids.back(), 1);
 }
 
+// Columns before `vectorised` pass over a NaN, and the rest start anew from it.
+template <class T, class Choose>
+void FoldExtreme(const T* __restrict row, T* __restrict out, int64_t vectorised, int64_t width, Choose choose) {
+  int64_t i = 0;
+  for (; i < vectorised; i += 4) {
+    // Blocks of a fixed length are what the compiler vectorises at -O2.
+    for (int k = 0; k < 4; ++k) out[i + k] = choose(out[i + k], row[i + k]);
+  }
+  for (; i < width; ++i) out[i] = choose(row[i], out[i]);
+}
+
+// What TensorFlow makes of a NaN in a sorted segment depends on its column. A segment of one row is that row.
+template <class T>
+void FloatExtremes(Combine how, const Tensor& data, std::span<const int64_t> rows, Tensor& output,
+                   std::span<const int64_t> ids, int64_t width) {
+  constexpr T kInfinity = std::numeric_limits<T>::infinity();
+  const int64_t vectorised = VectorisedCount<T>(width);
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const T* row = data.Values<T>().data() + rows[i] * width;
+    T* out = output.MutableValues<T>().data() + ids[i] * width;
+    const bool is_first = i == 0 || ids[i - 1] != ids[i], is_last = i + 1 == ids.size() || ids[i + 1] != ids[i];
+    if (is_first && is_last) {
+      std::copy_n(row, width, out);
+      continue;
+    }
+    if (is_first) std::fill_n(out, width, how == kMinOrNew ? kInfinity : -kInfinity);
+    if (how == kMinOrNew) {
+      FoldExtreme(row, out, vectorised, width, [](T a, T b) { return std::min(a, b); });
+    } else {
+      FoldExtreme(row, out, vectorised, width, [](T a, T b) { return std::max(a, b); });
+    }
+  }
+}
+
 // Combines row `rows[i]` of input 0 into segment `ids[i]`. An empty segment is 1 for a product, and otherwise 0.
 void ReduceSorted(KernelContext& c, Combine how, DivideRow divide, std::span<const int64_t> rows,
                   std::span<const int64_t> ids, int64_t segments) {
@@ -74,7 +110,10 @@ void ReduceSorted(KernelContext& c, Combine how, DivideRow divide, std::span<con
   c.run().ParallelFor(segments, (std::ssize(ids) / segments + 1) * width, [&](int64_t begin, int64_t end) {
     const auto first = std::lower_bound(ids.begin(), ids.end(), begin), last = std::lower_bound(first, ids.end(), end);
     const std::span<const int64_t> to(first, last), from = rows.subspan(first - ids.begin(), to.size());
-    if (how == kMin || how == kMax) CombineRows(kAssign, data, from, output, to, width);
+    const bool is_extreme = how == kMinOrNew || how == kMaxOrNew;
+    if (is_extreme && data.dtype() == DType::kFloat32) return FloatExtremes<float>(how, data, from, output, to, width);
+    if (is_extreme && data.dtype() == DType::kFloat64) return FloatExtremes<double>(how, data, from, output, to, width);
+    if (is_extreme) CombineRows(kAssign, data, from, output, to, width);
     CombineRows(how, data, from, output, to, width);
     if (divide == nullptr) return;
     for (int64_t start = 0, i = 1; i <= std::ssize(to); ++i) {
@@ -184,16 +223,16 @@ constexpr OpDef kOps[] = {
     {"SegmentSum", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kAdd>, kWidensHalves},
     {"SegmentMean", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kAdd, Divisor::kCount>, kWidens},
     {"SegmentProd", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMultiply>, kWidensHalves},
-    {"SegmentMin", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMin>},
-    {"SegmentMax", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMax>},
+    {"SegmentMin", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMinOrNew>, kWidensHalves},
+    {"SegmentMax", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMaxOrNew>, kWidensHalves},
     {"SegmentSumV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
      PrepareUnsorted<kAdd>, kWidensHalves},
     {"SegmentProdV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
      PrepareUnsorted<kMultiply>, kWidensHalves},
     {"SegmentMinV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMin>},
+     PrepareUnsorted<kMinOrNew>},
     {"SegmentMaxV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMax>},
+     PrepareUnsorted<kMaxOrNew>},
     {"UnsortedSegmentSum",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
      PrepareUnsorted<kAdd>, kWidensHalves},
@@ -202,10 +241,10 @@ constexpr OpDef kOps[] = {
      PrepareUnsorted<kMultiply>, kWidensHalves},
     {"UnsortedSegmentMin",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMin>},
+     PrepareUnsorted<kMinOrNew>},
     {"UnsortedSegmentMax",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMax>},
+     PrepareUnsorted<kMaxOrNew>},
     {"SparseSegmentSum",
      "data: T, indices: Tidx, segment_ids: Tsegmentids -> output: T; Tidx = int32, Tsegmentids = int32, "
      "sparse_gradient = false",

@@ -1,9 +1,11 @@
 // Reducing a sparse tensor along axes. Only the values that it has take part, not the zeros between them.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ops/array/combine.h"
 #include "ops/array/move.h"
+#include "ops/math/nan_in_extremes.h"
 #include "ops/op.h"
 #include "ops/sparse/sparse_input.h"
 
@@ -37,9 +39,30 @@ struct Remainder {
   std::span<int64_t> indices;
 };
 
-void ReduceInto(Combine how, const Tensor& values, std::span<const int64_t> places, Tensor& zeros) {
-  if (how == Combine::kMax) ScatterRows(values, places, 1, zeros);
-  CombineRows(how, values, {}, zeros, places, 1);
+// With NaN a maximum depends on the order of its values, which is that of their indices.
+template <class T>
+void RedoMaximaWithNaN(KernelContext& c, const SparseInput& sparse, std::span<const int64_t> places, Tensor& maxima) {
+  const std::span<const T> values = sparse.values().Values<T>();
+  if (std::ranges::none_of(values, [](T value) { return std::isnan(value); })) return;
+  const std::span<int64_t> order = c.Scratch<int64_t>(sparse.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](int64_t a, int64_t b) {
+    return places[a] != places[b] ? places[a] < places[b] : std::is_lt(Compare(sparse.Index(a), sparse.Index(b)));
+  });
+  const std::span<T> group = c.Scratch<T>(sparse.size());
+  for (size_t i = 0, count = 0; i < order.size(); ++i) {
+    group[count++] = values[order[i]];
+    if (i + 1 < order.size() && places[order[i + 1]] == places[order[i]]) continue;
+    maxima.MutableValues<T>()[places[order[i]]] = MaximumAsEigen<T>(group.first(std::exchange(count, 0)));
+  }
+}
+
+void ReduceInto(KernelContext& c, Combine how, const SparseInput& sparse, std::span<const int64_t> places,
+                Tensor& zeros) {
+  if (how == Combine::kMax) ScatterRows(sparse.values(), places, 1, zeros);
+  CombineRows(how, sparse.values(), {}, zeros, places, 1);
+  if (how == Combine::kMax && zeros.dtype() == DType::kFloat32) RedoMaximaWithNaN<float>(c, sparse, places, zeros);
+  if (how == Combine::kMax && zeros.dtype() == DType::kFloat64) RedoMaximaWithNaN<double>(c, sparse, places, zeros);
 }
 
 template <Combine kHow>
@@ -50,7 +73,7 @@ Kernel PrepareReduceToDense(const Attrs& attrs) {
     const Remainder rest(c, sparse, keep_dims);
     const std::span<int64_t> places = c.Scratch<int64_t>(sparse.size());
     for (int64_t i = 0; i < sparse.size(); ++i) places[i] = FlatIndex(rest.Index(i), rest.shape.dims());
-    ReduceInto(kHow, sparse.values(), places, c.ZeroOutput(0, sparse.values().dtype(), rest.shape));
+    ReduceInto(c, kHow, sparse, places, c.ZeroOutput(0, sparse.values().dtype(), rest.shape));
   };
 }
 
@@ -67,7 +90,7 @@ Kernel PrepareReduceToSparse(const Attrs& attrs) {
       places[i] = count - 1;
     }
     OutputIndices(c, 0, rest.indices, rest.shape.rank(), firsts.first(count));
-    ReduceInto(kHow, sparse.values(), places, c.ZeroOutput(1, sparse.values().dtype(), {count}));
+    ReduceInto(c, kHow, sparse, places, c.ZeroOutput(1, sparse.values().dtype(), {count}));
     c.SetVectorOutput(2, rest.shape.dims());
   };
 }
@@ -107,7 +130,7 @@ constexpr OpDef kOps[] = {
      PrepareReduceToDense<Combine::kAdd>, kWidensHalves},
     {"SparseReduceMax",
      "input_indices: int64, input_values: T, input_shape: int64, reduction_axes: int32 -> output: T; keep_dims = false",
-     PrepareReduceToDense<Combine::kMax>},
+     PrepareReduceToDense<Combine::kMax>, kWidensHalves},
     {"SparseReduceSumSparse",
      "input_indices: int64, input_values: T, input_shape: int64, reduction_axes: int32 -> output_indices: int64, "
      "output_values: T, output_shape: int64; keep_dims = false",
@@ -115,7 +138,7 @@ constexpr OpDef kOps[] = {
     {"SparseReduceMaxSparse",
      "input_indices: int64, input_values: T, input_shape: int64, reduction_axes: int32 -> output_indices: int64, "
      "output_values: T, output_shape: int64; keep_dims = false",
-     PrepareReduceToSparse<Combine::kMax>},
+     PrepareReduceToSparse<Combine::kMax>, kWidensHalves},
     {"SparseSoftmax", "sp_indices: int64, sp_values: T, sp_shape: int64 -> output: T", PrepareSparseSoftmax,
      kWidensHalves},
 };

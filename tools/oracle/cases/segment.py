@@ -13,7 +13,6 @@ def sorted_segments(o: Oracle) -> None:
             o.op(name, o.rand(dtype, (6, 5)), [1, 1, 1, 3, 4, 4])
         for shape, ids in [((3,), [0, 0, 2]), ((2, 1, 2), [0, 0]), ((0, 2), []), ((2, 0), [0, 1])]:
             o.op(name, o.rand("float32", shape), array(ids, "int64"))
-        # What TensorFlow's minimum and maximum make of a NaN among numbers depends on its place.
         o.op(name, [1.0, np.inf, np.nan, np.inf, -np.inf], [0, 0, 1, 2, 3])
     for bad in [[1, 0], [-1, 0], [0, -2], [0], [[0, 1]]]:
         o.op("SegmentSum", [1.0, 2.0], bad)

@@ -11,3 +11,6 @@ def top_k(o: Oracle) -> None:
     o.op("TopKV2", pattern("float32", (2, 200)), Const(9))  # Ties keep their order.
     o.op("TopKV2", [1.0, float("-inf"), float("inf"), 0.0], 4)
     o.op("TopKV2", o.rand("float32", (3,)), [1])
+    for dtype in ["float32", "int64"]:
+        for k in [1, 2, 9, 39, 40]:
+            o.op("TopKV2", o.rand(dtype, (3, 40)), k, sorted=False)
