@@ -1,7 +1,10 @@
 // The distinct elements of a tensor, in order of first appearance.
+#include <cmath>
+
 #include "ops/array/distinct.h"
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
+#include "ops/convert.h"
 #include "ops/op.h"
 
 namespace plateau::core {
@@ -17,9 +20,21 @@ int UniqueAxis(KernelContext& c) {
   return 0;
 }
 
+// A tensor whose elements are equal where TensorFlow takes those of `tensor` to be. It hashes single halves by their
+// bits, which tells 0 from -0.
+Tensor KeysOf(KernelContext& c, const Tensor& tensor, bool are_single) {
+  if (!IsHalf(tensor.dtype())) return tensor;
+  Tensor keys = c.Temporary(DType::kFloat32, tensor.shape());
+  ConvertElements(tensor, keys);
+  constexpr float kNoHalf = 0x1.000002p0F;
+  for (float& key : keys.MutableValues<float>()) {
+    if (are_single && key == 0 && std::signbit(key)) key = kNoHalf;
+  }
+  return keys;
+}
+
 // Finds the distinct slices along an axis that something comes before.
-DistinctRows FindDistinctSlices(KernelContext& c, int64_t outer, int64_t count, int64_t inner) {
-  const Tensor& input = c.Input(0);
+DistinctRows FindDistinctSlices(KernelContext& c, const Tensor& input, int64_t outer, int64_t count, int64_t inner) {
   Tensor slices = c.Temporary(input.dtype(), {input.size()});
   const Layout view(0, {{count, inner}, {outer, count * inner}, {inner, 1}});
   CopyView(c.run(), input, view, slices, view.Packed());
@@ -34,8 +49,10 @@ Kernel PrepareUnique(const Attrs& attrs) {
     const int axis = UniqueAxis(c);
     const int64_t outer = input.shape().Product(0, axis), count = input.dim(axis);
     const int64_t inner = input.shape().Product(axis + 1, input.rank());
+    Tensor keys = KeysOf(c, input, outer == 1 && inner == 1);
     const DistinctRows distinct =
-        outer == 1 ? FindDistinctRows(c, input, count) : FindDistinctSlices(c, outer, count, inner);
+        outer == 1 ? FindDistinctRows(c, keys, count) : FindDistinctSlices(c, keys, outer, count, inner);
+    keys.Recycle(c.run().workspace);
 
     const int64_t kept = std::ssize(distinct.first_rows);
     Tensor& output = c.Output(0, input.dtype(), input.shape().WithDim(axis, kept));
@@ -50,7 +67,7 @@ Kernel PrepareUnique(const Attrs& attrs) {
 Kernel PrepareListDiff(const Attrs& attrs) {
   return [index_type = attrs.Type("out_idx")](KernelContext& c) {
     const Tensor &x = c.Input(0, "x", 1), &y = c.Input(1, "y", 1);
-    const DistinctRows distinct = FindDistinctElements(c, y, x);
+    const DistinctRows distinct = FindDistinctElements(c, KeysOf(c, y, true), KeysOf(c, x, true));
     const std::span<int64_t> kept = c.Scratch<int64_t>(x.size());
     int64_t count = 0;
     for (int64_t i = 0; i < x.size(); ++i) {
@@ -62,13 +79,12 @@ Kernel PrepareListDiff(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"Unique", "x: T -> y: T, idx: out_idx; out_idx = int32", PrepareUnique, kWidensHalves},
-    {"UniqueV2", "x: T, axis: Taxis -> y: T, idx: out_idx; Taxis = int64, out_idx = int32", PrepareUnique,
-     kWidensHalves},
-    {"UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx; out_idx = int32", PrepareUnique, kWidensHalves},
+    {"Unique", "x: T -> y: T, idx: out_idx; out_idx = int32", PrepareUnique},
+    {"UniqueV2", "x: T, axis: Taxis -> y: T, idx: out_idx; Taxis = int64, out_idx = int32", PrepareUnique},
+    {"UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx; out_idx = int32", PrepareUnique},
     {"UniqueWithCountsV2", "x: T, axis: Taxis -> y: T, idx: out_idx, count: out_idx; Taxis = int64, out_idx = int32",
-     PrepareUnique, kWidensHalves},
-    {"ListDiff", "x: T, y: T -> out: T, idx: out_idx; out_idx = int32", PrepareListDiff, kWidensHalves},
+     PrepareUnique},
+    {"ListDiff", "x: T, y: T -> out: T, idx: out_idx; out_idx = int32", PrepareListDiff},
 };
 const OpFamily kFamily("Arrays", kOps);
 

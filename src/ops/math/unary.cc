@@ -21,7 +21,7 @@ constexpr auto kSign = []<class T>(T x) -> T {
 
 constexpr auto kRound = []<class T>(T x) -> T {
   if constexpr (std::is_integral_v<T>) {
-    return x;
+    return 0;  // As TensorFlow's kernel does. `tf.round` returns integers as they are, without the op.
   } else {
     return std::nearbyint(x);
   }
@@ -71,7 +71,7 @@ constexpr OpDef kOps[] = {
     {"Inv", kUnarySignature, VectorUnary<V::kReciprocal, OtherInexactTypes, kReciprocal>, kWidensHalves},
     {"Floor", kUnarySignature, VectorUnary<V::kFloor, Float64, [](double x) { return std::floor(x); }>, kWidensHalves},
     {"Ceil", kUnarySignature, VectorUnary<V::kCeil, Float64, [](double x) { return std::ceil(x); }>, kWidensHalves},
-    {"Round", kUnarySignature, VectorUnary<V::kRound, Join<Float64, IndexTypes>, kRound>, kWidens},
+    {"Round", kUnarySignature, VectorUnary<V::kRound, Join<Float64, IndexTypes>, kRound>, kWidensHalves},
     {"Rint", kUnarySignature, VectorUnary<V::kRound, Float64, kRound>, kWidensHalves},
     {"Sqrt", kUnarySignature, VectorLibrary<V::kSqrt, [](auto x) { return std::sqrt(x); }>, kWidensHalves},
     {"Rsqrt", kUnarySignature, VectorLibrary<V::kRsqrt, [](auto x) { return kReciprocal(std::sqrt(x)); }>,

@@ -39,11 +39,16 @@ def unravel_index(o: Oracle) -> None:
 
 def unique(o: Oracle) -> None:
     for dtype in ALL:
-        # TensorFlow hashes the bits of a half, so whether its two zeros meet is an accident of the table.
-        choices = special(dtype)[special(dtype) != 0] if "float16" in dtype else special(dtype)
+        choices = special(dtype)
         values = o.rng.choice(choices, 24)
         o.op("UniqueWithCounts", values)
         o.op("ListDiff", values, choices[1::2])
+    for dtype in ["float16", "bfloat16", "float32"]:
+        zeros = array([0.0, -0.0, 1, -0.0], dtype)
+        o.op("Unique", zeros)
+        o.op("ListDiff", zeros, zeros[:1])
+        for shape in [(4, 1), (2, 2)]:
+            o.op("UniqueV2", zeros[[0, 2, 1, 2]].reshape(shape), [0])
     for shape in [(0,), (1,), (5000,), (), (2, 2)]:
         o.op("Unique", pattern("int64", shape, 700), out_idx="int64")
     for axis in [[], [0], [1], [-1], [3], [0, 1]]:

@@ -32,8 +32,7 @@ _WIDE = ["float32", "float64"]
 def unary(o: Oracle) -> None:
     for op in _UNARY.split():
         for dtype in NUMBERS:
-            if op != "Round" or dtype not in INTEGERS:  # TensorFlow's kernel rounds every integer to 0.
-                o.op(op, o.rand(dtype, (2, 5)))
+            o.op(op, o.rand(dtype, (2, 5)))
         for dtype in _WIDE:
             o.op(op, special(dtype))
             o.op(op, array([-100, -20, -1.5, -1e-5, 1e-20, 0.49999997, 1.5, 2.5, 20, 88, 100, 1e6], dtype))
