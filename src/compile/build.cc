@@ -5,6 +5,7 @@
 
 #include "compile/bind_attrs.h"
 #include "compile/callees.h"
+#include "compile/inplace_writes.h"
 #include "compile/node_facts.h"
 #include "compile/xla_scope.h"
 #include "graph/node_def.h"
@@ -335,6 +336,7 @@ IrGraph BuildGraph(IrArena& arena, Expansion& expansion, const Graph& graph, std
   scope.Expand();
   for (const Endpoint fetch : fetches) ir.results.push_back(scope.Resolve(Edge{fetch.node, fetch.output}));
   for (const int32_t target : targets) ir.targets.push_back(scope.Done(target));
+  CopyOverwrittenFeeds(ir);
   return ir;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/float_mode.h"
 #include "compile/build.h"
+#include "compile/inplace_writes.h"
 #include "compile/passes.h"
 #include "compile/unsupported.h"
 
@@ -147,6 +148,7 @@ class Compiler final : public FunctionSource {
   }
 
   Program CompileAcyclic(IrGraph& ir, bool optimize) {
+    if (FollowInplaceWrites(ir)) optimize = false;
     Order(ir);
     LowerRefs(ir);
     InvertDivisors(ir);

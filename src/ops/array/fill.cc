@@ -75,8 +75,10 @@ Kernel PrepareOneHot(const Attrs& attrs) {
   };
 }
 
-// No op writes a tensor that something else can see, so a copy is the tensor itself.
 void Forward(KernelContext& c) { c.SetOutput(0, c.TakeInput(0)); }
+
+// This and Empty make what the Inplace ops write over, so they are stateful: no two runs or nodes share a result.
+void DeepCopy(KernelContext& c) { c.OutputCopyOf(0, 0); }
 
 Kernel PrepareCheckNumerics(const Attrs& attrs) {
   return ForTypes<FloatTypes>(attrs.Type("T"), [message = attrs.Text("message")]<class T>(KernelContext& c) {
@@ -99,10 +101,10 @@ constexpr OpDef kOps[] = {
     {"Fill", "dims: index_type, value: T -> output: T; index_type = int32", Plain<ComputeFill>},
     {"ZerosLike", "x: T -> y: T", PrepareZerosLike},
     {"OnesLike", "x: T -> y: T", PrepareOnesLike},
-    {"Empty", "shape: int32 -> output: dtype; init = false", PrepareEmpty},
+    {"Empty", "shape: int32 -> output: dtype; init = false", PrepareEmpty, kStateful},
     {"OneHot", "indices: TI, depth: int32, on_value: T, off_value: T -> output: T; axis = -1, TI = int64",
      PrepareOneHot},
-    {"DeepCopy", "x: T -> y: T", Plain<Forward>},
+    {"DeepCopy", "x: T -> y: T", Plain<DeepCopy>, kStateful},
     {"Snapshot", "input: T -> output: T", Plain<Forward>},
     {"CheckNumerics", "tensor: T -> output: T; message", PrepareCheckNumerics, kStateful | kWidensHalves},
     {"CheckNumericsV2", "tensor: T -> output: T; message", PrepareCheckNumerics, kStateful | kWidensHalves},

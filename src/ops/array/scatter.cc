@@ -22,16 +22,21 @@ void ScatterIntoRows(KernelContext& c, Combine how, Tensor& target) {
     expected.Extend(row_shape);
     RequireShape(updates, "updates", expected);
   }
-  const std::span<const int64_t> rows = c.Indices(1);
-  RequireInRange(rows, "indices", target.dim(0));
-  if (updates.rank() > 0 || rows.empty()) return CombineRows(how, updates, {}, target, rows, row_shape.size());
-
-  Tensor row = c.Temporary(updates.dtype(), row_shape);
-  FillElements(updates, row, 0, row.size());
-  const std::span<int64_t> zeros = c.Scratch<int64_t>(std::ssize(rows));
-  std::fill(zeros.begin(), zeros.end(), 0);
-  CombineRows(how, row, zeros, target, rows, row.size());
-  row.Recycle(c.run().workspace);
+  // As in TensorFlow, the rows before a bad index are written.
+  const std::span<const int64_t> given = c.Indices(1);
+  const auto is_good = [count = target.dim(0)](int64_t row) { return InRange(row, count); };
+  const std::span<const int64_t> rows(given.begin(), std::ranges::find_if_not(given, is_good));
+  if (updates.rank() > 0 || rows.empty()) {
+    CombineRows(how, updates, {}, target, rows, row_shape.size());
+  } else {
+    Tensor row = c.Temporary(updates.dtype(), row_shape);
+    FillElements(updates, row, 0, row.size());
+    const std::span<int64_t> zeros = c.Scratch<int64_t>(std::ssize(rows));
+    std::fill(zeros.begin(), zeros.end(), 0);
+    CombineRows(how, row, zeros, target, rows, row.size());
+    row.Recycle(c.run().workspace);
+  }
+  if (rows.size() < given.size()) RequireInRange(given, "indices", target.dim(0));
 }
 
 template <Combine kHow>
@@ -68,9 +73,13 @@ class NdScatter {
     const int64_t count = expected.size();
     expected.Extend(slice);
     RequireShape(updates, "updates", expected);
-    CombineRows(how_, updates, {}, target,
-                SliceNumbers(c, indices_input, count, static_cast<int>(depth), target.shape(), ignore_bad_),
-                slice.size());
+    const auto number = [&](bool ignore_bad) {
+      return SliceNumbers(c, indices_input, count, static_cast<int>(depth), target.shape(), ignore_bad);
+    };
+    // As in TensorFlow, a bad index fails the op only once all the good ones are written.
+    const std::span<const int64_t> slices = number(true);
+    CombineRows(how_, updates, {}, target, slices, slice.size());
+    if (!ignore_bad_ && std::ranges::count(slices, -1) > 0) number(false);
   }
 
  private:
@@ -96,7 +105,7 @@ Kernel PrepareVariableScatterNd(const Attrs& attrs) {
   };
 }
 
-// Row numbers wrap around. TensorFlow writes over its input, whoever else holds it; here only the output changes.
+// Row numbers wrap around. In TensorFlow whatever else holds the input sees the change: see compile/inplace_writes.h.
 template <Combine kHow>
 Kernel PrepareInplace(const Attrs& attrs) {
   RequireCombinable(kHow, attrs.Type("T"));
@@ -104,8 +113,11 @@ Kernel PrepareInplace(const Attrs& attrs) {
     const IndexList given(c.Input(1, "i", 1));
     RequireMinRank(c.Input(0), "x", 1);
     RequireShape(c.Input(2), "v", c.Input(0).shape().WithDim(0, given.size()));
-    Tensor& output = c.OutputCopyOf(0, 0);
+    Tensor& output = c.SetOutput(0, c.TakeInput(0));
     if (output.size() == 0) return;
+    if (!output.unique()) {
+      throw Unimplemented("x: refused, because something else holds the tensor and would change: pass a DeepCopy");
+    }
     const int64_t count = output.dim(0);
     const std::span<int64_t> rows = c.Scratch<int64_t>(given.size());
     for (int64_t i = 0; i < given.size(); ++i) rows[i] = (given[i] % count + count) % count;

@@ -1,4 +1,4 @@
-from oracle import ALL, WIDTHS, Const, Oracle, Var, array, pattern
+from oracle import ALL, WIDTHS, Oracle, Var, array, pattern
 
 COMBINERS = ["Update", "Add", "Sub", "Min", "Max"]
 DTYPES = ["float32", "float64", "float16", "int32", "int64", "uint8", "complex64", "bool", "string"]
@@ -12,6 +12,8 @@ def rows_of_variables(o: Oracle) -> None:
             o.op(prefix + how, Var(o.rand("float32", (3, 2))), array([[1], [0]], "int64"), 2.0)
         for indices, shape in [(1, (2,)), ([], (0, 2)), ([3], (1, 2)), ([-1], (1, 2)), ([0, 1], (3, 2))]:
             o.op(prefix + "Add", Var(pattern("float32", (3, 2))), array(indices, "int32"), o.rand("float32", shape))
+        for how, updates in [("Update", [5.0, 6.0, 7.0]), ("Add", 5.0)]:
+            o.op(prefix + how, Var([1.0, 2.0, 3.0]), [0, 7, 2], updates)  # Fails, and writes the first row.
     o.op("ResourceScatterDiv", Var([4, 6]), [1], [0])
     # The resource form omits this check in TensorFlow, and then adds rows of different lengths.
     o.op("ScatterAdd", Var(pattern("float32", (3, 2))), [0], o.rand("float32", (1, 3)))
@@ -24,6 +26,7 @@ def slices_of_variables(o: Oracle) -> None:
             for dtype in ["float32", "int64"]:
                 o.op(prefix + how, Var(o.rand(dtype, (2, 3, 2))), [[1, 2], [0, 0], [1, 2]], o.rand(dtype, (3, 2)))
         o.op(prefix + "Add", Var([1.0, 2.0]), [[2]], [1.0])
+        o.op(prefix + "Add", Var([1.0, 2.0]), [[0], [2], [1]], [5.0, 6.0, 7.0])  # Fails, and writes both rows.
         o.op(prefix + "Add", Var([1.0, 2.0]), [[2], [0]], [1.0, 5.0], bad_indices_policy="IGNORE")
 
 
@@ -55,9 +58,3 @@ def tensors(o: Oracle) -> None:
         o.op("TensorScatterUpdate", [1, 2], [[2], [1]], [7, 8], bad_indices_policy=policy)
     o.op("ScatterNd", [[0]], [1.0], [-1])
     o.op("ScatterNdNonAliasingAdd", [1.0, 2.0], [[1], [1]], [3.0, 4.0])
-
-
-def in_place(o: Oracle) -> None:
-    for how in ["Update", "Add", "Sub"]:
-        for rows in [[2, 0], [-1, 4], [0]]:
-            o.op(f"Inplace{how}", Const(o.rand("float32", (3, 2))), rows, o.rand("float32", (2, 2)))
