@@ -13,6 +13,8 @@ struct Refusal {
 
 constexpr std::string_view kRunsPython = "refused, because it runs Python code that a saved model does not contain";
 constexpr std::string_view kUsesNetwork = "refused, because a model may not use the network";
+constexpr std::string_view kChecksStages =
+    "refused, because it checks the stages that TensorFlow's optimiser makes of a pipeline: remove it";
 constexpr Refusal kRefusals[] = {
     {"PyFunc", kRunsPython},
     {"EagerPyFunc", kRunsPython},
@@ -27,6 +29,9 @@ constexpr Refusal kRefusals[] = {
     {"Nccl", kUsesNetwork},
     {"DataServiceDataset", kUsesNetwork},
     {"RegisterDataset", kUsesNetwork},
+    {"AssertNextDataset", kChecksStages},
+    {"ExperimentalAssertNextDataset", kChecksStages},
+    {"AssertPrevDataset", kChecksStages},
     {"Abort", "refused, because a model may not end the process"},
 };
 

@@ -1,7 +1,9 @@
 // Stages whose function makes a dataset of each element. The parallel forms give their deterministic order.
+#include <sched.h>
+#include <unistd.h>
+
 #include <algorithm>
 
-#include "base/worker_pool.h"
 #include "ops/data/closure.h"
 #include "ops/data/stage.h"
 
@@ -79,6 +81,13 @@ class Interleave {
   int64_t taken_slots_ = 0;
 };
 
+// Not AvailableThreads: TensorFlow ignores a cgroup's quota.
+int64_t SchedulableCpus() {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0) return CPU_COUNT(&cpus);
+  return std::max<int64_t>(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
 // Each of these reads the inputs from `first` on, which follow the captured ones.
 
 Cycle FlatCycle(const KernelContext&, int) { return {}; }
@@ -86,7 +95,7 @@ Cycle FlatCycle(const KernelContext&, int) { return {}; }
 // An automatic length depends on the machine, and so does the order of the elements.
 Cycle SequentialCycle(const KernelContext& c, int first) {
   const int64_t length = TunableInput(c, first, "cycle_length");
-  return {length == kAutotune ? AvailableThreads() : length, InputAtLeast(c, first + 1, "block_length", 1)};
+  return {length == kAutotune ? SchedulableCpus() : length, InputAtLeast(c, first + 1, "block_length", 1)};
 }
 
 Cycle ParallelCycle(const KernelContext& c, int first) {

@@ -109,15 +109,6 @@ constexpr OpDef kOps[] = {
      Plain<PassThrough>, kStateful},
     {"RewriteDataset", "input_dataset: variant, rewrite_name: string -> handle: variant; output_types, output_shapes",
      Plain<PassThrough>, kStateful},
-    {"AssertNextDataset",
-     "input_dataset: variant, transformations: string -> handle: variant; output_types, output_shapes",
-     Plain<PassThrough>, kStateful},
-    {"ExperimentalAssertNextDataset",
-     "input_dataset: variant, transformations: string -> handle: variant; output_types, output_shapes",
-     Plain<PassThrough>, kStateful},
-    {"AssertPrevDataset",
-     "input_dataset: variant, transformations: string -> handle: variant; output_types, output_shapes",
-     Plain<PassThrough>, kStateful},
     {"NonSerializableDataset", "input_dataset: variant -> handle: variant; output_types, output_shapes",
      Plain<PassThrough>, kStateful},
     {"ExperimentalNonSerializableDataset", "input_dataset: variant -> handle: variant; output_types, output_shapes",
@@ -140,17 +131,6 @@ constexpr OpDef kOps[] = {
      Plain<PassThrough>, kStateful},
     {"WrapDatasetVariant", "input_handle: variant -> output_handle: variant", Plain<PassThrough>, kStateful},
     {"UnwrapDatasetVariant", "input_handle: variant -> output_handle: variant", Plain<PassThrough>, kStateful},
-    {"SnapshotDataset",
-     "input_dataset: variant, path: string -> handle: variant; output_types, output_shapes, compression = '', "
-     "reader_path_prefix = '', writer_path_prefix = '', shard_size_bytes = 10737418240, "
-     "pending_snapshot_expiry_seconds = 86400, num_reader_threads = 1, reader_buffer_size = 1, num_writer_threads = 1, "
-     "writer_buffer_size = 1, shuffle_on_read = false, seed = 0, seed2 = 0, mode = 'auto', snapshot_name = ''",
-     Plain<Separate>, kStateful},
-    {"SnapshotDatasetV2",
-     "input_dataset: variant, path: string, reader_func_other_args: Treader_func_args, shard_func_other_args: "
-     "Tshard_func_args -> handle: variant; output_types, output_shapes, compression = '', reader_prefix = '', "
-     "writer_prefix = '', hash_valid = false, hash = 0, reader_func, shard_func, metadata = ''",
-     Plain<Separate>, kStateful},
     {"MaxIntraOpParallelismDataset",
      "input_dataset: variant, max_intra_op_parallelism: int64 -> handle: variant; output_types, output_shapes",
      Plain<LimitThreads>, kStateful},

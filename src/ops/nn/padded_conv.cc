@@ -23,6 +23,19 @@ void Apply(KernelContext& c, const Kernel& kernel, Tensor& images, const Tensor&
   inputs[0].Recycle(c.run().workspace);
 }
 
+// Where TensorFlow's kernel does not give what its parts would.
+void RequireAgreement(const Tensor& padded, const Tensor& filter, std::span<const int64_t> strides, bool is_valid) {
+  if (padded.rank() != 4 || filter.rank() != 4) return;
+  if (padded.dim(0) > 1) {
+    throw Unimplemented("input: refused {} images, because TensorFlow computes all from the first", padded.dim(0));
+  }
+  for (int axis = 1; axis <= 2 && is_valid; ++axis) {
+    if ((padded.dim(axis) - filter.dim(axis - 1)) % strides[axis] > 2) {
+      throw Unimplemented("strides: refused, because TensorFlow shifts windows that leave over 2 pixels unused");
+    }
+  }
+}
+
 Kernel PreparePaddedConv(const Attrs& attrs) {
   std::vector<Kernel> parts;
   if (attrs.Has("resize_align_corners")) {
@@ -33,9 +46,13 @@ Kernel PreparePaddedConv(const Attrs& attrs) {
   parts.push_back(PreparePart(attrs, "MirrorPad", {{"mode", attrs.Text("mode")}}));
   parts.push_back(
       PreparePart(attrs, "Conv2D", {{"strides", attrs.Ints("strides")}, {"padding", attrs.Text("padding")}}));
-  return [parts = std::move(parts)](KernelContext& c) {
+  return [parts = std::move(parts), strides = attrs.Ints("strides"),
+          is_valid = attrs.Text("padding") == "VALID"](KernelContext& c) {
     Tensor images = c.TakeInput(0);
-    for (int i = 1; i < c.input_count(); ++i) Apply(c, parts[i - 1], images, c.Input(i));
+    const int last = c.input_count() - 1;
+    for (int i = 1; i < last; ++i) Apply(c, parts[i - 1], images, c.Input(i));
+    RequireAgreement(images, c.Input(last), strides, is_valid);
+    Apply(c, parts.back(), images, c.Input(last));
     c.SetOutput(0, std::move(images));
   };
 }

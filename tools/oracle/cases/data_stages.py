@@ -419,8 +419,28 @@ def caches(o: Oracle) -> None:
         for size in (3, 5):
             g.run(iterator.initializer, feeds={count: size})
             g.run(iterator.get_next())
-    reads(o, "snapshot", 4, lambda: numbers(3).snapshot("./snapshot"), {})
-    reads(o, "snapshot V1", 4, lambda: stage("SnapshotDataset", numbers(3), path="./snapshot"), {})
+
+
+def snapshots(o: Oracle) -> None:
+    def joined(shards: Any) -> Any:
+        return shards.flat_map(lambda shard: shard)
+
+    def interleaved(shards: Any) -> Any:
+        return shards.interleave(lambda shard: shard, cycle_length=2)
+
+    def sharded(reader: Any) -> Any:
+        return numbers(7).snapshot("./snapshot", shard_func=lambda x: x * 7 % 5 - 1, reader_func=reader)
+
+    reads(o, "one pass", 4, lambda: numbers(3).snapshot("./snapshot"), {})
+    reads(o, "version 1", 7, lambda: stage("SnapshotDataset", numbers(3), path="./snapshot").repeat(2), {})
+    reads(o, "shuffled once", 1, lambda: numbers(5).shuffle(5, 1).snapshot("./snapshot").repeat(3).batch(99), {})
+    for reader in [joined, interleaved]:
+        reads(o, reader.__name__, 1, lambda: sharded(reader).repeat(2).batch(99), {})
+    with o.graph("initialised again", files={}) as g:
+        iterator = v1.data.make_initializable_iterator(sharded(joined).batch(99))
+        for _ in range(2):
+            g.run(iterator.initializer)
+            g.run(iterator.get_next())
 
 
 def wrappers(o: Oracle) -> None:
@@ -438,7 +458,6 @@ def wrappers(o: Oracle) -> None:
         ("OptimizeDataset",): lambda: {"optimizations": texts("noop_elimination")},
         ("OptimizeDatasetV2",): lambda: dict.fromkeys(optimizations, texts()),
         ("RewriteDataset",): lambda: {"rewrite_name": "noop_elimination"},
-        (*both("AssertNextDataset"), "AssertPrevDataset"): lambda: {"transformations": texts()},
         (*both("LatencyStatsDataset"), *both("BytesProducedStatsDataset")): lambda: {"tag": "tag"},
         both("MaxIntraOpParallelismDataset"): lambda: {"max_intra_op_parallelism": 1},
         both("PrivateThreadPoolDataset"): lambda: {"num_threads": 1},
