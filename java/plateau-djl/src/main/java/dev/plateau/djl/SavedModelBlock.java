@@ -23,11 +23,13 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One signature of a SavedModel, with the options and the order of DJL's TensorFlow engine. Safe on any thread. */
 final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable {
     private static final String DEFAULT_KEY = "serving_default";
+    private static final Logger LOGGER = LoggerFactory.getLogger(SavedModelBlock.class);
 
     private final dev.plateau.Model model;
     private final String key;
@@ -51,23 +53,31 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
             }
             throw new MalformedModelException(e.getMessage(), e);
         }
-        Map<String, Signature> signatures = model.signatures();
-        if (signatures.isEmpty()) {
+        try {
+            return new SavedModelBlock(model, choose(model.signatures(), options.get("SignatureDefKey"), folder));
+        } catch (MalformedModelException e) {
             model.close();
+            throw e;
+        }
+    }
+
+    /** The key is null if the user named none. */
+    private static Signature choose(Map<String, Signature> signatures, Object key, Path folder)
+            throws MalformedModelException {
+        Signature signature = signatures.get(key == null ? DEFAULT_KEY : key.toString());
+        if (signature != null) {
+            return signature;
+        }
+        if (signatures.isEmpty()) {
             throw new MalformedModelException("the SavedModel in " + folder + " has no signature");
         }
-        Object wanted = options.containsKey("SignatureDefKey") ? options.get("SignatureDefKey") : DEFAULT_KEY;
-        Signature signature = signatures.get(String.valueOf(wanted));
-        if (signature == null) {
-            signature = signatures.values().iterator().next();
-            LoggerFactory.getLogger(SavedModelBlock.class)
-                    .warn(
-                            "SignatureDefKey '{}' is not among {}; using '{}'",
-                            wanted,
-                            signatures.keySet(),
-                            signature.key());
+        if (key != null) {
+            throw new MalformedModelException("SignatureDefKey: the SavedModel in " + folder + " has no signature '"
+                    + key + "'; it has " + signatures.keySet());
         }
-        return new SavedModelBlock(model, signature);
+        Signature first = signatures.values().iterator().next();
+        LOGGER.warn("'{}' is not among the signatures {}; using '{}'", DEFAULT_KEY, signatures.keySet(), first.key());
+        return first;
     }
 
     @Override

@@ -84,7 +84,7 @@ final class SavedModelTest {
         String oneThread = Base64.getEncoder().encodeToString(new byte[] {0x10, 1});
         try (ZooModel<NDList, NDList> model = ranker().optOption("Tags", "serve")
                         .optOption("ConfigProto", oneThread)
-                        .optOption("SignatureDefKey", "unknown")
+                        .optOption("SignatureDefKey", "serving_default")
                         .build()
                         .loadModel();
                 Predictor<NDList, NDList> predictor = model.newPredictor()) {
@@ -96,6 +96,17 @@ final class SavedModelTest {
         assertThrows(
                 MalformedModelException.class,
                 ranker().optOption("RunOptions", "?").build()::loadModel);
+    }
+
+    @Test
+    void aSignatureThatTheUserNamesMustExist() {
+        int before = Plateau.ledger().models().size();
+        String message = assertThrows(
+                        MalformedModelException.class,
+                        ranker().optOption("SignatureDefKey", "score").build()::loadModel)
+                .getMessage();
+        assertTrue(message.contains("no signature 'score'; it has [serving_default]"), message);
+        assertEquals(before, Plateau.ledger().models().size());
     }
 
     @Test
@@ -111,14 +122,14 @@ final class SavedModelTest {
         assertEquals(before, Plateau.ledger().models().size());
     }
 
-    private static Criteria.Builder<NDList, NDList> ranker() {
+    static Criteria.Builder<NDList, NDList> ranker() {
         return Criteria.builder()
                 .setTypes(NDList.class, NDList.class)
                 .optModelPath(RANKER)
                 .optEngine("Plateau");
     }
 
-    private static NDList request(NDManager manager) {
+    static NDList request(NDManager manager) {
         return new NDList(
                 manager.create(new String[] {"kitchen"}),
                 manager.create(new long[] {4}),
@@ -127,7 +138,7 @@ final class SavedModelTest {
                 manager.create(new float[] {4.7f}));
     }
 
-    private static void check(NDList outputs) {
+    static void check(NDList outputs) {
         assertEquals("click", outputs.head().getName());
         assertEquals(CLICK, outputs.get(0).toFloatArray()[0], 1e-5);
         assertEquals(PURCHASE, outputs.get("purchase").toFloatArray()[0], 1e-5);
