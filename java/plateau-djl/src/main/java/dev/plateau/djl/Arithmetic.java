@@ -13,6 +13,11 @@ final class Arithmetic {
     static final BinaryOperator<Value> MULTIPLY = promoted("Mul");
     static final BinaryOperator<Value> DIVIDE = inFloats("RealDiv");
     static final BinaryOperator<Value> MODULO = promoted("FloorMod");
+    /** Of integers, and rounded towards zero. */
+    static final BinaryOperator<Value> QUOTIENT = promoted("Div");
+    /** Has the sign of the dividend, where {@link #MODULO} has that of the divisor. */
+    static final BinaryOperator<Value> REMAINDER = promoted("Mod");
+
     static final BinaryOperator<Value> POWER = promoted("Pow");
     static final BinaryOperator<Value> MAXIMUM = promoted("Maximum");
     static final BinaryOperator<Value> MINIMUM = promoted("Minimum");

@@ -28,7 +28,9 @@ final class Indexer extends NDArrayIndexer {
                     : 0;
             return pick(array, pick.getIndices(), pick.getAxis() + skipped);
         }
-        return manager.make(scope -> new Selection(ManagedArray.read(scope, array), index).read());
+        Conventions inherited = ManagedArray.inheritedFrom(array);
+        NDIndex resolved = inherited.or(manager.conventions()).resolve(index, array.getShape());
+        return manager.make(inherited, scope -> new Selection(ManagedArray.read(scope, array), resolved).read());
     }
 
     @Override
@@ -68,10 +70,11 @@ final class Indexer extends NDArrayIndexer {
 
     private NDArray pick(NDArray array, NDArray indices, int axis) {
         return manager.make(
+                ManagedArray.inheritedFrom(array),
                 scope -> Indexing.pick(ManagedArray.read(scope, array), ManagedArray.read(scope, indices), axis));
     }
 
-    private static NDIndex toIndex(NDIndexFullSlice slice) {
+    static NDIndex toIndex(NDIndexFullSlice slice) {
         NDIndex index = new NDIndex();
         for (int axis = 0; axis < slice.getMin().length; axis++) {
             if (Arrays.binarySearch(slice.getToSqueeze(), axis) >= 0) {

@@ -28,16 +28,23 @@ abstract class ManagedArray implements NDArray {
     /** False for the view of a gradient, whose cell is its array's. */
     private final boolean ownsCell;
 
-    private PlateauNDManager manager = PlateauNDManager.ROOT;
+    /**
+     * TensorFlow's for the outputs of a model of the engine of that name, and for all that is computed from them. Such
+     * outputs go to the caller's manager, which may be the default engine's.
+     */
+    private final Conventions inherited;
+
+    private PlateauNDManager manager;
     private volatile Gradient gradient;
     private volatile boolean released;
     private boolean wasLent;
     private String name;
     private String uid;
 
-    ManagedArray(Cell cell, boolean ownsCell) {
+    ManagedArray(Cell cell, boolean ownsCell, Conventions inherited) {
         this.cell = cell;
         this.ownsCell = ownsCell;
+        this.inherited = inherited;
     }
 
     /** The elements of any engine's array, watched if it requires a gradient. */
@@ -57,20 +64,33 @@ abstract class ManagedArray implements NDArray {
         return (ManagedArray) array;
     }
 
+    /** The conventions that an array of any engine hands down to the arrays that are computed from it. */
+    static Conventions inheritedFrom(NDArray array) {
+        return array instanceof ManagedArray ? ((ManagedArray) array).inherited : Conventions.PYTORCH;
+    }
+
+    final Conventions conventions() {
+        return inherited.or(manager.conventions());
+    }
+
     /** A new array on this one's manager. */
     final NDArray map(UnaryOperator<Value> function) {
-        return manager.make(scope -> function.apply(read(scope, this)));
+        return manager.make(inherited, scope -> function.apply(read(scope, this)));
     }
 
     final NDArray zip(NDArray other, BinaryOperator<Value> function) {
         return map(x -> function.apply(x, read(x.scope(), other)));
     }
 
+    final NDArray zip(Number number, BinaryOperator<Value> function) {
+        return map(conventions().with(function, number));
+    }
+
     final NDList mapToList(Function<Value, List<Value>> function) {
         return Scopes.compute(scope -> {
             NDList results = new NDList();
             for (Value result : function.apply(read(scope, this))) {
-                results.add(manager.adopt(result));
+                results.add(manager.adopt(inherited, result));
             }
             return results;
         });
@@ -90,6 +110,10 @@ abstract class ManagedArray implements NDArray {
             write(Types.cast(next, old.dtype()));
             return this;
         });
+    }
+
+    final NDArray update(Number number, BinaryOperator<Value> function) {
+        return update(conventions().with(function, number));
     }
 
     /** An array that requires a gradient is always where differentiation ends, so what made its value is forgotten. */
@@ -172,7 +196,7 @@ abstract class ManagedArray implements NDArray {
     @Override
     public void detach() {
         leave(manager);
-        manager = PlateauNDManager.ROOT;
+        manager = manager.home().root;
     }
 
     @Override
@@ -202,7 +226,7 @@ abstract class ManagedArray implements NDArray {
         if (own == null) {
             throw new IllegalStateException("the array has no gradient: call setRequiresGradient(true) first");
         }
-        return manager.enlist(new PlateauNDArray(own.cell, false));
+        return manager.enlist(new PlateauNDArray(own.cell, false, inherited));
     }
 
     @Override

@@ -3,14 +3,16 @@ package dev.plateau.djl;
 import static dev.plateau.djl.Failures.unsupported;
 
 import ai.djl.BaseModel;
+import ai.djl.Device;
 import ai.djl.MalformedModelException;
-import ai.djl.ndarray.NDManager;
+import ai.djl.inference.Predictor;
 import ai.djl.ndarray.types.DataType;
 import ai.djl.nn.Block;
 import ai.djl.nn.Parameter;
 import ai.djl.training.Trainer;
 import ai.djl.training.TrainingConfig;
 import ai.djl.training.initializer.Initializer;
+import ai.djl.translate.Translator;
 import ai.djl.util.Pair;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -26,9 +28,12 @@ import java.util.stream.Stream;
 
 /** A block with its {@code .params} file if one has been set, and otherwise a SavedModel. */
 final class PlateauModel extends BaseModel {
-    PlateauModel(String name, NDManager manager) {
+    private final PlateauEngine engine;
+
+    PlateauModel(String name, PlateauEngine engine, Device device) {
         super(name);
-        this.manager = manager;
+        this.engine = engine;
+        manager = engine.newBaseManager(device);
         manager.setName("model " + name);
         dataType = DataType.FLOAT32;
     }
@@ -38,7 +43,8 @@ final class PlateauModel extends BaseModel {
         setModelDir(path);
         String name = prefix == null ? modelName : prefix;
         if (block == null || block instanceof SavedModelBlock) {
-            setBlock(SavedModelBlock.load(findSavedModel(name), options == null ? Collections.emptyMap() : options));
+            Map<String, ?> given = options == null ? Collections.emptyMap() : options;
+            setBlock(SavedModelBlock.load(findSavedModel(name), given, engine.conventions));
         } else {
             loadBlock(name, options);
         }
@@ -79,6 +85,12 @@ final class PlateauModel extends BaseModel {
             closeSavedModel();
         }
         super.setBlock(next);
+        PlateauNDManager.own(manager).moveTo(next instanceof SavedModelBlock ? PlateauEngine.TENSORFLOW : engine);
+    }
+
+    @Override
+    public <I, O> Predictor<I, O> newPredictor(Translator<I, O> translator, Device device) {
+        return new PlateauPredictor<>(this, translator, device);
     }
 
     @Override

@@ -23,8 +23,8 @@ import java.util.function.UnaryOperator;
 
 /** DJL's methods of an array, each handed to the class that has its maths. */
 final class PlateauNDArray extends ManagedArray {
-    PlateauNDArray(Cell cell, boolean ownsCell) {
-        super(cell, ownsCell);
+    PlateauNDArray(Cell cell, boolean ownsCell, Conventions inherited) {
+        super(cell, ownsCell, inherited);
     }
 
     @Override
@@ -94,7 +94,9 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public boolean contentEquals(Number number) {
-        return getDataType() != DataType.BOOLEAN && holdsEverywhere(Arithmetic.with(Arithmetic.EQUAL, number));
+        return number != null
+                && getDataType() != DataType.BOOLEAN
+                && holdsEverywhere(conventions().with(Arithmetic.EQUAL, number));
     }
 
     @Override
@@ -107,7 +109,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray eq(Number number) {
-        return map(Arithmetic.with(Arithmetic.EQUAL, number));
+        return zip(number, Arithmetic.EQUAL);
     }
 
     @Override
@@ -117,7 +119,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray neq(Number number) {
-        return map(Arithmetic.with(Arithmetic.NOT_EQUAL, number));
+        return zip(number, Arithmetic.NOT_EQUAL);
     }
 
     @Override
@@ -127,7 +129,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray gt(Number number) {
-        return map(Arithmetic.with(Arithmetic.GREATER, number));
+        return zip(number, Arithmetic.GREATER);
     }
 
     @Override
@@ -137,7 +139,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray gte(Number number) {
-        return map(Arithmetic.with(Arithmetic.GREATER_EQUAL, number));
+        return zip(number, Arithmetic.GREATER_EQUAL);
     }
 
     @Override
@@ -147,7 +149,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray lt(Number number) {
-        return map(Arithmetic.with(Arithmetic.LESS, number));
+        return zip(number, Arithmetic.LESS);
     }
 
     @Override
@@ -157,7 +159,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray lte(Number number) {
-        return map(Arithmetic.with(Arithmetic.LESS_EQUAL, number));
+        return zip(number, Arithmetic.LESS_EQUAL);
     }
 
     @Override
@@ -199,7 +201,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray add(Number number) {
-        return map(Arithmetic.with(Arithmetic.ADD, number));
+        return zip(number, Arithmetic.ADD);
     }
 
     @Override
@@ -209,7 +211,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray addi(Number number) {
-        return update(Arithmetic.with(Arithmetic.ADD, number));
+        return update(number, Arithmetic.ADD);
     }
 
     @Override
@@ -219,7 +221,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray sub(Number number) {
-        return map(Arithmetic.with(Arithmetic.SUBTRACT, number));
+        return zip(number, Arithmetic.SUBTRACT);
     }
 
     @Override
@@ -229,7 +231,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray subi(Number number) {
-        return update(Arithmetic.with(Arithmetic.SUBTRACT, number));
+        return update(number, Arithmetic.SUBTRACT);
     }
 
     @Override
@@ -239,7 +241,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray mul(Number number) {
-        return map(Arithmetic.with(Arithmetic.MULTIPLY, number));
+        return zip(number, Arithmetic.MULTIPLY);
     }
 
     @Override
@@ -249,7 +251,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray muli(Number number) {
-        return update(Arithmetic.with(Arithmetic.MULTIPLY, number));
+        return update(number, Arithmetic.MULTIPLY);
     }
 
     @Override
@@ -259,47 +261,47 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray div(Number number) {
-        return map(Arithmetic.with(Arithmetic.DIVIDE, number));
+        return zip(number, conventions()::divide);
     }
 
     @Override
     public NDArray div(NDArray other) {
-        return zip(other, Arithmetic.DIVIDE);
+        return zip(other, conventions()::divide);
     }
 
     @Override
     public NDArray divi(Number number) {
-        return update(Arithmetic.with(Arithmetic.DIVIDE, number));
+        return update(number, conventions()::divide);
     }
 
     @Override
     public NDArray divi(NDArray other) {
-        return update(Arithmetic.with(Arithmetic.DIVIDE, other));
+        return update(Arithmetic.with(conventions()::divide, other));
     }
 
     @Override
     public NDArray mod(Number number) {
-        return map(Arithmetic.with(Arithmetic.MODULO, number));
+        return zip(number, conventions()::modulo);
     }
 
     @Override
     public NDArray mod(NDArray other) {
-        return zip(other, Arithmetic.MODULO);
+        return zip(other, conventions()::modulo);
     }
 
     @Override
     public NDArray modi(Number number) {
-        return update(Arithmetic.with(Arithmetic.MODULO, number));
+        return update(number, conventions()::modulo);
     }
 
     @Override
     public NDArray modi(NDArray other) {
-        return update(Arithmetic.with(Arithmetic.MODULO, other));
+        return update(Arithmetic.with(conventions()::modulo, other));
     }
 
     @Override
     public NDArray pow(Number number) {
-        return map(Arithmetic.with(Arithmetic.POWER, number));
+        return zip(number, Arithmetic.POWER);
     }
 
     @Override
@@ -309,7 +311,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray powi(Number number) {
-        return update(Arithmetic.with(Arithmetic.POWER, number));
+        return update(number, Arithmetic.POWER);
     }
 
     @Override
@@ -319,7 +321,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray maximum(Number number) {
-        return map(Arithmetic.with(Arithmetic.MAXIMUM, number));
+        return zip(number, Arithmetic.MAXIMUM);
     }
 
     @Override
@@ -329,7 +331,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray minimum(Number number) {
-        return map(Arithmetic.with(Arithmetic.MINIMUM, number));
+        return zip(number, Arithmetic.MINIMUM);
     }
 
     @Override
@@ -404,7 +406,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray cbrt() {
-        return map(x -> Arithmetic.cubeRoot(Types.toFloat(x)));
+        return map(conventions()::cubeRoot);
     }
 
     @Override
@@ -509,94 +511,95 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray toDegrees() {
-        return map(x -> Types.toFloat(x).call("Mul", 180 / Math.PI));
+        return map(x -> conventions().scale(x, 180, Math.PI));
     }
 
     @Override
     public NDArray toRadians() {
-        return map(x -> Types.toFloat(x).call("Mul", Math.PI / 180));
+        return map(x -> conventions().scale(x, Math.PI, 180));
     }
 
     // Reductions
 
     @Override
     public NDArray max() {
-        return max(Reductions.ALL, false);
+        return max(everyAxis(), false);
     }
 
     @Override
     public NDArray max(int[] axes, boolean keepDims) {
-        return map(x -> Reductions.extreme("Max", x, axes, keepDims));
+        return map(x -> conventions().extreme("Max", x, axes, keepDims));
     }
 
     @Override
     public NDArray min() {
-        return min(Reductions.ALL, false);
+        return min(everyAxis(), false);
     }
 
     @Override
     public NDArray min(int[] axes, boolean keepDims) {
-        return map(x -> Reductions.extreme("Min", x, axes, keepDims));
+        return map(x -> conventions().extreme("Min", x, axes, keepDims));
     }
 
+    /** Both conventions widen integers here. */
     @Override
     public NDArray sum() {
-        return sum(Reductions.ALL, false);
+        return map(x -> Reductions.reduce("Sum", Types.widen(x), Reductions.ALL, false));
     }
 
     @Override
     public NDArray sum(int[] axes, boolean keepDims) {
-        return map(x -> Reductions.reduce("Sum", Types.widen(x), axes, keepDims));
+        return map(x -> conventions().accumulate("Sum", x, axes, keepDims));
     }
 
     @Override
     public NDArray prod() {
-        return prod(Reductions.ALL, false);
+        return prod(everyAxis(), false);
     }
 
     @Override
     public NDArray prod(int[] axes, boolean keepDims) {
-        return map(x -> Reductions.reduce("Prod", Types.widen(x), axes, keepDims));
+        return map(x -> conventions().accumulate("Prod", x, axes, keepDims));
     }
 
     @Override
     public NDArray mean() {
-        return mean(Reductions.ALL, false);
+        return mean(everyAxis(), false);
     }
 
     @Override
     public NDArray mean(int[] axes, boolean keepDims) {
-        return map(x -> Reductions.reduce("Mean", Types.toFloat(x), axes, keepDims));
+        return map(x -> conventions().mean(x, axes, keepDims));
     }
 
     @Override
     public NDArray argMax() {
-        return map(x -> Reductions.positionOfExtreme("ArgMax", Shapes.flatten(x), 0));
+        return map(x -> conventions().positionOfExtreme("ArgMax", Shapes.flatten(x), 0));
     }
 
     @Override
     public NDArray argMax(int axis) {
-        return map(x -> Reductions.positionOfExtreme("ArgMax", x, axis));
+        return map(x -> conventions().positionOfExtreme("ArgMax", x, axis));
     }
 
     @Override
     public NDArray argMin() {
-        return map(x -> Reductions.positionOfExtreme("ArgMin", Shapes.flatten(x), 0));
+        return map(x -> conventions().positionOfExtreme("ArgMin", Shapes.flatten(x), 0));
     }
 
     @Override
     public NDArray argMin(int axis) {
-        return map(x -> Reductions.positionOfExtreme("ArgMin", x, axis));
+        return map(x -> conventions().positionOfExtreme("ArgMin", x, axis));
     }
 
     @Override
     public NDArray cumSum() {
-        return map(x -> Reductions.scan("Cumsum", Shapes.flatten(Types.widen(x)), 0));
+        return map(conventions()::cumSum);
     }
 
     @Override
     public NDArray cumSum(int axis) {
-        return map(x -> Reductions.scan("Cumsum", Types.widen(x), axis));
+        return map(x -> conventions().cumSum(x, axis));
     }
 
     @Override
@@ -611,12 +614,12 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray norm(boolean keepDims) {
-        return norm(2, Reductions.ALL, keepDims);
+        return norm(2, everyAxis(), keepDims);
     }
 
     @Override
     public NDArray norm(int order, int[] axes, boolean keepDims) {
-        return map(x -> Reductions.norm(x, order, axes, keepDims));
+        return map(x -> conventions().norm(x, order, axes, keepDims));
     }
 
     @Override
@@ -626,12 +629,12 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray softmax(int axis) {
-        return map(x -> Reductions.softmax("Softmax", x, axis));
+        return map(x -> conventions().softmax("Softmax", x, axis));
     }
 
     @Override
     public NDArray logSoftmax(int axis) {
-        return map(x -> Reductions.softmax("LogSoftmax", x, axis));
+        return map(x -> conventions().softmax("LogSoftmax", x, axis));
     }
 
     // Matrices
@@ -643,17 +646,17 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray matMul(NDArray other) {
-        return zip(other, Products::matMul);
+        return zip(other, conventions()::matMul);
     }
 
     @Override
     public NDArray batchMatMul(NDArray other) {
-        return matMul(other);
+        return zip(other, Products::matMul);
     }
 
     @Override
     public NDArray batchDot(NDArray other) {
-        return matMul(other);
+        return zip(other, Products::matMul);
     }
 
     @Override
@@ -690,7 +693,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray squeeze(int[] axes) {
-        return map(x -> Shapes.squeeze(x, axes));
+        return map(x -> conventions().squeeze(x, axes));
     }
 
     @Override
@@ -743,12 +746,12 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDList split(long[] indices, int axis) {
-        return mapToList(x -> Shapes.split(x, indices, axis));
+        return mapToList(x -> conventions().split(x, indices, axis));
     }
 
     @Override
     public NDArray tile(long count) {
-        return map(x -> Shapes.repeatAll(x, count, true));
+        return map(x -> conventions().tile(x, count));
     }
 
     @Override
@@ -800,7 +803,8 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray take(NDManager manager, NDArray index) {
-        return PlateauNDManager.own(manager).make(scope -> Indexing.take(read(scope, this), read(scope, index)));
+        return PlateauNDManager.own(manager)
+                .make(inheritedFrom(this), scope -> Indexing.take(read(scope, this), read(scope, index)));
     }
 
     @Override
@@ -835,7 +839,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray argSort(int axis, boolean ascending) {
-        return map(x -> Sorting.order(x, axis, ascending));
+        return map(x -> conventions().order(x, axis, ascending));
     }
 
     @Override
@@ -845,7 +849,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray sort(int axis) {
-        return map(x -> Sorting.sort(x, axis));
+        return map(x -> conventions().sort(x, axis));
     }
 
     @Override
@@ -889,7 +893,7 @@ final class PlateauNDArray extends ManagedArray {
     }
 
     public NDArray diagonal() {
-        return diagonal(0);
+        return map(conventions()::diagonal);
     }
 
     public NDArray diagonal(int offset) {
@@ -961,12 +965,18 @@ final class PlateauNDArray extends ManagedArray {
         throw unsupported("stft");
     }
 
+    private int[] everyAxis() {
+        int[] axes = new int[getShape().dimension()];
+        Arrays.setAll(axes, axis -> axis);
+        return axes;
+    }
+
     private NDArray inFloats(String op) {
         return map(x -> Types.toFloat(x).call(op));
     }
 
     private NDArray named(NDArray copy) {
-        copy.setName(getName());
+        copy.setName(conventions().nameOfCopy(getName()));
         return copy;
     }
 

@@ -35,42 +35,42 @@ final class PlateauNDArrayEx implements NDArrayEx {
 
     @Override
     public NDArray rdiv(Number number) {
-        return array.map(Arithmetic.with(Arithmetic.swapped(Arithmetic.DIVIDE), number));
+        return array.zip(number, Arithmetic.swapped(array.conventions()::divide));
     }
 
     @Override
     public NDArray rdivi(Number number) {
-        return array.update(Arithmetic.with(Arithmetic.swapped(Arithmetic.DIVIDE), number));
+        return array.update(number, Arithmetic.swapped(array.conventions()::divide));
     }
 
     @Override
     public NDArray rdivi(NDArray other) {
-        return array.update(Arithmetic.with(Arithmetic.swapped(Arithmetic.DIVIDE), other));
+        return array.update(Arithmetic.with(Arithmetic.swapped(array.conventions()::divide), other));
     }
 
     @Override
     public NDArray rmod(Number number) {
-        return array.map(Arithmetic.with(Arithmetic.swapped(Arithmetic.MODULO), number));
+        return array.zip(number, Arithmetic.swapped(array.conventions()::modulo));
     }
 
     @Override
     public NDArray rmodi(Number number) {
-        return array.update(Arithmetic.with(Arithmetic.swapped(Arithmetic.MODULO), number));
+        return array.update(number, Arithmetic.swapped(array.conventions()::modulo));
     }
 
     @Override
     public NDArray rmodi(NDArray other) {
-        return array.update(Arithmetic.with(Arithmetic.swapped(Arithmetic.MODULO), other));
+        return array.update(Arithmetic.with(Arithmetic.swapped(array.conventions()::modulo), other));
     }
 
     @Override
     public NDArray rpow(Number number) {
-        return array.map(Arithmetic.with(Arithmetic.swapped(Arithmetic.POWER), number));
+        return array.zip(number, Arithmetic.swapped(Arithmetic.POWER));
     }
 
     @Override
     public NDArray rpowi(Number number) {
-        return array.update(Arithmetic.with(Arithmetic.swapped(Arithmetic.POWER), number));
+        return array.update(number, Arithmetic.swapped(Arithmetic.POWER));
     }
 
     @Override
@@ -88,9 +88,27 @@ final class PlateauNDArrayEx implements NDArrayEx {
         return array.map(x -> Shapes.concat(followedBy(x, others), axis));
     }
 
+    // Images
+
     @Override
     public NDArray resize(int width, int height, int interpolation) {
-        return array.map(x -> Images.resize(x, width, height, interpolation));
+        Conventions conventions = array.conventions();
+        if (conventions == Conventions.PYTORCH) {
+            array.getManager().hasResizedAtCentres = true;
+        }
+        return array.map(x -> conventions.resize(x, width, height, interpolation));
+    }
+
+    @Override
+    public NDArray toTensor() {
+        return array.map(array.conventions()::toTensor);
+    }
+
+    /** DJL has checked the layout against the manager's engine, so the manager decides and not the array. */
+    @Override
+    public NDArray normalize(float[] mean, float[] deviation) {
+        int channelAxis = array.getManager().conventions().channelAxis();
+        return array.map(x -> Images.normalize(x, mean, deviation, channelAxis));
     }
 
     // Activations
@@ -398,7 +416,7 @@ final class PlateauNDArrayEx implements NDArrayEx {
 
     private static NDList layer(NDArray input, UnaryOperator<Value> function) {
         return new NDList(PlateauNDManager.own(input.getManager())
-                .make(scope -> function.apply(ManagedArray.read(scope, input))));
+                .make(ManagedArray.inheritedFrom(input), scope -> function.apply(ManagedArray.read(scope, input))));
     }
 
     /** Reads another array into the scope of {@code x}. */

@@ -4,7 +4,6 @@ import static dev.plateau.djl.Failures.require;
 import static dev.plateau.djl.Failures.unsupported;
 
 import ai.djl.Device;
-import ai.djl.engine.Engine;
 import ai.djl.ndarray.BaseNDManager;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
@@ -16,6 +15,7 @@ import ai.djl.util.PairList;
 import dev.plateau.DType;
 import dev.plateau.InternalEager;
 import dev.plateau.InternalEager.Value;
+import dev.plateau.djl.Draws.Distribution;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,12 +31,38 @@ import java.util.function.Function;
 
 /** Makes arrays, and closes those that are still in use when it is closed. */
 class PlateauNDManager extends BaseNDManager {
-    static final PlateauNDManager ROOT = new Root();
-
     private final Members members = new Members();
+
+    /** Whether an image here was resized under PyTorch's conventions, which is of concern to a SavedModel. */
+    volatile boolean hasResizedAtCentres;
 
     private PlateauNDManager(NDManager parent) {
         super(parent, Device.cpu());
+    }
+
+    /** The manager at the top of an engine's tree. It keeps nothing alive. */
+    static PlateauNDManager newRoot(PlateauEngine engine) {
+        // The base class's constructor asks for the engine. A captured variable is set by then, and a field is not.
+        final class Root extends PlateauNDManager implements SystemNDManager {
+            Root() {
+                super(null);
+            }
+
+            @Override
+            PlateauEngine home() {
+                return engine;
+            }
+
+            @Override
+            void addMember(ManagedArray array) {}
+
+            @Override
+            public void attachUncappedInternal(String resourceId, AutoCloseable resource) {}
+
+            @Override
+            public void detachInternal(String resourceId) {}
+        }
+        return new Root();
     }
 
     static PlateauNDManager own(NDManager manager) {
@@ -50,13 +76,31 @@ class PlateauNDManager extends BaseNDManager {
         }
     }
 
-    final NDArray make(Function<InternalEager, Value> function) {
-        return Scopes.compute(scope -> adopt(function.apply(scope)));
+    /** The engine whose tree this manager is in. */
+    PlateauEngine home() {
+        return ((PlateauNDManager) parent).home();
     }
 
-    final NDArray adopt(Value value) {
+    /** Puts a base manager, with all below it, in the tree of another engine. */
+    final void moveTo(PlateauEngine engine) {
+        parent = engine.root;
+    }
+
+    final Conventions conventions() {
+        return getEngine().conventions;
+    }
+
+    final NDArray make(Function<InternalEager, Value> function) {
+        return make(Conventions.PYTORCH, function);
+    }
+
+    final NDArray make(Conventions inherited, Function<InternalEager, Value> function) {
+        return Scopes.compute(scope -> adopt(inherited, function.apply(scope)));
+    }
+
+    final NDArray adopt(Conventions inherited, Value value) {
         checkAccepts(true);
-        return enlist(new PlateauNDArray(new Cell(value), true));
+        return enlist(new PlateauNDArray(new Cell(value), true, inherited));
     }
 
     final NDArray enlist(PlateauNDArray array) {
@@ -86,8 +130,8 @@ class PlateauNDManager extends BaseNDManager {
     }
 
     @Override
-    public final Engine getEngine() {
-        return PlateauEngine.INSTANCE;
+    public final PlateauEngine getEngine() {
+        return PlateauPredictor.isUnderTensorFlow() ? PlateauEngine.TENSORFLOW : home();
     }
 
     @Override
@@ -116,9 +160,10 @@ class PlateauNDManager extends BaseNDManager {
         return ByteBuffer.allocateDirect(capacity).order(ByteOrder.nativeOrder());
     }
 
+    /** An array with other conventions counts as one of another engine. */
     @Override
     public NDArray from(NDArray array) {
-        if (array == null || array instanceof ManagedArray) {
+        if (array == null || (array instanceof ManagedArray && ((ManagedArray) array).conventions() == conventions())) {
             return array;
         }
         NDArray copy = make(scope -> ManagedArray.read(scope, array));
@@ -158,7 +203,8 @@ class PlateauNDManager extends BaseNDManager {
 
     @Override
     public NDArray full(Shape shape, int value) {
-        return make(scope -> Creation.full(scope, DType.INT32, shape.getShape(), value));
+        return make(scope -> Creation.full(
+                scope, DType.INT32, shape.getShape(), conventions().argument(value)));
     }
 
     @Override
@@ -168,17 +214,19 @@ class PlateauNDManager extends BaseNDManager {
 
     @Override
     public NDArray arange(int start, int stop, int step, DataType dataType) {
-        return make(scope -> Creation.range(scope, Types.toNative(dataType), start, stop, step));
+        Conventions rules = conventions();
+        return make(scope -> rules.range(
+                scope, Types.toNative(dataType), rules.argument(start), rules.argument(stop), rules.argument(step)));
     }
 
     @Override
     public NDArray arange(float start, float stop, float step, DataType dataType) {
-        return make(scope -> Creation.range(scope, Types.toNative(dataType), start, stop, step));
+        return make(scope -> conventions().range(scope, Types.toNative(dataType), start, stop, step));
     }
 
     @Override
     public NDArray linspace(float start, float stop, int count, boolean endpoint) {
-        return make(scope -> Creation.linspace(scope, start, stop, count, endpoint));
+        return make(scope -> conventions().linspace(scope, start, stop, count, endpoint));
     }
 
     @Override
@@ -198,23 +246,17 @@ class PlateauNDManager extends BaseNDManager {
 
     @Override
     public NDArray randomUniform(float low, float high, Shape shape, DataType dataType) {
-        return make(scope -> Draws.uniform(scope, Types.toNative(dataType), shape.getShape())
-                .call("Mul", high - low)
-                .call("AddV2", low));
+        return draw(Distribution.UNIFORM, low, high - low, shape, dataType);
     }
 
     @Override
     public NDArray randomNormal(float mean, float deviation, Shape shape, DataType dataType) {
-        return make(scope -> Draws.normal(scope, Types.toNative(dataType), shape.getShape())
-                .call("Mul", deviation)
-                .call("AddV2", mean));
+        return draw(Distribution.NORMAL, mean, deviation, shape, dataType);
     }
 
     @Override
     public NDArray truncatedNormal(float mean, float deviation, Shape shape, DataType dataType) {
-        return make(scope -> Draws.truncatedNormal(scope, Types.toNative(dataType), shape.getShape())
-                .call("Mul", deviation)
-                .call("AddV2", mean));
+        return draw(Distribution.TRUNCATED_NORMAL, mean, deviation, shape, dataType);
     }
 
     // Left out
@@ -284,23 +326,14 @@ class PlateauNDManager extends BaseNDManager {
         throw unsupported("invoke");
     }
 
-    private static IllegalStateException closedAlready() {
-        return new IllegalStateException("the NDManager has been closed");
+    private NDArray draw(Distribution distribution, float offset, float scale, Shape shape, DataType dataType) {
+        return make(scope -> conventions()
+                .draw(scope, distribution, Types.toNative(dataType), shape.getShape())
+                .call("Mul", scale)
+                .call("AddV2", offset));
     }
 
-    /** The parent of the base managers, and the manager of detached arrays. It keeps none of them alive. */
-    private static final class Root extends PlateauNDManager implements SystemNDManager {
-        Root() {
-            super(null);
-        }
-
-        @Override
-        void addMember(ManagedArray array) {}
-
-        @Override
-        public void attachUncappedInternal(String resourceId, AutoCloseable resource) {}
-
-        @Override
-        public void detachInternal(String resourceId) {}
+    private static IllegalStateException closedAlready() {
+        return new IllegalStateException("the NDManager has been closed");
     }
 }

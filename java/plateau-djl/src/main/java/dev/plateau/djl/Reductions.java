@@ -22,18 +22,23 @@ final class Reductions {
         return reduce(op, x, axes, keepDims);
     }
 
+    /** Points at a NaN if there is one, since that is what max and min give. */
     static Value positionOfExtreme(String op, Value x, int axis) {
+        Value position = positionAmongNumbers(op, x, axis);
+        if (!Sorting.mayHaveNaN(x)) {
+            return position;
+        }
+        Value isNaN = x.call("IsNan");
+        return reduce("Any", isNaN, new int[] {axis}, false)
+                .call("SelectV2", positionAmongNumbers("ArgMax", isNaN, axis), position);
+    }
+
+    /** The ops pass over a NaN. */
+    static Value positionAmongNumbers(String op, Value x, int axis) {
         Value array = Shapes.atLeastVector(x.dtype() == DType.BOOL ? Types.widen(x) : x);
         int at = Shapes.axis(axis, array.rank());
         require(array.dim(at) > 0, "there is no extreme along axis %d of %s", axis, x);
-        Value along = x.scope().scalar(DType.INT32, at);
-        Value position = array.call(op, along);
-        if (!Sorting.mayHaveNaN(array)) {
-            return position;
-        }
-        // The ops pass over a NaN, though it is what max and min give.
-        Value isNaN = array.call("IsNan");
-        return isNaN.call("Any", along).call("SelectV2", Types.widen(isNaN).call("ArgMax", along), position);
+        return array.call(op, x.scope().scalar(DType.INT32, at));
     }
 
     static Value scan(String op, Value x, int axis) {

@@ -23,27 +23,36 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One signature of a SavedModel, with the options and the order of DJL's TensorFlow engine. Safe on any thread. */
 final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable {
     private static final String DEFAULT_KEY = "serving_default";
+    private static final String RESIZED_AT_CENTRES =
+            "an input of a SavedModel comes from a manager that resized an image as PyTorch does; for the pixels of DJL's TensorFlow engine, resize in the translator or on NDManager.newBaseManager(\"TensorFlow\"), or set ai.djl.default_engine=TensorFlow";
     private static final Logger LOGGER = LoggerFactory.getLogger(SavedModelBlock.class);
 
     private final dev.plateau.Model model;
     private final String key;
+    /** Those of the engine that loaded the model, by the name that the user gave it. */
+    private final Conventions conventions;
+
     private final PairList<String, Shape> inputs;
     private final PairList<String, Shape> outputs;
+    private final AtomicBoolean hasWarned = new AtomicBoolean();
 
-    private SavedModelBlock(dev.plateau.Model model, Signature signature) {
+    private SavedModelBlock(dev.plateau.Model model, Signature signature, Conventions conventions) {
         this.model = model;
+        this.conventions = conventions;
         key = signature.key();
         inputs = describe(signature.inputs());
         outputs = describe(signature.outputs());
     }
 
-    static SavedModelBlock load(Path folder, Map<String, ?> options) throws MalformedModelException {
+    static SavedModelBlock load(Path folder, Map<String, ?> options, Conventions conventions)
+            throws MalformedModelException {
         dev.plateau.Model model;
         try {
             model = dev.plateau.Model.load(folder, toSessionOptions(options));
@@ -54,7 +63,8 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
             throw new MalformedModelException(e.getMessage(), e);
         }
         try {
-            return new SavedModelBlock(model, choose(model.signatures(), options.get("SignatureDefKey"), folder));
+            return new SavedModelBlock(
+                    model, choose(model.signatures(), options.get("SignatureDefKey"), folder), conventions);
         } catch (MalformedModelException e) {
             model.close();
             throw e;
@@ -85,6 +95,7 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
             ParameterStore store, NDList arrays, boolean training, PairList<String, Object> params) {
         require(!arrays.isEmpty(), "expected the inputs %s, got none", inputs.keys());
         PlateauNDManager manager = PlateauNDManager.own(arrays.getManager());
+        arrays.forEach(this::checkResizing);
         return Scopes.unrecorded(scope -> {
             Map<String, Tensor> feeds = new HashMap<>();
             Map<String, Tensor> results = Collections.emptyMap();
@@ -97,7 +108,7 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
                 results = model.call(key, feeds);
                 NDList list = new NDList(outputs.size());
                 for (String output : outputs.keys()) {
-                    NDArray array = manager.adopt(scope.copyOf(results.get(output)));
+                    NDArray array = manager.adopt(conventions, scope.copyOf(results.get(output)));
                     array.setName(output);
                     list.add(array);
                 }
@@ -145,6 +156,19 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
         model.close();
     }
 
+    /**
+     * An image that was resized before the prediction has the right shape, so nothing else would give it away. A program
+     * that names the engine "TensorFlow" surely expects that engine's pixels. Any other program may want PyTorch's.
+     */
+    private void checkResizing(NDArray input) {
+        if (input instanceof ManagedArray && ((ManagedArray) input).getManager().hasResizedAtCentres) {
+            require(conventions == Conventions.PYTORCH, RESIZED_AT_CENTRES);
+            if (!hasWarned.getAndSet(true)) {
+                LOGGER.warn(RESIZED_AT_CENTRES);
+            }
+        }
+    }
+
     private String keyOf(NDArray array, int position) {
         String name = array.getName();
         if (name != null && !name.isEmpty()) {
@@ -167,7 +191,7 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
     private static SessionOptions toSessionOptions(Map<String, ?> options) throws MalformedModelException {
         SessionOptions session =
                 new SessionOptions().maxThreads(Integer.getInteger("ai.djl.tensorflow.num_intraop_threads", 0));
-        Object tags = options.containsKey("Tags") ? options.get("Tags") : "serve";
+        Object tags = options.get("Tags") != null ? options.get("Tags") : "serve";
         if (tags instanceof String[]) {
             session.tags((String[]) tags);
         } else {

@@ -15,7 +15,6 @@ import dev.plateau.InternalEager.Value;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.LongStream;
 
 /** What an {@link NDIndex} selects of one value: first its slices and fixed indices, then its arrays, as in PyTorch. */
 final class Selection {
@@ -146,11 +145,7 @@ final class Selection {
 
     /** Broadcasts, or adds and drops axes of length 1. */
     private static Value fit(Value values, long[] shape) {
-        boolean isSame = Arrays.equals(withoutOnes(values.shape()), withoutOnes(shape));
+        boolean isSame = Arrays.equals(Shapes.withoutOnes(values.shape()), Shapes.withoutOnes(shape));
         return isSame ? Shapes.reshape(values, shape) : Shapes.broadcast(values, shape);
-    }
-
-    private static long[] withoutOnes(long[] shape) {
-        return LongStream.of(shape).filter(dim -> dim != 1).toArray();
     }
 }

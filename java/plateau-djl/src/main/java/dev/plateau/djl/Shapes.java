@@ -103,6 +103,15 @@ final class Shapes {
         return x.rank() == 0 ? x : reshape(x, shape);
     }
 
+    /** Drops every axis of length 1. */
+    static Value squeeze(Value x) {
+        return reshape(x, withoutOnes(x.shape()));
+    }
+
+    static long[] withoutOnes(long[] shape) {
+        return LongStream.of(shape).filter(dim -> dim != 1).toArray();
+    }
+
     /** A dimension of -1 stays as it is. */
     static Value broadcast(Value x, long... shape) {
         long[] target = shape.clone();

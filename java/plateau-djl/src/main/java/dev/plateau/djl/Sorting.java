@@ -78,7 +78,8 @@ final class Sorting {
                 Indexing.take(found.get(2), order));
     }
 
-    private static Value orderRows(Value rows, boolean ascending) {
+    /** Along the last axis, with NaN as the smallest. */
+    static Value orderRows(Value rows, boolean ascending) {
         long width = rows.dim(rows.rank() - 1);
         if (ascending) { // Reversing both before and after keeps equal elements in their order.
             Value fromEnd = Shapes.flip(orderRows(Shapes.flip(rows, -1), false), -1);

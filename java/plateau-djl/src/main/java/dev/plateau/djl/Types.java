@@ -104,7 +104,7 @@ final class Types {
         return number >> (bits - 1) == number >> (Long.SIZE - 1);
     }
 
-    private static boolean isUnsigned(DType dtype) {
+    static boolean isUnsigned(DType dtype) {
         return toDjl(dtype).getFormat() == DataType.Format.UINT;
     }
 
