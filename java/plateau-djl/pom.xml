@@ -33,6 +33,12 @@
       <version>${djl.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>2.0.16</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <profiles>
@@ -61,6 +67,34 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- Adds DJL's TensorFlow engine and native libraries that suit it, for TensorFlowCases. -->
+    <profile>
+      <id>tensorflow</id>
+      <properties>
+        <djl.api.version>0.36.0</djl.api.version>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>ai.djl.tensorflow</groupId>
+          <artifactId>tensorflow-engine</artifactId>
+          <version>${djl.api.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.tensorflow</groupId>
+          <artifactId>tensorflow-core-native</artifactId>
+          <version>1.1.0</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 
   <build>
@@ -74,6 +108,9 @@
             <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
             <DJL_CACHE_DIR>${project.build.directory}/djl-cache</DJL_CACHE_DIR>
           </environmentVariables>
+          <systemPropertyVariables>
+            <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>
