@@ -17,7 +17,7 @@ set_target_properties(plateau_compat PROPERTIES INSTALL_RPATH $ORIGIN/..)
 install(TARGETS plateau_compat LIBRARY DESTINATION ${compat_folder})
 install(FILES ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so
               ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so.2 DESTINATION ${compat_folder})
-install(FILES CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
 # These libraries are compiled in, so no package that Plateau depends on brings their notices.
 foreach(package libboost1.81-dev libcli11-dev libfast-float-dev libhighwayhash-dev libhwy-dev libprotozero-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/output.h"
+#include "io/result_writer.h"
 #include "io/text.h"
 #include "memory/byte_size.h"
 
@@ -18,6 +19,7 @@ struct SignatureView {
   bool runs;
   std::vector<Field> fields;
   std::string sample;
+  bool needs_whole_outputs = false;
   std::optional<Error> problem;  // Why no sample runs. There may still be one that shows the form.
 };
 
@@ -30,6 +32,17 @@ struct ModelView {
   std::vector<std::string> final_nodes;
 };
 
+bool ResultsFitRows(const Signature& signature, const Batch& batch) {
+  const std::vector<Tensor> results = RunBatch(signature, batch);
+  try {
+    std::string text;
+    ResultWriter(OutputFormat::kJsonLines, signature.definition()).Write(batch, results, text);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 SignatureView ViewSignature(const Signature& signature, const ModelChoice& choice) {
   const Verdict verdict = signature.verdict();
   SignatureView view{.signature = &signature, .choice = choice, .runs = verdict.runs(), .problem = verdict.ToError()};
@@ -38,7 +51,9 @@ SignatureView ViewSignature(const Signature& signature, const ModelChoice& choic
     view.fields.assign(schema.fields().begin(), schema.fields().end());
     if (view.problem) return view;
     view.sample = RequestGenerator::Outline(schema);
-    view.sample = RequestGenerator(signature, schema).Json(1, 0);
+    const RequestGenerator generator(signature, schema);
+    view.sample = generator.Json(1, 0);
+    view.needs_whole_outputs = !schema.inputs().empty() && !ResultsFitRows(signature, generator.Generate(1, 0));
   } catch (const Error& error) {
     if (!view.problem) view.problem = error;
   }
@@ -66,18 +81,19 @@ void PrintSignature(const SignatureView& view) {
         FormatTable(rows, "llllll", "  "));
 
   const std::string arguments = Visible(view.choice.ToArguments());
+  const std::string run = "plateau run " + arguments + (view.needs_whole_outputs ? " --whole-outputs" : "");
   if (view.problem) {
     Print("  {}\n{}", view.runs ? "No sample request:" : "It cannot run:", Indented(view.problem->what(), "    "));
     if (!view.sample.empty() && view.sample.size() <= kLongestSampleShown)
       Print("  A request has this form:\n    {}\n", view.sample);
   } else if (definition.inputs.empty()) {
-    Print("  Try it:\n    plateau run {}\n", arguments);
+    Print("  Try it:\n    {}\n", run);
   } else if (view.sample.size() <= kLongestSampleShown) {
     // Some shells' echo would take the backslashes for its own.
     const std::string_view print = view.sample.find('\\') == std::string::npos ? "echo" : "printf %s";
-    Print("  Try it:\n    {} {} | plateau run {} --input -\n", print, ShellQuote(view.sample), arguments);
+    Print("  Try it:\n    {} {} | {} --input -\n", print, ShellQuote(view.sample), run);
   } else {
-    Print("  Try it:\n    plateau show {0} --sample | plateau run {0} --input -\n", arguments);
+    Print("  Try it:\n    plateau show {} --sample | {} --input -\n", arguments, run);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "tests/cli/models.h"
 #include "tests/cli/shell.h"
+#include "tests/support/model_text.h"
 #include "tests/support/working_folder.h"
 
 namespace plateau::core {
@@ -45,6 +46,18 @@ TEST_F(Commands, TheSampleThatShowPrintsRunsWhenPasted) {
     EXPECT_EQ(pasted.status, 0) << pasted.err;
     EXPECT_THAT(pasted.out, testing::MatchesRegex("\\{\".*\\}\n")) << model;
   }
+}
+
+TEST_F(Commands, AnOutputThatHasNoRowsIsWrittenWholeForEachRow) {
+  test::ModelText g;
+  g.Signature("distinct", {g.Placeholder("x")}, {g.FloatOp("y", "Unique", {"x"})});
+  g.Signature("padded", {"x"}, {g.FloatOp("z", "AddV2", {"x", g.Constant("steps", {2}, {10, 20})})});
+  g.Save("model");
+  const std::string run = R"(printf '1\n2\n' | plateau run model --input - --input-format jsonl --signature )";
+  EXPECT_EQ(Shell(run + "distinct").out, "{\"y\":[1.0]}\n{\"y\":[2.0]}\n");
+  EXPECT_EQ(Shell(run + "padded --whole-outputs").out, "{\"z\":[11.0,21.0]}\n{\"z\":[12.0,22.0]}\n");
+  EXPECT_THAT(Shell(run + "padded --batch-size 1").err, HasSubstr("use --whole-outputs"));
+  EXPECT_EQ(Shell("plateau show model --signature padded | grep 'plateau run' | sh").status, 0);
 }
 
 TEST_F(Commands, ShowDescribesTheModel) {

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "format/proto_writer.h"
 #include "tests/server/server_fixture.h"
+#include "tests/support/model_text.h"
 
 namespace plateau::core {
 namespace {
@@ -95,6 +96,60 @@ TEST_F(Versions, AHalfCopiedCheckpointIsNotServed) {
                                                     "rating": 4.7, "query_match": 0.93}]})")
                   .body,
               HasSubstr(R"("click":0.7624)"));
+}
+
+TEST_F(Versions, OneWhoseVariableNothingFillsIsNotServed) {
+  AddVersion(1);
+  Start();
+  test::ModelText g;
+  const std::string x = g.Placeholder("x");
+  g.Signature("serving_default", {x}, {g.FloatOp("y", "Mul", {x, g.Variable("factor", x) + "/read"})});
+  g.Save("m/2");
+  EXPECT_TRUE(StatusSays(2, "the variable 'factor'"));
+  EXPECT_EQ(ServingVersion(), 1);
+}
+
+TEST_F(Versions, AVocabularyThatIsCutShortInPlaceLeavesTheWholeOneServing) {
+  test::ModelText g;
+  g.Signature("serving_default", {g.Placeholder("x", "DT_STRING")}, {g.Vocabulary("ids", g.Asset("words.txt"), "x")});
+  g.InitOp("ids/fill");
+  g.Save("m/1");
+  Replace("m/1/assets/words.txt", "apple\nriver\nstone\n");
+  Start();
+  const auto id_of_stone = [&] { return Ask(kPredictRoute, R"({"instances": ["stone"]})").body; };
+  Replace("m/1/assets/words.txt", "apple\n");
+  EXPECT_TRUE(Logs("words.txt had 18 bytes and now has 6"));
+  EXPECT_EQ(id_of_stone(), R"({"predictions":[2]})");
+
+  Replace("m/1/assets/words.txt", "apple\nriver\ncloud\nstone\n");
+  EXPECT_TRUE(Eventually([&] { return id_of_stone() == R"({"predictions":[3]})"; }));
+  Replace("next/assets/words.txt", "stone\n");
+  g.Save("next");
+  fs::rename("next", "m/2");
+  EXPECT_TRUE(Eventually([&] { return id_of_stone() == R"({"predictions":[0]})"; }));
+}
+
+TEST_F(Versions, TheBasePathMayBeAFileUrl) {
+  AddVersion(3);
+  Start({"--model_base_path=file://" + fs::absolute("m").string()});
+  EXPECT_EQ(ServingVersion(), 3);
+}
+
+TEST_F(Versions, AFailedLoadIsLoggedWhenOnlyErrorsAre) {
+  AddVersion(1);
+  Replace("m/2/saved_model.pb", UnrunnableModel());
+  setenv("TF_CPP_MIN_LOG_LEVEL", "2", /*overwrite=*/1);
+  Launch({});
+  unsetenv("TF_CPP_MIN_LOG_LEVEL");
+  EXPECT_TRUE(Logs("cannot load version 2"));
+  EXPECT_TRUE(Eventually([&] {
+    try {
+      return ServingVersion() == 1;
+    } catch (const Error&) {
+      return false;  // It does not listen yet.
+    }
+  }));
+  EXPECT_THAT(Log(), testing::Not(HasSubstr("loaded version")));
 }
 
 TEST_F(Versions, AnUnchangedFailureIsRetriedAsOftenAsAllowed) {

@@ -61,6 +61,13 @@ TEST_F(Verdicts, ChangeWhenTheHostRunsAnInitializer) {
   EXPECT_THAT(Obstacles(""), IsEmpty());
 }
 
+TEST_F(Verdicts, AdviseModelExportWhereAnObjectsVariableWasNotSaved) {
+  g.Signature("serving_default", {}, {g.Variable("seed_state", g.Constant("one", {1}, {1})) + "/read"});
+  g.AddObjectGraph();
+  Load();
+  EXPECT_THAT(Obstacles(""), ElementsAre(Is(Obstacle::Kind::kState, "model.export")));
+}
+
 TEST_F(Verdicts, AllowASignatureToFillWhatItReads) {
   g.Variable("last", g.Placeholder("x"));
   g.Signature("serving_default", {"x"}, {g.Node("again", "ReadVariableOp", {"last", "^last/assign"}, Floats("dtype"))});

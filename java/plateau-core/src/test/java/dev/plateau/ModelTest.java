@@ -5,11 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
 
 class ModelTest {
     private final Model model = Model.load(Ranker.PATH);
@@ -29,6 +34,9 @@ class ModelTest {
                 "StatefulPartitionedCall:1 FLOAT32[-1]",
                 signature.outputs().get("purchase").toString());
         assertFalse(signature.problem().isPresent());
+        assertEquals(signature, model.signature(""));
+        assertFalse(signature.inputs().get("price").hasDefault());
+        assertTrue(signature.outputs().get("purchase").hasRows());
         Ranker.check(model);
     }
 
@@ -70,6 +78,33 @@ class ModelTest {
         assertThrows(IllegalArgumentException.class, () -> Tensor.of(new int[0], 1L << 32, 1L << 32));
         assertThrows(IllegalArgumentException.class, () -> Tensor.of(new int[1], -1, -1));
         Ranker.check(model);
+    }
+
+    @Test
+    void aReadRootAllowsReadingAndNotWriting(@TempDir Path folder) throws IOException {
+        Path graph = Files.createDirectory(folder.resolve("model")).resolve("files.pbtxt");
+        String text = "node { name: 'path' op: 'Placeholder' attr { key: 'dtype' value { type: DT_STRING } } }"
+                + "node { name: 'read' op: 'ReadFile' input: 'path' }"
+                + "node { name: 'write' op: 'WriteFile' input: 'path' input: 'path' }";
+        Files.write(graph, text.getBytes(StandardCharsets.UTF_8));
+        Path data = Files.write(folder.resolve("data"), new byte[] {'a'});
+        Tensor path = Tensor.of(new String[] {data.toString()});
+        try (Model confined = Model.load(graph);
+                Model reader = Model.load(graph, new SessionOptions().allowReading(folder))) {
+            fails(PlateauException.Code.PERMISSION_DENIED, "data", () -> read(confined, path));
+            assertEquals("a", read(reader, path));
+            Call write = new Call(reader.session().graph()).feed("path").target("write");
+            try (SessionCallable callable = reader.session().callable(write)) {
+                fails(PlateauException.Code.PERMISSION_DENIED, "data", () -> callable.run(path));
+            }
+        }
+    }
+
+    private static String read(Model model, Tensor path) {
+        Call call = new Call(model.session().graph()).feed("path").fetch("read");
+        try (SessionCallable callable = model.session().callable(call)) {
+            return callable.run(path).get(0).toStrings()[0];
+        }
     }
 
     @Test

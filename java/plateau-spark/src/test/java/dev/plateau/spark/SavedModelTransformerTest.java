@@ -120,6 +120,19 @@ class SavedModelTransformerTest {
     }
 
     @Test
+    void anOutputWithoutRowsIsAnArrayOfEachRowsOwn() throws IOException {
+        Dataset<Row> scored = new TextModel()
+                .input("x", "STRING", -1)
+                .input("separator", "STRING")
+                .node("split", "StringSplitV2", "", "x", "separator")
+                .node("words", "Identity", TextModel.type("T", "STRING"), "split:1")
+                .output("y", "words", "STRING", -1)
+                .saveIn(folder)
+                .transform(column("'a b', 'c'").selectExpr("x", "' ' as separator"));
+        assertEquals("[a, b]; [c]", show(scored, "y"));
+    }
+
+    @Test
     void rowsThatTheModelRefusesAreFoundInTheirBatch() throws IOException {
         SavedModelTransformer parser = new TextModel()
                 .input("x", "STRING", -1)
