@@ -13,7 +13,8 @@ constexpr FieldSchema kSavedModel[] = {
 constexpr FieldSchema kMetaGraphDef[] = {
     {"meta_info_def", 1, kMessage, "MetaInfoDef"}, {"graph_def", 2, kMessage, "GraphDef"},
     {"saver_def", 3, kMessage, "SaverDef"}, {"collection_def", 4, kMessage, "CollectionEntry"},
-    {"signature_def", 5, kMessage, "SignatureEntry"}, {"asset_file_def", 6, kMessage, "AssetFileDef"}};
+    {"signature_def", 5, kMessage, "SignatureEntry"}, {"asset_file_def", 6, kMessage, "AssetFileDef"},
+    {"object_graph_def", 7, kMessage, "SavedObjectGraph"}};
 constexpr FieldSchema kMetaInfoDef[] = {
     {"meta_graph_version", 1, kBytes}, {"tags", 4, kBytes}, {"tensorflow_version", 5, kBytes},
     {"tensorflow_git_version", 6, kBytes}, {"stripped_default_attrs", 7, kBool}};
@@ -90,6 +91,7 @@ constexpr MessageSchema kMessages[] = {
     {"SavedModel", kSavedModel, MessageSchema::kRefused},
     {"MetaGraphDef", kMetaGraphDef},
     {"MetaInfoDef", kMetaInfoDef},
+    {"SavedObjectGraph", {}},  // Only its presence counts.
     {"SaverDef", kSaverDef},
     {"CollectionEntry", kCollectionEntry, MessageSchema::kRefused},
     {"CollectionDef", kCollectionDef},
