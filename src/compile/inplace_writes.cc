@@ -53,7 +53,8 @@ class WriteFollower {
     // Only now, because the new edges would hide races.
     for (const auto& [node, i, write] : stale_inputs_) {
       IrNode* source = std::exchange(node->inputs[i], write->output()).node;
-      if (source->Has(kForwardsInputs)) node->controls.push_back(source);  // It may wait for more than its input.
+      const bool waits_for_more = !source->controls.empty() || source->inputs.size() > 1;
+      if (source->Has(kForwardsInputs) && waits_for_more) node->controls.push_back(source);
     }
     for (Value& result : graph.results) {
       if (IrNode* write = memories_[ViewOf(result).origin].last_write) result = write->output();

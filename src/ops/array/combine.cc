@@ -1,6 +1,7 @@
 #include "ops/array/combine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "base/complex.h"
@@ -30,8 +31,10 @@ T Apply(T a, T b) {
     return static_cast<T>(a / b);
   } else if constexpr (kHow == Combine::kMin || kHow == Combine::kMax) {
     return kHow == Combine::kMin ? std::min(a, b) : std::max(a, b);
-  } else {
+  } else if constexpr (kHow == Combine::kMinOrNew || kHow == Combine::kMaxOrNew) {
     return kHow == Combine::kMinOrNew ? std::min(b, a) : std::max(b, a);
+  } else {
+    return std::isnan(a) ? a : kHow == Combine::kMinOrNaN ? std::min(b, a) : std::max(b, a);
   }
 }
 
@@ -93,9 +96,11 @@ Loop FindLoop(Combine how, DType dtype) {
       if constexpr (!std::is_integral_v<T>) {
         if (how == Combine::kMinOrNew) return CombineAll<Combine::kMinOrNew, T>;
         if (how == Combine::kMaxOrNew) return CombineAll<Combine::kMaxOrNew, T>;
+        if (how == Combine::kMinOrNaN) return CombineAll<Combine::kMinOrNaN, T>;
+        if (how == Combine::kMaxOrNaN) return CombineAll<Combine::kMaxOrNaN, T>;
       }
-      if (how == Combine::kMin || how == Combine::kMinOrNew) return CombineAll<Combine::kMin, T>;
-      if (how == Combine::kMax || how == Combine::kMaxOrNew) return CombineAll<Combine::kMax, T>;
+      if (how == Combine::kMin || how == Combine::kMinOrNew || how == Combine::kMinOrNaN) return CombineAll<Combine::kMin, T>;
+      if (how == Combine::kMax || how == Combine::kMaxOrNew || how == Combine::kMaxOrNaN) return CombineAll<Combine::kMax, T>;
     }
     ThrowUnsupportedDType(dtype);
   });

@@ -8,9 +8,22 @@
 
 namespace plateau::core {
 
-// Where either value is NaN, kMin and kMax keep the one that was there, as TensorFlow's scatters do. The last two take
-// the new one, as its reductions do.
-enum class Combine : uint8_t { kAssign, kAdd, kSubtract, kMultiply, kDivide, kMin, kMax, kMinOrNew, kMaxOrNew };
+enum class Combine : uint8_t {
+  kAssign,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  // Where either value is NaN, these keep the one that was there, as TensorFlow's scatters do.
+  kMin,
+  kMax,
+  // These take the new one, as its reductions do.
+  kMinOrNew,
+  kMaxOrNew,
+  // These give NaN, as its ops on two sparse tensors do.
+  kMinOrNaN,
+  kMaxOrNaN,
+};
 
 // Throws UNIMPLEMENTED unless CombineRows takes this dtype.
 void RequireCombinable(Combine how, DType dtype);

@@ -180,11 +180,11 @@ constexpr OpDef kOps[] = {
     {"SparseSparseMaximum",
      "a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: int64 -> output_indices: "
      "int64, output_values: T",
-     PrepareSparseSparse<kMax>},
+     PrepareSparseSparse<kMaxOrNaN>},
     {"SparseSparseMinimum",
      "a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: int64 -> output_indices: "
      "int64, output_values: T",
-     PrepareSparseSparse<kMin>},
+     PrepareSparseSparse<kMinOrNaN>},
     {"SparseDenseCwiseAdd", "sp_indices: int64, sp_values: T, sp_shape: int64, dense: T -> output: T",
      PrepareSparseDense<kAdd>},
     {"SparseDenseCwiseMul", "sp_indices: int64, sp_values: T, sp_shape: int64, dense: T -> output: T",
