@@ -21,6 +21,9 @@ endfunction()
 plateau_objects(plateau_core
   src/base/*.cc src/simd/*.cc src/memory/*.cc src/tensor/*.cc src/format/*.cc src/graph/*.cc src/resource/*.cc
   src/ops/*.cc src/exec/*.cc src/compile/*.cc src/session/*.cc)
+# src/base/fork.cc says why.
+set(wrap_static_guards -Wl,--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
+target_link_options(plateau_core INTERFACE ${wrap_static_guards})
 
 plateau_objects(plateau_eager src/eager/*.cc)
 plateau_objects(plateau_api src/api/*.cc compat/impl/*.cc)
@@ -43,6 +46,7 @@ set_property(SOURCE src/api/regex_module.cc PROPERTY COMPILE_DEFINITIONS PLATEAU
 plateau_shared_library(plateau ${PROJECT_SOURCE_DIR}/src/api/exports.map
   $<FILTER:$<TARGET_OBJECTS:plateau_core>,EXCLUDE,regex_engine.cc>)
 target_link_libraries(plateau PRIVATE plateau_api plateau_dependencies)
+target_link_options(plateau PRIVATE ${wrap_static_guards})
 add_dependencies(plateau plateau_regex)
 target_include_directories(plateau
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

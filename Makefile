@@ -6,7 +6,7 @@ TF_PYTHON ?= python3
 # For each fuzzer.
 FUZZ_SECONDS ?= 600
 
-.PHONY: all configure corpus demo packages test test-docs test-sanitized lint format conform drift fuzz bench check-long oracle-fresh ops-doc clean help
+.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench check-long oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -34,6 +34,11 @@ test-docs: server java-classpath ## Run or compile each example of the manual
 test-sanitized: ## The same under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(MAKE) test BUILD=$(BUILD)-asan CMAKE_FLAGS=-DPLATEAU_SANITIZE=address,undefined
 
+test-threads: ## Run the tests that use threads under ThreadSanitizer
+	@$(MAKE) configure BUILD=$(BUILD)-tsan CMAKE_FLAGS=-DPLATEAU_SANITIZE=thread
+	@cmake --build $(BUILD)-tsan --target base_test memory_test session_test data_test
+	ctest --test-dir $(BUILD)-tsan --output-on-failure --parallel 2 --tests-regex '^(base|memory|session|data)$$'
+
 lint: configure ## Check the format, the layers, and what clang-tidy, ruff, mypy and shellcheck find
 	@tools/lint $(BUILD)
 
@@ -50,11 +55,8 @@ conform: corpus all ## Replay the corpus in ../shared, with the optimiser on and
 drift: corpus all ## Measure memory under the call patterns in ../shared
 	../shared/tools/drift $(BUILD)/lib/compat/libtensorflow.so.2
 
-check-long: corpus check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and threads under ThreadSanitizer
+check-long: corpus check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
-	@$(MAKE) configure BUILD=$(BUILD)-tsan CMAKE_FLAGS=-DPLATEAU_SANITIZE=thread
-	@cmake --build $(BUILD)-tsan --target base_test memory_test session_test data_test
-	ctest --test-dir $(BUILD)-tsan --output-on-failure --tests-regex '^(base|memory|session|data)$$'
 
 fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
 	@tools/install-packages clang-16 libclang-rt-16-dev llvm-16

@@ -36,7 +36,7 @@ VALUE_TYPES = """
 """
 # These know nothing of models: text, time, logs, files and wire formats.
 PLUMBING = """
-    base/cgroup base/deadline base/local_path base/log base/text
+    base/cgroup base/deadline base/local_path base/log base/mutex base/fork base/pace base/signal base/text
     format/base64 format/file format/inflater format/input_file format/proto_reader format/proto_writer
     format/tensor_proto format/text_format format/text_schema format/tfrecord
 """

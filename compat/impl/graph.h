@@ -2,8 +2,8 @@
 
 #include <deque>
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "compat/impl/entry_points.h"
 #include "session/node_view.h"
 
@@ -41,7 +41,7 @@ class Operations {
 
  private:
   const std::shared_ptr<SharedGraph> graph_ = std::make_shared<SharedGraph>();
-  std::mutex mutex_;
+  core::Mutex mutex_;
   std::deque<TF_Operation> operations_;
 };
 

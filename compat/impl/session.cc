@@ -97,7 +97,7 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options, const
 }
 
 void TF_CloseSession(TF_Session* session, TF_Status* status) noexcept {
-  Guard(status, [&] { Required(session, "the session").model.session().Close(); });
+  Guard(status, [&] { Required(session, "the session").model.session().CancelAndClose(); });
 }
 
 void TF_DeleteSession(TF_Session* session, TF_Status* status) noexcept {

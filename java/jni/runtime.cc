@@ -35,6 +35,10 @@ PLATEAU_JNI(jlong, smallestLimit) {
   });
 }
 
+PLATEAU_JNI(jlong, room) {
+  return Guard(env, [] { return ToLong(RoomBeforeALimit()); });
+}
+
 PLATEAU_JNI(jlong, callerTensorBytes) {
   return Guard(env, [] { return ToLong(Budget::Process()->usage(Use::kCallerTensors).bytes); });
 }

@@ -37,8 +37,12 @@ struct JavaCallable : Owned {
   Callable callable;
 };
 
-RunOptions ReadRunOptions(JNIEnv* env, jlong timeout_ms, jbyteArray proto) {
-  RunOptions options{.timeout_ms = timeout_ms};
+struct JavaFlag : Owned {
+  std::atomic<bool> is_raised = false;
+};
+
+RunOptions ReadRunOptions(JNIEnv* env, jlong timeout_ms, jbyteArray proto, jlong flag) {
+  RunOptions options{.timeout_ms = timeout_ms, .cancelled = flag == 0 ? nullptr : &At<JavaFlag>(flag).is_raised};
   if (proto != nullptr) options.MergeProto(ReadBytes(env, proto));
   return options;
 }
@@ -77,6 +81,12 @@ PLATEAU_JNI(jlong, newOptions, jint max_threads, jlong timeout_ms, jlong memory_
   });
 }
 
+PLATEAU_JNI(jlong, newFlag) {
+  return Guard(env, [] { return GiveToJava(std::make_unique<JavaFlag>()); });
+}
+
+PLATEAU_JNI(void, raiseFlag, jlong flag) { At<JavaFlag>(flag).is_raised = true; }
+
 PLATEAU_JNI(jlong, newSession, jlong graph, jlong options) {
   return Guard(env, [&] {
     return GiveToJava(std::make_unique<JavaSession>(At<JavaGraph>(graph).shared, At<JavaOptions>(options).options));
@@ -84,10 +94,10 @@ PLATEAU_JNI(jlong, newSession, jlong graph, jlong options) {
 }
 
 PLATEAU_JNI(jlong, loadModel, jbyteArray path, jobjectArray tags, jlong options, jlong timeout_ms,
-            jbyteArray run_options) {
+            jbyteArray run_options, jlong flag) {
   return Guard(env, [&] {
     const ModelOptions load{tags == nullptr ? std::nullopt : std::optional(ReadTexts(env, tags)),
-                            At<JavaOptions>(options).options, ReadRunOptions(env, timeout_ms, run_options)};
+                            At<JavaOptions>(options).options, ReadRunOptions(env, timeout_ms, run_options, flag)};
     return GiveToJava(std::make_unique<JavaSession>(ReadBytes(env, path), load));
   });
 }
@@ -142,29 +152,29 @@ PLATEAU_JNI(jlong, newCallable, jlong session, jintArray feeds, jintArray fetche
 }
 
 PLATEAU_JNI(void, runSession, jlong session, jintArray feeds, jintArray fetches, jintArray targets, jlong timeout_ms,
-            jbyteArray options, jlongArray layout, jobjectArray arrays, jobjectArray places) {
+            jbyteArray options, jlong flag, jlongArray layout, jobjectArray arrays, jobjectArray places) {
   Guard(env, [&] {
     const CallLists call = ReadCall(env, feeds, fetches, targets);
     Transfer(env, layout, arrays, places, [&](auto values, std::span<Tensor> results) {
-      ModelAt(session).session().Run(call.spec(), values, results, ReadRunOptions(env, timeout_ms, options));
+      ModelAt(session).session().Run(call.spec(), values, results, ReadRunOptions(env, timeout_ms, options, flag));
     });
   });
 }
 
-PLATEAU_JNI(void, runSignature, jlong session, jint index, jlong timeout_ms, jbyteArray options, jlongArray layout,
+PLATEAU_JNI(void, runSignature, jlong session, jint index, jlong timeout_ms, jbyteArray options, jlong flag, jlongArray layout,
             jobjectArray arrays, jobjectArray places) {
   Guard(env, [&] {
     Transfer(env, layout, arrays, places, [&](auto values, std::span<Tensor> results) {
-      ModelAt(session).signatures()[index].Run(values, results, ReadRunOptions(env, timeout_ms, options));
+      ModelAt(session).signatures()[index].Run(values, results, ReadRunOptions(env, timeout_ms, options, flag));
     });
   });
 }
 
-PLATEAU_JNI(void, runCallable, jlong callable, jlong timeout_ms, jbyteArray options, jlongArray layout,
+PLATEAU_JNI(void, runCallable, jlong callable, jlong timeout_ms, jbyteArray options, jlong flag, jlongArray layout,
             jobjectArray arrays, jobjectArray places) {
   Guard(env, [&] {
     Transfer(env, layout, arrays, places, [&](auto values, std::span<Tensor> results) {
-      At<JavaCallable>(callable).callable.Run(values, results, ReadRunOptions(env, timeout_ms, options));
+      At<JavaCallable>(callable).callable.Run(values, results, ReadRunOptions(env, timeout_ms, options, flag));
     });
   });
 }

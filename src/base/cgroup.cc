@@ -28,9 +28,10 @@ std::vector<std::string> CgroupFolders(std::string_view controller, const std::s
   const std::string membership = ReadKernelFile("/proc/" + process + "/cgroup");
   for (const std::string_view line : SplitText(membership, '\n')) {
     const std::vector<std::string_view> fields = SplitText(line, ':');  // "id:controllers:path"
-    if (fields.size() != 3) continue;
-    if (fields[1].empty()) add_with_ancestors(root, fields[2]);
-    if (std::ranges::count(SplitText(fields[1], ','), controller) > 0) add_with_ancestors(version1_mount, fields[2]);
+    if (fields.size() < 3) continue;
+    const std::string_view path(fields[2].data(), line.end());  // It may hold colons.
+    if (fields[1].empty()) add_with_ancestors(root, path);
+    if (std::ranges::count(SplitText(fields[1], ','), controller) > 0) add_with_ancestors(version1_mount, path);
   }
   add_with_ancestors(root, "");
   add_with_ancestors(version1_mount, "");

@@ -1,7 +1,5 @@
 #include "base/worker_pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -10,6 +8,7 @@
 
 #include "base/deadline.h"
 #include "base/float_mode.h"
+#include "base/fork.h"
 #include "base/thread.h"
 
 namespace plateau::core {
@@ -58,7 +57,7 @@ class Pool {
   static Pool& Get() {
     static Pool* const pool = [] {
       // A child has none of the threads, so it starts over, whatever state they were in.
-      pthread_atfork(nullptr, nullptr, [] { new (&Get()) Pool(); });
+      AfterForkInChild([] { new (&Get()) Pool(); });
       return new Pool();
     }();
     return *pool;

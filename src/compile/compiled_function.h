@@ -2,9 +2,9 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "exec/program.h"
 #include "ops/function.h"
 
@@ -31,7 +31,7 @@ class FunctionCache {
     int height = 0;
   };
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::string, Entry> functions_;  // At most one for each that the graph names.
 };
 

@@ -156,6 +156,7 @@ class Compiler final : public FunctionSource {
       Simplify(ir, {state_.budget, Use::kPlans});
       RemoveUnused(ir);
       MarkInvariants(ir);
+      LookUpInVariables(ir);
       if (ir.is_while_body) BatchListProducts(ir);
       FuseDense(ir);
       FuseConvolutions(ir);

@@ -32,7 +32,9 @@ std::vector<Tensor> ConstantFolder::Fold(const IrNode& node) {
   inputs.reserve(node.inputs.size());
   for (const Value input : node.inputs) inputs.push_back(input.node->constant);
   try {
-    Run run{workspace_, no_resources_, no_files_, Deadline(kFoldingTimeoutMs, nullptr)};
+    const Deadline deadline(kFoldingTimeoutMs, nullptr);
+    const DeadlineScope scope(deadline);
+    Run run{workspace_, no_resources_, no_files_};
     MakeKernel(*node.op, *node.attrs, node.name).Call(run, inputs, outputs);
   } catch (const Error&) {
     return {};

@@ -9,7 +9,7 @@ namespace {
 // About what each takes at the peak, in the IR, the passes' tables and the program together.
 constexpr size_t kNodeBytes = 640, kEdgeBytes = 48;
 // Most graphs never reach the first step, and so cost the budget nothing.
-constexpr size_t kChargeStep = size_t{4} << 20;
+constexpr size_t kChargeStep = size_t{256} << 10;
 
 }  // namespace
 

@@ -109,7 +109,9 @@ std::optional<FormulaStep> AsFormulaStep(Value value) {
   }
   if (node.Is("Split")) {
     const std::optional<int8_t> axis = LastAxis(Indices(node, 0, 0, 0));
-    if (!axis) return std::nullopt;
+    // Each formula that reads a part has the whole op in its fallback.
+    constexpr size_t kMostParts = 64;
+    if (!axis || node.output_types.size() > kMostParts) return std::nullopt;
     return FormulaStep{.kind = Kind::kPart, .axis = *axis, .begin = value.index, .end = std::ssize(node.output_types)};
   }
   return node.Is("StridedSlice") ? AsSlice(node) : std::nullopt;

@@ -1,10 +1,12 @@
 // The form that the passes work on. It lives only during one compilation, on one thread.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "ops/registry.h"
@@ -96,20 +98,27 @@ struct IrGraph {
   bool is_while_body = false;  // A pass may then add arguments, which start empty, with a result for the next of each.
 };
 
-// A value for each node of an arena, which grows with it.
+// A value for each node of an arena. It is paged, because the body of a loop has few of the arena's nodes. Growing
+// keeps references valid.
 template <class T>
 class NodeTable {
  public:
   T& operator[](const IrNode* node) {
-    if (node->id >= std::ssize(values_)) values_.resize(node->id + 64);
-    return values_[node->id].value;
+    const int page = node->id / kPageSize;
+    if (page != last_page_) last_ = pages_[page].data();
+    last_page_ = page;
+    return last_[node->id % kPageSize];
   }
 
+  NodeTable() = default;
+  NodeTable(NodeTable&&) noexcept = default;
+
  private:
-  struct Cell {
-    T value{};
-  };
-  std::deque<Cell> values_;  // Growing keeps references valid.
+  static constexpr int kPageSize = 64;
+
+  std::unordered_map<int, std::array<T, kPageSize>> pages_;
+  int last_page_ = -1;
+  T* last_ = nullptr;
 };
 
 }  // namespace plateau::core

@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "compile/deadness.h"
 #include "compile/passes.h"
 
@@ -27,22 +29,26 @@ void MakeRefsHandles(IrNode& node) {
 
 void LowerRefs(IrGraph& graph) {
   std::vector<IrNode*> lowered;
-  const auto read = [&](Value ref, const IrNode* consumer) {
+  const auto read = [&](Value ref, const std::vector<Value>& conditions) {
     IrNode* node = lowered.emplace_back(NewRead(graph.arena, ref));
-    // A variable without a value must not fail a branch that is not taken.
-    if (consumer != nullptr && !consumer->Has(kAcceptsDead)) AppendConditions(*consumer, node->guards);
+    node->guards = conditions;
     UpdateDeadness(*node);
     return node->output();
   };
   for (IrNode* node : graph.nodes) {
     if (SharesItsVariable(*node)) node->BecomeIdentity(node->inputs[0], node->inputs[0].type());
+    std::optional<std::vector<Value>> conditions;
     for (size_t i = 0; i < node->inputs.size(); ++i) {
-      if (node->inputs[i].type().is_ref && !node->input_types[i].is_ref) node->inputs[i] = read(node->inputs[i], node);
+      if (!node->inputs[i].type().is_ref || node->input_types[i].is_ref) continue;
+      // A variable without a value must not fail a branch that is not taken.
+      if (!conditions)
+        conditions = node->Has(kAcceptsDead) ? std::vector<Value>() : FewConditions(graph.arena, *node, lowered);
+      node->inputs[i] = read(node->inputs[i], *conditions);
     }
     lowered.push_back(node);
   }
   for (Value& result : graph.results) {
-    if (result.type().is_ref && !graph.is_loop_body) result = read(result, nullptr);
+    if (result.type().is_ref && !graph.is_loop_body) result = read(result, {});
   }
   graph.nodes = std::move(lowered);
   for (IrNode* node : graph.arguments) MakeRefsHandles(*node);

@@ -38,6 +38,9 @@ void RemoveUnused(IrGraph& graph);
 // Marks the nodes that depend only on weights, which the scheduler moves to the program's prelude.
 void MarkInvariants(IrGraph& graph);
 
+// Has a lookup in a large variable read it in place, so that a write to a few rows need not copy the others.
+void LookUpInVariables(IrGraph& graph);
+
 // In the body of a While, multiplies the items of a list by weights many at a time. The body gains arguments and
 // results that carry the products from one iteration to the next.
 void BatchListProducts(IrGraph& body);

@@ -232,9 +232,8 @@ class Surveyor {
     Surveyor& surveyor_;
     const int depth_;
     Uses uses_;
-    // Not NodeTables, because each loop of a graph has a scope, and few of the graph's nodes.
-    std::map<const IrNode*, size_t> argument_numbers_;
-    std::map<const IrNode*, std::vector<const IrNode*>> origins_;
+    NodeTable<size_t> argument_numbers_;
+    NodeTable<std::vector<const IrNode*>> origins_;
   };
 
   // A function that is recursive, too deep or not valid uses nothing here. Compiling it reports that.

@@ -42,7 +42,7 @@ std::vector<Value> Execute(const Operation& operation, std::span<const Value> in
   const ScratchScope scratch(lease.workspace());
   const std::span<Tensor> slots = TakeScratchTensors(lease.workspace(), inputs.size() + operation.output_count());
   for (size_t i = 0; i < inputs.size(); ++i) slots[i] = inputs[i].tensor();
-  Run run{lease.workspace(), environment.resources, environment.files, Deadline(), environment.threads};
+  Run run{lease.workspace(), environment.resources, environment.files, environment.threads};
   try {
     operation.kernel().Call(run, slots.first(inputs.size()), slots.subspan(inputs.size()));
     for (Tensor& output : slots.subspan(inputs.size())) {

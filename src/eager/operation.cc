@@ -1,9 +1,9 @@
 #include "eager/operation.h"
 
 #include <algorithm>
-#include <mutex>
 #include <unordered_map>
 
+#include "base/mutex.h"
 #include "base/text.h"
 
 namespace plateau::core::eager {
@@ -79,7 +79,7 @@ class OperationCache {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<const Operation>> operations_;
 };
 

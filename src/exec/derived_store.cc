@@ -24,10 +24,35 @@ struct DerivedStore::Entry {
   Tensor value;
 };
 
-std::shared_ptr<const Tensor> DerivedStore::Find(const Recipe& recipe) {
-  const std::lock_guard lock(mutex_);
-  const auto found = values_.find(recipe);
-  return found == values_.end() ? nullptr : found->second.lock();
+DerivedStore::Claim::~Claim() {
+  if (claimed_.empty()) return;
+  const std::lock_guard lock(store_.mutex_);
+  for (const Recipe& recipe : claimed_) store_.claims_.erase(recipe);
+  store_.released_.Notify();
+}
+
+// All are claimed at once or none, so that no run waits while it has a claim.
+std::vector<DerivedStore::Share> DerivedStore::Claim::FindOrClaim(std::span<const Recipe> recipes, bool waits) {
+  std::vector<Share> shares(recipes.size());
+  claimed_.reserve(recipes.size());
+  const auto is_claimed = [&](const Recipe& recipe) {
+    const auto found = store_.claims_.find(recipe);
+    return found != store_.claims_.end() && found->second == ForkCount();
+  };
+  store_.released_.Await(Deadline::Current(), [&] {
+    const std::lock_guard lock(store_.mutex_);
+    for (size_t i = 0; i < recipes.size(); ++i) {
+      if (shares[i]) continue;
+      if (const auto found = store_.values_.find(recipes[i]); found != store_.values_.end())
+        shares[i] = found->second.lock();
+      if (!shares[i] && waits && is_claimed(recipes[i])) return false;
+    }
+    for (size_t i = 0; i < recipes.size(); ++i) {
+      if (!shares[i] && !is_claimed(recipes[i])) store_.claims_[claimed_.emplace_back(recipes[i])] = ForkCount();
+    }
+    return true;
+  });
+  return shares;
 }
 
 std::shared_ptr<const Tensor> DerivedStore::Insert(const Recipe& recipe, Tensor value) {

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
+#include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "base/mutex.h"
 #include "tensor/tensor.h"
 
 namespace plateau::core {
@@ -20,14 +22,34 @@ Recipe Combine(const Recipe& first, const Recipe& second);
 // plan holds it, and the store must outlive them all. Safe on any thread.
 class DerivedStore {
  public:
-  std::shared_ptr<const Tensor> Find(const Recipe& recipe);  // Null when no plan holds it.
+  using Share = std::shared_ptr<const Tensor>;
+
+  // The job of computing some values, so that many runs that want them at once do the work once.
+  class Claim {
+   public:
+    explicit Claim(DerivedStore& store) : store_(store) {}
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+    // Returns the values that plans hold, and null for those that are now the caller's to compute. With `waits`, it
+    // first waits, within the current deadline, for any that another run has claimed.
+    std::vector<Share> FindOrClaim(std::span<const Recipe> recipes, bool waits);
+
+   private:
+    DerivedStore& store_;
+    std::vector<Recipe> claimed_;
+  };
+
   std::shared_ptr<const Tensor> Insert(const Recipe& recipe, Tensor value);
 
  private:
   struct Entry;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<Recipe, std::weak_ptr<const Tensor>> values_;
+  std::map<Recipe, uint32_t> claims_;  // With the fork count of whoever made each.
+  Signal released_;
 };
 
 }  // namespace plateau::core

@@ -26,7 +26,7 @@ inline void Frame::RunStep(const Step& step) {
   bool is_live = true;
   for (const Operand guard : std::span(inputs + step.input_count, step.guard_count)) is_live &= At(guard).has_value();
   if (is_live) {
-    run_.deadline.Check();
+    deadline_.Check();
     const ScratchScope scratch(run_.workspace);
     KernelContext context(run_, banks_, {inputs, step.input_count}, {outputs, step.output_count});
     step.kernel(context);

@@ -35,6 +35,7 @@ class Frame {
 
   const Program& program_;
   Run& run_;
+  const Deadline& deadline_ = Deadline::Current();
   ScratchScope scratch_;
   std::span<Tensor> slots_;
   std::shared_ptr<Prelude::Values> prelude_values_;

@@ -8,39 +8,52 @@ namespace plateau::core {
 class Prelude::Evaluation {
  public:
   Evaluation(Prelude& prelude, Run& run)
-      : prelude_(prelude), nodes_(prelude.nodes_), run_(run), states_(nodes_.size()) {}
+      : prelude_(prelude),
+        nodes_(prelude.nodes_),
+        run_(run),
+        states_(nodes_.size()),
+        is_nested_(std::exchange(run.is_in_prelude, true)) {}
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+  ~Evaluation() { run_.is_in_prelude = is_nested_; }
 
-  std::shared_ptr<Values> Evaluate() {
+  void Evaluate(Values& values) {
     for (uint32_t id = 0; id < nodes_.size(); ++id) WorkOutRecipe(id);
+    std::vector<Recipe> recipes;
+    recipes.reserve(prelude_.exports_.size());
+    for (const Source& source : prelude_.exports_) recipes.push_back(RecipeFor(source));
+    // The prelude of a function that another prelude calls must not wait, since that one has claims.
+    DerivedStore::Claim claim(prelude_.store_);
+    values.shares = claim.FindOrClaim(recipes, /*waits=*/!is_nested_);
 
-    auto values = std::make_shared<Values>();
-    for (const Source& source : prelude_.exports_) {
-      if (!values->shares.emplace_back(prelude_.store_.Find(RecipeFor(source)))) ++states_[source.node].readers;
+    for (uint32_t i = 0; i < recipes.size(); ++i) {
+      if (values.shares[i]) continue;
+      State& state = states_[prelude_.exports_[i].node];
+      ++state.readers;
+      state.exports.push_back(i);
     }
     for (size_t id = nodes_.size(); id-- > 0;) {
       if (!IsPending(id)) continue;
       for (const Source& input : nodes_[id].inputs) ++states_[input.node].readers;
     }
     for (uint32_t id = 0; id < nodes_.size(); ++id) {
-      if (!IsPending(id)) continue;
-      Compute(id);
-      for (const Source& input : nodes_[id].inputs) {
-        if (--states_[input.node].readers == 0) states_[input.node].outputs.clear();
+      if (IsPending(id)) {
+        Compute(id);
+        for (const Source& input : nodes_[id].inputs) {
+          if (--states_[input.node].readers == 0) states_[input.node].outputs.clear();
+        }
       }
+      for (const uint32_t i : states_[id].exports) values.shares[i] = Publish(prelude_.exports_[i]);
     }
-
-    values->tensors.reserve(prelude_.exports_.size());
-    for (size_t i = 0; i < prelude_.exports_.size(); ++i) {
-      if (!values->shares[i]) values->shares[i] = Publish(prelude_.exports_[i]);
-      values->tensors.push_back(*values->shares[i]);
-    }
-    return values;
+    values.tensors.reserve(values.shares.size());
+    for (const DerivedStore::Share& share : values.shares) values.tensors.push_back(*share);
   }
 
  private:
   struct State {
     Recipe recipe;
     std::vector<Tensor> outputs;
+    std::vector<uint32_t> exports;  // Those that are to be computed.
     int readers = 0;
   };
 
@@ -70,7 +83,7 @@ class Prelude::Evaluation {
     inputs.reserve(node.inputs.size());
     for (const Source& input : node.inputs) inputs.push_back(states_[input.node].outputs[input.output]);
     try {
-      run_.deadline.Check();
+      CheckDeadline();
       node.kernel.Call(run_, inputs, outputs);
     } catch (Error& error) {
       node.label.PrependTo(error);
@@ -78,17 +91,20 @@ class Prelude::Evaluation {
     }
   }
 
-  std::shared_ptr<const Tensor> Publish(const Source& source) {
-    Tensor value = std::move(states_[source.node].outputs[source.output]);
+  DerivedStore::Share Publish(const Source& source) {
+    Tensor& value = states_[source.node].outputs[source.output];
     const bool is_weight = value.block() != nullptr && value.block()->account().use == Use::kWeights;
     if (!is_weight) value = Keep(run_.AccountFor(Use::kWeights), std::move(value));
-    return prelude_.store_.Insert(RecipeFor(source), std::move(value));
+    DerivedStore::Share share = prelude_.store_.Insert(RecipeFor(source), std::move(value));
+    value = *share;
+    return share;
   }
 
   Prelude& prelude_;
   const std::vector<Node>& nodes_;
   Run& run_;
   std::vector<State> states_;
+  const bool is_nested_;
 };
 
 std::shared_ptr<Prelude::Values> Prelude::Pin(Run& run) {
@@ -96,18 +112,31 @@ std::shared_ptr<Prelude::Values> Prelude::Pin(Run& run) {
   if (values_) return values_;
   const uint64_t invalidations = invalidations_;
   lock.unlock();
-  std::shared_ptr<Values> values = Evaluation(*this, run).Evaluate();
-  lock.lock();
+  auto values = std::make_shared<Values>();
+  try {
+    Evaluation(*this, run).Evaluate(*values);
+  } catch (const Error& error) {
+    // What is done so far stays for the next run, or calls with a short timeout would each start again.
+    if (error.code() != Code::kDeadlineExceeded && error.code() != Code::kCancelled) throw;
+    lock.lock();
+    if (!values_ && invalidations_ == invalidations && !values->shares.empty()) unfinished_.swap(values);
+    lock.unlock();
+    throw;
+  }
+  std::shared_ptr<Values> unfinished;  // Freed after the lock is released.
+  const std::lock_guard again(mutex_);
+  unfinished.swap(unfinished_);
   // After a write in the meantime they are good for this run, which overlaps it, but not for the next.
   if (!values_ && invalidations_ == invalidations) values_ = values;
   return values;
 }
 
 void Prelude::Invalidate() noexcept {
-  std::shared_ptr<Values> stale;  // Freed after the lock is released.
+  std::shared_ptr<Values> stale, unfinished;  // Freed after the lock is released.
   const std::lock_guard lock(mutex_);
   ++invalidations_;
   stale.swap(values_);
+  unfinished.swap(unfinished_);
 }
 
 }  // namespace plateau::core

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.h"
 #include "exec/derived_store.h"
 #include "exec/step_label.h"
 #include "ops/kernel.h"
@@ -53,8 +53,9 @@ class Prelude final : public VariableWatcher, public std::enable_shared_from_thi
   const std::vector<Source> exports_;
   DerivedStore& store_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::shared_ptr<Values> values_;
+  std::shared_ptr<Values> unfinished_;
   uint64_t invalidations_ = 0;
 };
 

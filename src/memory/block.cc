@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "base/deadline.h"
 #include "base/error.h"
 #include "memory/byte_size.h"
 #include "memory/pages.h"
@@ -25,8 +26,8 @@ Block::Block(Charge charge, void* allocation, std::byte* data, size_t capacity)
 
 Block* Block::Allocate(const Account& account, size_t capacity) {
   if (capacity > kLargestCapacity) throw ResourceExhausted("cannot allocate {}", BytesToString(capacity));
-  Charge charge(account, capacity + kOverhead);
   if constexpr (kUnderAddressSanitizer) {
+    Charge charge(account, capacity + kOverhead);
     // The data is an allocation of its own, with a guard zone at each end.
     void* data = nullptr;
     if (posix_memalign(&data, kAlignment, capacity) != 0) throw std::bad_alloc();
@@ -34,8 +35,9 @@ Block* Block::Allocate(const Account& account, size_t capacity) {
     void* header = AllocateRaw(sizeof(Block));
     return new (header) Block(std::move(charge), header, static_cast<std::byte*>(owner.release()), capacity);
   }
-  auto* allocation = static_cast<std::byte*>(AllocateRaw(capacity + kOverhead));
-  std::byte* data = allocation + sizeof(Block);
+  void* allocation = nullptr;
+  Charge charge(account, capacity + kOverhead, allocation);
+  std::byte* data = static_cast<std::byte*>(allocation) + sizeof(Block);
   data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
   return new (allocation) Block(std::move(charge), allocation, data, capacity);
 }
@@ -63,6 +65,7 @@ void Block::MoveTo(const Account& account) {
 char* Block::AllocateText(size_t size) {
   if (text_ == nullptr || text_->capacity_ - text_->size_ < size) {
     const size_t roomy = text_ == nullptr ? kSmallestTextChunk : std::min(2 * text_->capacity_, kLargestTextChunk);
+    if (roomy == kLargestTextChunk) CheckDeadline();  // For every op that writes much text.
     Block* chunk = Allocate(account(), kUnderAddressSanitizer ? size : std::max(size, roomy));
     chunk->size_ = 0;
     chunk->next_ = std::exchange(text_, chunk);

@@ -6,16 +6,13 @@
 #include "memory/headroom_guard.h"
 #include "memory/janitor.h"
 #include "memory/ledger.h"
+#include "memory/pages.h"
 
 namespace plateau::core {
 namespace {
 
 constinit HeadroomGuard headroom_guard;
 constinit std::atomic<int64_t> charges_before_fault{-1};
-
-std::optional<Headroom> HeadroomRefusal(const Budget& process, size_t bytes) {
-  return headroom_guard.Refusal(process.used(), bytes, [] { return ReadHeadroom(); });
-}
 
 Error OverLimit(const Budget& budget, size_t bytes) {
   const bool is_process = &budget == Budget::Process().get();
@@ -27,10 +24,11 @@ Error OverLimit(const Budget& budget, size_t bytes) {
 Error OverHeadroom(const Headroom& headroom, size_t bytes) {
   const Budget& process = *Budget::Process();
   return ResourceExhausted(
-      "cannot allocate {}: {} uses {} of its limit of {}, and 5% is kept free. Plateau holds {} of that. Largest "
+      "cannot allocate {}: {} uses {} of its limit of {}, and {} are kept free. Plateau holds {} of that. Largest "
       "holders: {}",
       BytesToString(bytes), headroom.is_cgroup ? "the cgroup" : "the machine", BytesToString(headroom.used),
-      BytesToString(headroom.limit), BytesToString(process.used()), DescribeLargestHolders(process));
+      BytesToString(headroom.limit), BytesToString(headroom.reserve()), BytesToString(process.used()),
+      DescribeLargestHolders(process));
 }
 
 }  // namespace
@@ -89,16 +87,21 @@ Budget* Budget::TryTake(size_t bytes) {
   return refusing;
 }
 
-void Budget::Take(Use use, size_t bytes, size_t count) {
+template <class Then>
+auto Budget::TakeAnd(Use use, size_t bytes, size_t count, Then then) {
   if (charges_before_fault.load(std::memory_order_relaxed) >= 0 && charges_before_fault-- == 0) {
     throw ResourceExhausted("cannot allocate {}: a test refused it", BytesToString(bytes));
   }
   const Budget& process = parent_ == nullptr ? *this : *parent_;
   // A request that a set limit refuses anyway is reported against that limit, which the user chose.
   const bool within_limits = bytes <= limit() && bytes <= process.limit();
-  if (within_limits && &process == Process().get() && HeadroomRefusal(process, bytes)) {
-    DropCaches(process);
-    if (const std::optional<Headroom> headroom = HeadroomRefusal(process, bytes)) throw OverHeadroom(*headroom, bytes);
+  std::unique_lock turn(headroom_guard.turn(), std::defer_lock);
+  if (within_limits && &process == Process().get() && headroom_guard.MustAsk(process.used(), bytes)) {
+    turn.lock();
+    if (headroom_guard.Refusal(process, bytes)) {
+      DropCaches(process);
+      if (const auto headroom = headroom_guard.Refusal(process, bytes)) throw OverHeadroom(*headroom, bytes);
+    }
   }
   // The model's limit may refuse first, and then the process's.
   const Budget* emptied = nullptr;
@@ -109,6 +112,22 @@ void Budget::Take(Use use, size_t bytes, size_t count) {
   }
   bytes_[static_cast<int>(use)].Add(bytes);
   if (count > 0) counts_[static_cast<int>(use)].Add(count);
+  return then();
+}
+
+void Budget::Take(Use use, size_t bytes, size_t count) {
+  TakeAnd(use, bytes, count, [] {});
+}
+
+void* Budget::TakeAndAllocate(Use use, size_t bytes, size_t count) {
+  return TakeAnd(use, bytes, count, [&] {
+    try {
+      return AllocateRaw(bytes);
+    } catch (...) {
+      Return(use, bytes, count);
+      throw;
+    }
+  });
 }
 
 void Budget::Return(Use use, size_t bytes, size_t count) noexcept {

@@ -51,6 +51,8 @@ class Budget {
   // Takes all of `bytes`, dropping caches if it must, or throws RESOURCE_EXHAUSTED and takes none.
   // `count` is the number of charges that this opens or closes.
   void Take(Use use, size_t bytes, size_t count);
+  // The same, and allocates them with AllocateRaw.
+  void* TakeAndAllocate(Use use, size_t bytes, size_t count);
   void Return(Use use, size_t bytes, size_t count) noexcept;
   // Relabels one charge. The total does not change, so it cannot fail.
   void Relabel(Use from, Use to, size_t bytes) noexcept;
@@ -83,6 +85,8 @@ class Budget {
 
   // Returns the budget that refuses, or null once the bytes are taken at every level.
   Budget* TryTake(size_t bytes);
+  template <class Then>
+  auto TakeAnd(Use use, size_t bytes, size_t count, Then then);
 
   Budget* const parent_;
   const std::string name_;
@@ -104,6 +108,10 @@ class Charge {
   Charge() = default;
   Charge(Account account, size_t bytes) : account_(std::move(account)), bytes_(bytes) {
     account_.budget->Take(account_.use, bytes_, 1);
+  }
+  // Also allocates the bytes, which the caller must give to FreeRaw.
+  Charge(Account account, size_t bytes, void*& allocation) : account_(std::move(account)), bytes_(bytes) {
+    allocation = account_.budget->TakeAndAllocate(account_.use, bytes_, 1);
   }
   Charge(Charge&&) noexcept = default;  // Leaves the source without a budget.
   Charge& operator=(Charge&& other) noexcept {

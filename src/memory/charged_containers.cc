@@ -10,13 +10,7 @@ void* AllocateCharged(const Account& account, size_t count, size_t element_size)
   if (__builtin_mul_overflow(count, element_size, &bytes)) {
     throw ResourceExhausted("cannot allocate {} elements of {} bytes", count, element_size);
   }
-  account.budget->Take(account.use, bytes, 0);
-  try {
-    return AllocateRaw(bytes);
-  } catch (...) {
-    account.budget->Return(account.use, bytes, 0);
-    throw;
-  }
+  return account.budget->TakeAndAllocate(account.use, bytes, 0);
 }
 
 void FreeCharged(const Account& account, void* data, size_t bytes) noexcept {

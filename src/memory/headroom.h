@@ -1,6 +1,7 @@
 // How much more memory the process can take before the kernel kills it. The host shares that with Plateau.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -8,9 +9,11 @@
 namespace plateau::core {
 
 struct Headroom {
-  // What may still be taken, leaving 5% of the limit untouched.
+  // What is left to the host and the kernel, which take memory without asking.
+  size_t reserve() const { return std::min(limit / 20, size_t{256} << 20); }
+  // What may still be taken.
   size_t available() const {
-    const size_t usable = limit - limit / 20;
+    const size_t usable = limit - reserve();
     return usable > used ? usable - used : 0;
   }
 

@@ -1,13 +1,12 @@
 #include "memory/janitor.h"
 
-#include <pthread.h>
 #include <semaphore.h>
 #include <time.h>
 
 #include <atomic>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/thread.h"
 #include "memory/pages.h"
 
@@ -22,12 +21,7 @@ class Janitor {
   // Never destroyed, since its thread outlives main.
   static Janitor& Get() {
     static Janitor* const janitor = [] {
-      // Forking between sweeps leaves no cache locked in the child.
-      pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
-                     [] {
-                       Get().ForgetThread();
-                       Get().mutex_.unlock();
-                     });
+      AfterForkInChild([] { Get().ForgetThread(); });
       return new Janitor();
     }();
     return *janitor;
@@ -92,7 +86,7 @@ class Janitor {
     return TrimHeap() || more;
   }
 
-  std::mutex mutex_;  // Held while a cache is called, so that one cannot be destroyed under the call.
+  Mutex mutex_;  // Held while a cache is called, so that one cannot be destroyed under the call.
   std::vector<Entry> entries_;
   sem_t woken_{};
   std::atomic<bool> started_;

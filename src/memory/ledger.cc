@@ -1,11 +1,9 @@
 #include "memory/ledger.h"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <mutex>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "memory/byte_size.h"
 #include "memory/spare_inputs.h"
@@ -16,15 +14,11 @@ namespace {
 struct ModelBudgets {
   // Never destroyed, since the host may close a model during its own exit.
   static ModelBudgets& Get() {
-    static ModelBudgets* const models = [] {
-      const auto unlock = [] { Get().mutex.unlock(); };
-      pthread_atfork([] { Get().mutex.lock(); }, unlock, unlock);
-      return new ModelBudgets();
-    }();
+    static auto* const models = new ModelBudgets();
     return *models;
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::vector<const Budget*> budgets;
 };
 

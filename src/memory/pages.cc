@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "memory/byte_size.h"
 #include "memory/janitor.h"
+#include "memory/untouched_pages.h"
 
 namespace plateau::core {
 namespace {
@@ -30,14 +31,31 @@ constinit std::atomic<size_t> peak_since_sweep{0};
 constexpr size_t kLargestSpare = size_t{1} << 20;
 constinit std::atomic<size_t*> spare_mapping{nullptr};
 
+void* TryMap(size_t bytes) {
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) return nullptr;
+  try {
+    ListMapping(data, bytes);
+  } catch (...) {
+    munmap(data, bytes);
+    throw;
+  }
+  return data;
+}
+
+void Unmap(void* data, size_t bytes) noexcept {
+  UnlistMapping(data, bytes);
+  munmap(data, bytes);
+}
+
 void ReplaceSpare(size_t* mapping) noexcept {
-  if (size_t* old = spare_mapping.exchange(mapping)) munmap(old, *old);
+  if (size_t* old = spare_mapping.exchange(mapping)) Unmap(old, *old);
 }
 
 void* TakeSpare(size_t bytes) noexcept {
   size_t* mapping = bytes <= kLargestSpare ? spare_mapping.exchange(nullptr) : nullptr;
   if (mapping == nullptr || *mapping == bytes) return mapping;
-  munmap(mapping, *mapping);
+  Unmap(mapping, *mapping);
   return nullptr;
 }
 
@@ -56,8 +74,7 @@ bool WorthTrimmingTo(size_t needed) {
 void* AllocateRaw(size_t bytes) {
   if (IsMapped(bytes)) {
     if (void* spare = TakeSpare(bytes)) return spare;
-    void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data != MAP_FAILED) return data;
+    if (void* data = TryMap(bytes)) return data;
   } else if (void* data = std::malloc(std::max<size_t>(bytes, 1))) {
     const size_t held = heap_bytes.fetch_add(bytes, std::memory_order_relaxed) + bytes;
     Raise(peak_since_trim, held);
@@ -68,10 +85,7 @@ void* AllocateRaw(size_t bytes) {
 }
 
 void FreeRaw(void* data, size_t bytes) noexcept {
-  if (IsMapped(bytes) && bytes > kLargestSpare) {
-    munmap(data, bytes);
-    return;
-  }
+  if (IsMapped(bytes) && bytes > kLargestSpare) return Unmap(data, bytes);
   if (IsMapped(bytes)) {
     ReplaceSpare(new (data) size_t(bytes));
     return WakeJanitor();

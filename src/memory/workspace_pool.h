@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "memory/janitor.h"
 #include "memory/workspace.h"
 
@@ -43,7 +43,7 @@ class WorkspacePool final : public Cache {
   bool HasSpareLocked() const;
 
   const std::shared_ptr<Budget> budget_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unique_ptr<Entry> idle_;  // Most recently used first, so that the others fall idle and go.
   std::atomic<uint64_t> sweeps_{0};
   CacheRegistration registration_;

@@ -13,7 +13,11 @@ using AllIntegerTypes = Join<IntegerTypes, Types<int8_t, int16_t, uint8_t, uint1
 
 void ReadIntegers(const Tensor& tensor, int64_t* integers) {
   if (!IsInteger(tensor.dtype())) throw InvalidArgument("expected integers, got {}", tensor);
-  VisitType(AllIntegerTypes(), tensor.dtype(), [&]<class T>() { std::ranges::copy(tensor.Values<T>(), integers); });
+  VisitType(AllIntegerTypes(), tensor.dtype(), [&]<class T>() {
+    const T* values = tensor.Values<T>().data();
+    InPieces(tensor.size(),
+             [&](int64_t begin, int64_t end) { std::copy(values + begin, values + end, integers + begin); });
+  });
 }
 
 }  // namespace
@@ -60,7 +64,8 @@ void KernelContext::SetHandleOutput(int i, DType dtype, Handle object) {
 void KernelContext::SetIndexOutput(int i, DType dtype, const Shape& shape, std::span<const int64_t> values) {
   if (std::ssize(values) != shape.size()) throw Internal("{} values for an output of shape {}", values.size(), shape);
   VisitType(AllIntegerTypes(), dtype, [&]<class T>() {
-    std::ranges::transform(values, Output<T>(i, shape).data(), [](int64_t value) { return static_cast<T>(value); });
+    T* out = Output<T>(i, shape).data();
+    for (const int64_t value : Paced(values)) *out++ = static_cast<T>(value);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/arithmetic.h"
+#include "base/pace.h"
 #include "ops/run.h"
 #include "tensor/tensor.h"
 
@@ -87,7 +88,7 @@ class KernelContext {
   template <class T>
   void SetVectorOutput(int i, std::span<const T> values) {
     T* out = Output<T>(i, {static_cast<int64_t>(values.size())}).data();
-    for (const T& value : values) *out++ = value;
+    for (const T& value : Paced(values)) *out++ = value;
   }
   // Writes `values` as int32 or int64.
   void SetIndexOutput(int i, DType dtype, const Shape& shape, std::span<const int64_t> values);

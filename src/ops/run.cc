@@ -11,7 +11,7 @@ namespace {
 // In simple operations. Below the first, handing a range to another thread costs more than it saves. The second keeps
 // ranges short enough for a deadline to be noticed.
 constexpr double kCheapestRange = 100e3;
-constexpr double kDearestRange = 200e6;
+constexpr double kDearestRange = 4e6;
 // Less is over before a sleeping worker arrives, and the caller would only pay for waking it.
 constexpr double kWorthWaking = 1e6;
 // A few for each thread, so that one that starts late or is interrupted holds up little.
@@ -35,7 +35,9 @@ void Run::ParallelForWorkers(int64_t count, int64_t cost, Callback<void(int, int
   const double total = static_cast<double>(count) * static_cast<double>(cost);
   if (total < 2 * kCheapestRange || (total < kWorthWaking && !IsAWorkerAwake())) return body(0, 0, count);
   const int64_t ranges = CountRanges(count, cost, threads), length = count / ranges, longer = count % ranges;
+  const Deadline& deadline = Deadline::Current();
   RunChunks(ranges, threads, [&](int worker, int64_t range) {
+    const DeadlineScope scope(deadline);
     deadline.Check();
     const int64_t begin = range * length + std::min(range, longer);
     body(worker, begin, begin + length + (range < longer));

@@ -39,10 +39,10 @@ struct Run {
   Workspace& workspace;
   ResourceContainer& resources;
   const FileAccess& files;
-  Deadline deadline;
   int threads = 1;
   StepObserver* observer = nullptr;
   int call_depth = 0;
+  bool is_in_prelude = false;
 };
 
 }  // namespace plateau::core

@@ -1,13 +1,14 @@
 #include "resource/container.h"
 
 #include <map>
-#include <mutex>
 #include <string>
+
+#include "base/mutex.h"
 
 namespace plateau::core {
 
 struct ResourceContainer::State {
-  std::mutex mutex;
+  Mutex mutex;
   std::map<std::string, Handle, std::less<>> resources;
 };
 

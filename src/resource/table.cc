@@ -1,5 +1,7 @@
 #include "resource/table.h"
 
+#include "base/pace.h"
+
 namespace plateau::core {
 namespace {
 
@@ -52,11 +54,14 @@ std::pair<Tensor, Tensor> Table::ExportEntries(const TableStore& store, Workspac
 }
 
 void StaticTable::Initialize(Callback<void(TableStore&)> fill) {
-  const std::lock_guard lock(initializing_);
+  initializing_.Lock();
+  const auto unlock = [](RunLock* lock) { lock->Unlock(); };
+  const std::unique_ptr<RunLock, decltype(unlock)> held(&initializing_);
   if (initialized()) return;
   TableStore store(account(), type());
   fill(store);
   store.ShrinkToFit();
+  const ForkHold hold;
   store_ = std::move(store);
   initialized_.store(true, std::memory_order_release);
 }
@@ -101,7 +106,7 @@ void StaticTable::Import(const Tensor& keys, const Tensor& values) {
   }
   Initialize([&](TableStore& store) {
     store.Reserve(count);
-    for (int64_t row = 0; row < count; ++row) AddEntry(store, keys, values, row);
+    for (const int64_t row : Paced(count)) AddEntry(store, keys, values, row);
   });
 }
 
@@ -119,6 +124,7 @@ Tensor MutableTable::Find(const Tensor& keys, const Tensor& defaults, Workspace&
 
 void MutableTable::Insert(const Tensor& keys, const Tensor& values) {
   const int64_t count = CountEntries(keys, values);
+  const DeadlineScope uninterrupted;
   const std::lock_guard lock(mutex_);
   for (int64_t row = 0; row < count; ++row) store_.InsertOrAssign(keys, values, row);
 }
@@ -139,7 +145,7 @@ void MutableTable::Import(const Tensor& keys, const Tensor& values) {
   const int64_t count = CountEntries(keys, values);
   TableStore store(account(), type());
   store.Reserve(count);
-  for (int64_t row = 0; row < count; ++row) store.InsertOrAssign(keys, values, row);
+  for (const int64_t row : Paced(count)) store.InsertOrAssign(keys, values, row);
   store.ShrinkToFit();
   const std::lock_guard lock(mutex_);
   std::swap(store_, store);

@@ -3,11 +3,10 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
-#include <shared_mutex>
 #include <utility>
 
 #include "base/callback.h"
+#include "base/mutex.h"
 #include "resource/table_store.h"
 
 namespace plateau::core {
@@ -68,7 +67,7 @@ class StaticTable final : public Table {
   void Import(const Tensor& keys, const Tensor& values) override;
 
  private:
-  std::mutex initializing_;
+  RunLock initializing_;
   std::atomic<bool> initialized_{false};
   TableStore store_;
 };
@@ -86,7 +85,7 @@ class MutableTable final : public Table {
   void Import(const Tensor& keys, const Tensor& values) override;
 
  private:
-  mutable std::shared_mutex mutex_;
+  mutable SharedMutex mutex_;
   TableStore store_;
 };
 

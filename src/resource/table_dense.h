@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/mutex.h"
 #include "resource/table.h"
 
 namespace plateau::core {
@@ -32,7 +33,7 @@ class DenseTable final : public Table {
 
   TableColumn reserved_;  // The empty key, then the deleted one.
 
-  mutable std::shared_mutex mutex_;
+  mutable SharedMutex mutex_;
   Buckets buckets_;
   TableStore store_;
 };

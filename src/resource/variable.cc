@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/mutex.h"
 #include "resource/packed_matrix.h"
 #include "tensor/copy.h"
 
@@ -13,6 +14,46 @@ Variable::Variable(std::shared_ptr<Budget> budget, std::string name, DType dtype
 bool Variable::initialized() const {
   const std::lock_guard lock(mutex_);
   return HasValueLocked();
+}
+
+bool Variable::TryLendWithoutLock() {
+  if (!is_lendable_.load(std::memory_order_relaxed)) return false;
+  ForkHold::Enter();
+  ++loans_;
+  if (is_lendable_) return true;
+  EndLoan();
+  return false;
+}
+
+void Variable::LendLocked() {
+  ValueLocked();
+  ForkHold::Enter();
+  ++loans_;
+  is_lendable_ = true;
+}
+
+void Variable::Lend() {
+  if (TryLendWithoutLock()) return;
+  const std::lock_guard lock(mutex_);
+  LendLocked();
+}
+
+const Tensor* Variable::TryLend() {
+  if (TryLendWithoutLock()) return &value_;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return nullptr;
+  LendLocked();
+  return &value_;
+}
+
+void Variable::EndLoan() noexcept {
+  if (--loans_ == 0 && !is_lendable_) loan_ended_.Notify();
+  ForkHold::Leave();
+}
+
+void Variable::RecallLoansLocked() {
+  is_lendable_ = false;
+  loan_ended_.Await(Deadline::Current(), [this] { return loans_ == 0; });
 }
 
 Tensor Variable::Read() {
@@ -27,6 +68,7 @@ Tensor Variable::ReadPacked(Packing packing) {
     Tensor handle = Tensor::Allocate(account_, DType::kVariant, {});
     handle.MutableValues<Handle>()[0] = std::make_shared<PackedMatrix>(account_, ValueLocked(), packing);
     packed = std::move(handle);
+    RecallLoansLocked();
     if (value_.unique()) value_ = Tensor();
   }
   return packed;
@@ -47,7 +89,9 @@ void Variable::Assign(Tensor value) {
 
 void Variable::Update(Callback<void(Tensor&)> update) {
   const std::lock_guard lock(mutex_);
-  update(WritableValueLocked());
+  Tensor& value = WritableValueLocked();
+  const DeadlineScope uninterrupted;
+  update(value);
 }
 
 void Variable::UpdateTogether(std::span<Variable* const> variables, Callback<void(std::span<Tensor* const>)> update) {
@@ -55,7 +99,7 @@ void Variable::UpdateTogether(std::span<Variable* const> variables, Callback<voi
   const size_t count = variables.size();
   if (count > kMost) throw Internal("cannot update {} variables together", count);
   // Locked by rising address, so that two such updates cannot wait for each other.
-  std::unique_lock<std::mutex> locks[kMost];
+  std::unique_lock<Mutex> locks[kMost];
   for (Variable* variable : variables) {
     if (std::ranges::count(variables, variable) > 1)
       throw InvalidArgument("variable '{}' is given twice", variable->name_);
@@ -65,6 +109,7 @@ void Variable::UpdateTogether(std::span<Variable* const> variables, Callback<voi
   for (size_t i = 0; i < count; ++i) locks[i].lock();
   Tensor* values[kMost] = {};
   for (size_t i = 0; i < count; ++i) values[i] = &variables[i]->WritableValueLocked();
+  const DeadlineScope uninterrupted;
   update(std::span(values, count));
 }
 
@@ -106,6 +151,7 @@ Tensor& Variable::WritableValueLocked() {
 }
 
 void Variable::BeginWriteLocked() {
+  RecallLoansLocked();
   ++version_;
   for (const std::weak_ptr<VariableWatcher>& weak : watchers_) {
     if (const std::shared_ptr<VariableWatcher> watcher = weak.lock()) watcher->Invalidate();

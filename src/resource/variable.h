@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/callback.h"
+#include "base/mutex.h"
 #include "tensor/tensor.h"
 
 namespace plateau::core {
@@ -25,7 +25,8 @@ class VariableWatcher {
 // A resource variable, or a ref variable of TensorFlow 1. Safe on any thread.
 //
 // A reader gets a value that no later write changes: a write installs a new value, or works in place when nothing
-// shares the old one. Using a variable that has no value yet is FAILED_PRECONDITION.
+// shares the old one. A lookup of a few rows takes a Loan instead, for which a write waits. Using a variable that has
+// no value yet is FAILED_PRECONDITION.
 class Variable final : public Object {
  public:
   static constexpr std::string_view kKind = "variable";
@@ -39,6 +40,23 @@ class Variable final : public Object {
   DType dtype() const { return dtype_; }
   bool initialized() const;
 
+  // The value, for the length of one op. Its holder must not use a variable in any way that waits.
+  class Loan {
+   public:
+    explicit Loan(Variable& variable) : variable_(variable) { variable.Lend(); }
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() { variable_.EndLoan(); }
+
+    const Tensor& value() const { return variable_.value_; }
+
+   private:
+    Variable& variable_;
+  };
+  // For an op that reads several variables at once. Null if it would have to wait; otherwise EndLoan must follow.
+  const Tensor* TryLend();
+  void EndLoan() noexcept;
+
   Tensor Read();
   // A scalar variant that holds the value as a PackedMatrix, made once for all readers. The unpacked value is
   // dropped if nothing uses it, and rebuilt if something later does.
@@ -46,8 +64,8 @@ class Variable final : public Object {
 
   // Another dtype is INVALID_ARGUMENT.
   void Assign(Tensor value);
-  // Lets `update` write the elements, as one atomic change. It must check its arguments before its first write, and
-  // must not use another variable.
+  // Lets `update` write the elements, as one atomic change that no deadline interrupts. It must check its arguments
+  // before its first write, and must not use another variable.
   void Update(Callback<void(Tensor& value)> update);
   // The same for a few variables, as one change to all. One that is given twice is INVALID_ARGUMENT.
   static void UpdateTogether(std::span<Variable* const> variables, Callback<void(std::span<Tensor* const>)> update);
@@ -57,6 +75,10 @@ class Variable final : public Object {
   uint64_t Watch(const std::shared_ptr<VariableWatcher>& watcher);
 
  private:
+  void Lend();
+  bool TryLendWithoutLock();
+  void LendLocked();
+  void RecallLoansLocked();
   bool HasValueLocked() const;
   Tensor& ValueLocked();
   Tensor& WritableValueLocked();
@@ -66,11 +88,15 @@ class Variable final : public Object {
   const std::string name_;
   const DType dtype_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Tensor value_;
   Tensor packed_[3];  // By Packing.
   uint64_t version_ = 0;
   std::vector<std::weak_ptr<VariableWatcher>> watchers_;
+
+  std::atomic<bool> is_lendable_{false};  // While it is, `value_` is there and does not change.
+  std::atomic<int32_t> loans_{0};
+  Signal loan_ended_;
 };
 
 }  // namespace plateau::core

@@ -1,9 +1,9 @@
 #include "session/leak_report.h"
 
 #include <map>
-#include <mutex>
 
 #include "base/environment.h"
+#include "base/mutex.h"
 #include "memory/byte_size.h"
 #include "memory/ledger.h"
 
@@ -21,7 +21,7 @@ struct LiveTensors {
     return live;
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   std::map<std::string, Total> totals;
 };
 

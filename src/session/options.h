@@ -18,7 +18,7 @@ struct SessionOptions {
   int64_t timeout_ms = 0;   // For each run that sets none of its own. 0 is none.
   bool optimize = true;     // PLATEAU_OPTIMIZE=0 also turns it off.
   size_t memory_limit = 0;  // 0 is PLATEAU_MODEL_MEMORY_LIMIT, or else none.
-  size_t plan_cache_bytes = size_t{1} << 20;
+  size_t plan_cache_bytes = size_t{1} << 20;  // For calls that have not been seen to recur.
   // Folders that the model may read and write, besides those in PLATEAU_FILE_ROOTS.
   std::vector<std::string> file_roots;
   // Folders that it may only read, besides those in PLATEAU_READ_ROOTS.

@@ -19,6 +19,14 @@ void SetMemoryLimit(size_t bytes) {
 
 size_t UsableMemory() { return std::min(Budget::Process()->limit(), ReadHeadroom().limit); }
 
+size_t RoomBeforeALimit() {
+  const auto room_in = [](const LedgerEntry& entry) { return entry.limit - std::min(entry.bytes, entry.limit); };
+  const Ledger ledger = ReadLedger();
+  size_t room = std::min(ReadHeadroom().available(), room_in(ledger.process));
+  for (const LedgerEntry& model : ledger.models) room = std::min(room, room_in(model));
+  return room;
+}
+
 int UsableThreads() { return AvailableThreads(); }
 
 Headroom ReadHeadroomOf(pid_t process) { return ReadHeadroom(CgroupFolders("memory", std::to_string(process))); }

@@ -14,6 +14,8 @@ namespace plateau::core {
 void SetMemoryLimit(size_t bytes);
 // The most that Plateau could hold: its own limit, or else the cgroup's or the machine's.
 size_t UsableMemory();
+// How much more Plateau can take before the nearest limit refuses it, be that a model's.
+size_t RoomBeforeALimit();
 // The CPUs that the process may use.
 int UsableThreads();
 // How much more memory another process can take.

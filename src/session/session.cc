@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/float_mode.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
 #include "memory/byte_size.h"
@@ -82,13 +83,17 @@ struct OpenSession {
     return plans;
   }
 
+  Deadline DeadlineFor(const RunOptions& options) const {
+    return {options.timeout_ms > 0 ? options.timeout_ms : timeout_ms, options.cancelled, &is_cancelled};
+  }
+
   template <class Action>
-  void WithRun(const RunOptions& options, const FileAccess& allowed, const Action& action) {
-    const Deadline deadline(options.timeout_ms > 0 ? options.timeout_ms : timeout_ms, options.cancelled);
+  void WithRun(const Deadline& deadline, const RunOptions& options, const FileAccess& allowed, const Action& action) {
+    const DeadlineScope scope(deadline);
     const WorkspacePool::Lease lease(workspaces);
     const ScopedFloatMode float_mode;
     StepRelay relay(options.on_step);
-    Run run{lease.workspace(), resources, allowed, deadline, threads, relay.IfWanted()};
+    Run run{lease.workspace(), resources, allowed, threads, relay.IfWanted()};
     try {
       action(run);
     } catch (const Error& error) {
@@ -99,9 +104,9 @@ struct OpenSession {
   }
 
   void Execute(const Plan& plan, const CallSpec& spec, std::span<const Tensor* const> feeds, std::span<Tensor> results,
-               const RunOptions& options) {
+               const Deadline& deadline, const RunOptions& options) {
     const std::optional<FileAccess> widened = spec.targets.empty() ? std::nullopt : WithFedCheckpoints(files, feeds);
-    WithRun(options, widened ? *widened : files,
+    WithRun(deadline, options, widened ? *widened : files,
             [&](Run& run) { plan.Execute(run, spec, feeds, results, descriptions); });
   }
 
@@ -115,6 +120,7 @@ struct OpenSession {
   WorkspacePool workspaces;
   PlanCache plans;
   std::atomic<int32_t> known_nodes;  // At most as many as the graph of `plans` has.
+  std::atomic<bool> is_cancelled = false;
 };
 
 }  // namespace
@@ -125,7 +131,7 @@ class SessionState {
   std::shared_ptr<Budget> budget;
   Gate gate;
   std::unique_ptr<OpenSession> open;  // To be used only within the gate.
-  std::mutex closing;
+  Mutex closing;
 };
 
 struct Callable::Binding {
@@ -158,7 +164,8 @@ void Callable::Run(std::span<const Tensor* const> feeds, std::span<Tensor> resul
   if (!binding_) throw InvalidArgument("the callable has been released");
   SessionState& state = *binding_->state;
   const Gate::Pass pass(state.gate);
-  state.open->Execute(*binding_->pinned.plan, binding_->call.spec(), feeds, results, options);
+  OpenSession& open = *state.open;
+  open.Execute(*binding_->pinned.plan, binding_->call.spec(), feeds, results, open.DeadlineFor(options), options);
 }
 
 Session::Session(std::shared_ptr<SharedGraph> graph, const SessionOptions& options)
@@ -194,7 +201,9 @@ void Session::Run(const CallSpec& spec, std::span<const Tensor* const> feeds, st
                   const RunOptions& options) {
   const Gate::Pass pass(state_->gate);
   OpenSession& open = *state_->open;
-  open.Execute(*open.PlansFor(spec).Get(spec), spec, feeds, results, options);
+  Deadline deadline = open.DeadlineFor(options);
+  const std::shared_ptr<const Plan> plan = open.PlansFor(spec).Get(spec, deadline);
+  open.Execute(*plan, spec, feeds, results, deadline, options);
 }
 
 void Session::RunOnce(const CallSpec& spec, std::span<const Tensor* const> feeds, const RunOptions& options) {
@@ -202,7 +211,8 @@ void Session::RunOnce(const CallSpec& spec, std::span<const Tensor* const> feeds
   OpenSession& open = *state_->open;
   const Plan plan(open.compiler, open.plans.graph(), spec, /*runs_once=*/true);
   // These feeds come from the model's file, so they allow no further checkpoint.
-  open.WithRun(options, open.files, [&](core::Run& run) { plan.Execute(run, spec, feeds, {}, open.descriptions); });
+  open.WithRun(open.DeadlineFor(options), options, open.files,
+               [&](core::Run& run) { plan.Execute(run, spec, feeds, {}, open.descriptions); });
   open.workspaces.Drop();
 }
 
@@ -221,7 +231,7 @@ Callable Session::MakeCallable(const CallSpec& spec) {
   for (const Endpoint feed : spec.feeds) binding.feed_types.push_back(plan.FeedType(feed));
   for (const Endpoint fetch : spec.fetches) binding.fetch_types.push_back(plan.FetchType(fetch));
   try {
-    open.WithRun({}, open.files, [&](core::Run& run) { plan.Warm(run); });
+    open.WithRun(open.DeadlineFor({}), {}, open.files, [&](core::Run& run) { plan.Warm(run); });
   } catch (const Error& error) {
     // Other failures are for a run to report: a variable may have been given a value by then.
     if (error.code() == Code::kResourceExhausted) throw;
@@ -232,6 +242,14 @@ Callable Session::MakeCallable(const CallSpec& spec) {
 void Session::DescribeFeed(Endpoint feed, std::string key, PartialShape shape) {
   const Gate::Pass pass(state_->gate);
   state_->open->descriptions.Add(feed, std::move(key), std::move(shape));
+}
+
+void Session::CancelAndClose() {
+  if (state_->gate.TryEnter()) {
+    state_->open->is_cancelled = true;
+    state_->gate.Leave();
+  }
+  Close();
 }
 
 void Session::Close() {

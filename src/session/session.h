@@ -69,6 +69,8 @@ class Session {
 
   // Waits for the runs in progress, then frees the model. Later calls are CANCELLED, as in TensorFlow.
   void Close();
+  // The same, but the runs in progress end as CANCELLED.
+  void CancelAndClose();
 
  private:
   friend class LoadedState;

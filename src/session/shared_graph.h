@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "base/callback.h"
+#include "base/mutex.h"
 #include "graph/import_options.h"
 #include "graph/node.h"
 #include "memory/budget.h"
@@ -91,8 +91,8 @@ class SharedGraph {
   void Adopt(SharedGraph& loaded);
   void Publish(std::shared_ptr<const Graph> graph);
 
-  std::mutex growing_;        // Held for a whole import, so that imports take turns.
-  mutable std::mutex mutex_;  // Guards the two pointers.
+  Mutex growing_;        // Held for a whole import, so that imports take turns.
+  mutable Mutex mutex_;  // Guards the two pointers.
   std::shared_ptr<Budget> budget_;
   std::shared_ptr<const Graph> graph_;
   std::atomic<int32_t> size_{0};

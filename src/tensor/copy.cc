@@ -2,9 +2,32 @@
 
 #include <algorithm>
 
+#include "base/pace.h"
 #include "tensor/waste.h"
 
 namespace plateau::core {
+namespace {
+
+template <class Body>
+void InLargePieces(size_t size, const Body& body) {
+  constexpr size_t kPiece = size_t{4} << 20;
+  for (size_t done = 0; done < size; done += kPiece) {
+    if (done > 0) CheckDeadline();
+    body(done, std::min(kPiece, size - done));
+  }
+}
+
+}  // namespace
+
+void CopyManyBytes(void* to, const void* from, size_t size) {
+  InLargePieces(size, [&](size_t at, size_t length) {
+    std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, length);
+  });
+}
+
+void ZeroBytes(void* to, size_t size) {
+  InLargePieces(size, [&](size_t at, size_t length) { std::memset(static_cast<char*>(to) + at, 0, length); });
+}
 
 void CopyStringsOrHandles(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index, int64_t count) {
   if (to.dtype() != DType::kString) {
@@ -13,7 +36,7 @@ void CopyStringsOrHandles(const Tensor& from, int64_t from_index, Tensor& to, in
   }
   const String* source = from.Values<String>().data() + from_index;
   String* target = to.MutableValues<String>().data() + to_index;
-  for (int64_t i = 0; i < count; ++i) {
+  for (const int64_t i : Paced(count)) {
     if (source[i].form() == String::Form::kInline) {
       std::memmove(static_cast<void*>(target + i), source + i, sizeof(String));
     } else {
@@ -34,7 +57,7 @@ void FillElements(const Tensor& value, Tensor& to, int64_t to_index, int64_t cou
   const size_t width = ElementSize(to.dtype());
   std::byte* first = to.mutable_bytes() + to_index * width;
   for (int64_t filled = 1; filled < count; filled *= 2) {
-    std::memcpy(first + filled * width, first, std::min(filled, count - filled) * width);
+    CopyBytes(first + filled * width, first, std::min(filled, count - filled) * width);
   }
 }
 
@@ -42,7 +65,7 @@ void FillZeros(Tensor& tensor) {
   if (IsHandle(tensor.dtype())) {
     std::ranges::fill(tensor.MutableValues<Handle>(), nullptr);
   } else if (tensor.size() > 0) {
-    std::memset(tensor.mutable_bytes(), 0, tensor.byte_size());
+    ZeroBytes(tensor.mutable_bytes(), tensor.byte_size());
   }
 }
 

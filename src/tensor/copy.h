@@ -8,6 +8,14 @@
 
 namespace plateau::core {
 
+// As memcpy and memset, but they heed the current deadline, as all of this file does.
+void CopyManyBytes(void* to, const void* from, size_t size);
+void ZeroBytes(void* to, size_t size);
+inline void CopyBytes(void* to, const void* from, size_t size) {
+  if (size > size_t{4} << 20) return CopyManyBytes(to, from, size);
+  std::memcpy(to, from, size);
+}
+
 void CopyStringsOrHandles(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index, int64_t count);
 
 // Copies `count` consecutive elements. The caller has checked the ranges, and that the dtypes are the same.
@@ -15,7 +23,7 @@ void CopyStringsOrHandles(const Tensor& from, int64_t from_index, Tensor& to, in
 inline void CopyElements(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index, int64_t count) {
   if (!IsPlain(to.dtype())) return CopyStringsOrHandles(from, from_index, to, to_index, count);
   const size_t width = ElementSize(to.dtype());
-  if (count > 0) std::memcpy(to.mutable_bytes() + to_index * width, from.bytes() + from_index * width, count * width);
+  if (count > 0) CopyBytes(to.mutable_bytes() + to_index * width, from.bytes() + from_index * width, count * width);
 }
 
 // Sets the elements [to_index, to_index + count) to the first element of `value`.

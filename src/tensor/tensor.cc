@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "tensor/copy.h"
+
 namespace plateau::core {
 namespace {
 
@@ -23,7 +25,7 @@ std::span<Handle> HandlesOf(Block& block) {
 
 void ConstructElements(DType dtype, Block& block) {
   if (dtype == DType::kString) {
-    std::memset(block.data(), 0, block.size());
+    ZeroBytes(block.data(), block.size());
   } else if (IsHandle(dtype)) {
     for (Handle& handle : HandlesOf(block)) new (&handle) Handle();
     block.OnRelease([](Block& released) {
@@ -36,8 +38,9 @@ void ConstructElements(DType dtype, Block& block) {
 
 Tensor Tensor::Allocate(const Account& account, DType dtype, const Shape& shape) {
   Block* block = Block::Allocate(account, BytesFor(dtype, shape));
+  Tensor tensor(dtype, shape, block->data(), block);
   ConstructElements(dtype, *block);
-  return {dtype, shape, block->data(), block};
+  return tensor;
 }
 
 void Tensor::Reallocate(Workspace& workspace, DType dtype, const Shape& shape) {

@@ -2,11 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include "base/cgroup.h"
 #include "memory/byte_size.h"
 #include "memory/charged_containers.h"
 #include "memory/headroom.h"
 #include "memory/janitor.h"
 #include "memory/ledger.h"
+#include "memory/pages.h"
+#include "memory/untouched_pages.h"
 #include "tests/support/throws.h"
 #include "tests/support/working_folder.h"
 
@@ -102,6 +105,46 @@ TEST(Headroom, LeavesOutThePageCacheAndTakesTheTightestFolder) {
   EXPECT_EQ(ReadHeadroom({"v2/child", "v2"}).available(), 500);
   EXPECT_EQ(ReadHeadroom({"v2", "v1"}).available(), 250);
   EXPECT_FALSE(ReadHeadroom({"v2/child"}).is_cgroup);
+}
+
+TEST(Headroom, HeedsAHiddenParentAndTheThrottle) {
+  const WorkingFolder root;
+  root.Write("v1/memory.limit_in_bytes", "9223372036854771712\n");
+  root.Write("v1/memory.stat", "hierarchical_memory_limit 3000\nhierarchical_memsw_limit 1\n");
+  root.Write("v2/memory.max", "max\n");
+  root.Write("v2/memory.high", "2000\n");
+  EXPECT_EQ(ReadHeadroom({"v1"}).limit, 3000);
+  EXPECT_EQ(ReadHeadroom({"v2"}).limit, 2000);
+}
+
+TEST(Headroom, KeepsAtMost256MiBFree) {
+  constexpr size_t kMiB = 1 << 20;
+  EXPECT_EQ((Headroom{.limit = 1000 * kMiB, .used = 900 * kMiB}.available()), 50 * kMiB);
+  EXPECT_EQ((Headroom{.limit = 16000 * kMiB, .used = 15000 * kMiB}.available()), 744 * kMiB);
+}
+
+TEST(Headroom, FindsAGroupWithColonsInItsPath) {
+  const WorkingFolder root;
+  root.Write("cgroup", "0::/pod.slice:cri-containerd:4f\n");
+  root.Write("mount/pod.slice:cri-containerd:4f/memory.max", "2000\n");
+  setenv("PLATEAU_CGROUP_ROOT", "mount", /*overwrite=*/1);
+  const std::vector<std::string> folders = CgroupFolders("memory", "self/cwd");
+  unsetenv("PLATEAU_CGROUP_ROOT");
+  EXPECT_EQ(ReadHeadroom(folders).limit, 2000);
+}
+
+TEST(UntouchedPages, CountUntilTheyAreResidentAndTheKernelsFigureHasMoved) {
+  if (kUnderAddressSanitizer) GTEST_SKIP() << "nothing is mapped";
+  constexpr size_t kSize = 64 << 20, kHugePage = 2 << 20;
+  const size_t before = CountMappedBytes(1).untouched;
+  auto* data = static_cast<char*>(AllocateRaw(kSize));
+  std::fill_n(data, kSize / 4, 1);
+  DiscountResidentPages();
+  EXPECT_GE(CountMappedBytes(2).untouched, kSize);
+  DiscountResidentPages();
+  EXPECT_NEAR(CountMappedBytes(2).untouched, 0.75 * kSize, kHugePage + before);
+  FreeRaw(data, kSize);
+  EXPECT_LE(CountMappedBytes(3).untouched, before);
 }
 
 }  // namespace

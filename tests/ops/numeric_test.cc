@@ -49,7 +49,8 @@ class NumericOps : public testing::Test {
     Workspace workspace(account_.budget);
     ResourceContainer resources;
     const FileAccess files;
-    core::Run run{workspace, resources, files, deadline, threads};
+    const DeadlineScope scope(deadline);
+    core::Run run{workspace, resources, files, threads};
     std::vector<Tensor> outputs(op.parsed.OutputTypes(attrs).size());
     MakeKernel(op, attrs, "op").Call(run, inputs, outputs);
     return outputs[0];

@@ -43,7 +43,7 @@ class StateOps : public testing::Test {
     for (const auto& [key, value] : attributes) attrs.Set(key, value);
     Workspace workspace(account_.budget);
     ResourceContainer resources;
-    core::Run run{workspace, resources, files_, {}, threads_};
+    core::Run run{workspace, resources, files_, threads_};
     Tensor inputs[] = {std::move(given)...};
     std::vector<Tensor> outputs(op.parsed.OutputTypes(attrs).size());
     MakeKernel(op, attrs, "op").Call(run, inputs, outputs);

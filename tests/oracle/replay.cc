@@ -12,13 +12,6 @@
 namespace plateau::core::oracle {
 namespace {
 
-Tensor ToTensor(const Account& account, const RecordedTensor& recorded) {
-  Tensor tensor = Tensor::Allocate(account, recorded.dtype, recorded.shape);
-  if (!recorded.data.empty()) std::memcpy(tensor.mutable_bytes(), recorded.data.data(), tensor.byte_size());
-  for (size_t i = 0; i < recorded.strings.size(); ++i) tensor.SetString(i, recorded.strings[i]);
-  return tensor;
-}
-
 RecordedTensor FromTensor(const Tensor& tensor) {
   RecordedTensor recorded{tensor.dtype(), tensor.shape()};
   if (tensor.dtype() == DType::kString) {
@@ -86,6 +79,13 @@ std::optional<std::string> ReplayRuns(const RecordedCase& recorded, const std::s
 }
 
 }  // namespace
+
+Tensor ToTensor(const Account& account, const RecordedTensor& recorded) {
+  Tensor tensor = Tensor::Allocate(account, recorded.dtype, recorded.shape);
+  if (!recorded.data.empty()) std::memcpy(tensor.mutable_bytes(), recorded.data.data(), tensor.byte_size());
+  for (size_t i = 0; i < recorded.strings.size(); ++i) tensor.SetString(i, recorded.strings[i]);
+  return tensor;
+}
 
 std::optional<std::string> Replay(const RecordedCase& recorded, const SessionOptions& options) {
   const std::shared_ptr<Budget> budget = MakeModelBudget("oracle", options);

@@ -66,7 +66,7 @@ TEST(Limits, OfAModelComeFromTheEnvironment) {
 // The host holds 70 of 100 MiB. Each of the request's tensors fits in what is left, but not all of them together.
 TEST(Limits, AreTheHeadroomOfAVersion2Cgroup) {
   ExpectRefusalInNewProcess("PLATEAU_CGROUP_ROOT", "tests/session/cgroup_v2",
-                            "of its limit of 100.0 MiB, and 5% is kept free");
+                            "of its limit of 100.0 MiB, and 5.0 MiB are kept free");
 }
 
 TEST(Limits, AreTheHeadroomOfAVersion1Cgroup) {

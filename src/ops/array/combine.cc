@@ -99,8 +99,10 @@ Loop FindLoop(Combine how, DType dtype) {
         if (how == Combine::kMinOrNaN) return CombineAll<Combine::kMinOrNaN, T>;
         if (how == Combine::kMaxOrNaN) return CombineAll<Combine::kMaxOrNaN, T>;
       }
-      if (how == Combine::kMin || how == Combine::kMinOrNew || how == Combine::kMinOrNaN) return CombineAll<Combine::kMin, T>;
-      if (how == Combine::kMax || how == Combine::kMaxOrNew || how == Combine::kMaxOrNaN) return CombineAll<Combine::kMax, T>;
+      if (how == Combine::kMin || how == Combine::kMinOrNew || how == Combine::kMinOrNaN)
+        return CombineAll<Combine::kMin, T>;
+      if (how == Combine::kMax || how == Combine::kMaxOrNew || how == Combine::kMaxOrNaN)
+        return CombineAll<Combine::kMax, T>;
     }
     ThrowUnsupportedDType(dtype);
   });

@@ -52,7 +52,7 @@ DistinctRows Number(KernelContext& c, const T* data, int64_t rows, int64_t any_w
   std::fill(slots.begin(), slots.end(), -1);
   int64_t count = 0;
   for (int64_t i = 0; i < rows; ++i) {
-    if (i % 4096 == 4095) c.run().deadline.Check();
+    if (i % 4096 == 4095) CheckDeadline();
     const T* row = data + i * width;
     // A row with a NaN would only lengthen the chain of those like it.
     if (!std::is_floating_point_v<T> || SameRow(row, row, width)) {

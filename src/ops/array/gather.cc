@@ -64,7 +64,8 @@ Kernel PrepareGatherV2(const Attrs& attrs) {
 
 Kernel PrepareResourceGather(const Attrs& attrs) {
   return [dtype = attrs.Type("dtype"), given = attrs.IntAtLeast("batch_dims", 0)](KernelContext& c) {
-    const Tensor params = VariableInput(c, dtype).Read();
+    const Variable::Loan loan(VariableInput(c, dtype));
+    const Tensor& params = loan.value();
     const int batch_dims = NormalizeBatchDims(given, c.Input(1));
     RequireMinRank(params, "the variable", batch_dims + 1);
     Gather(c, params, batch_dims, batch_dims);
@@ -94,7 +95,9 @@ Kernel PrepareGatherNd(const Attrs& attrs) {
 }
 
 Kernel PrepareResourceGatherNd(const Attrs& attrs) {
-  return [dtype = attrs.Type("dtype")](KernelContext& c) { GatherNd(c, VariableInput(c, dtype).Read(), false); };
+  return [dtype = attrs.Type("dtype")](KernelContext& c) {
+    GatherNd(c, Variable::Loan(VariableInput(c, dtype)).value(), false);
+  };
 }
 
 constexpr OpDef kOps[] = {

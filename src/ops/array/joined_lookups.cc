@@ -73,7 +73,12 @@ class JoinedLookups::Evaluation {
       : join_(join),
         c_(c),
         sources_(c.Scratch<Source>(std::ssize(join.parts_))),
-        tables_(c.ScratchTensors(std::ssize(join.parts_))) {}
+        lenders_(c.Scratch<Variable*>(std::ssize(join.parts_))) {}
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+  ~Evaluation() {
+    for (Variable* lender : lenders_.first(loans_)) lender->EndLoan();
+  }
 
   bool FindSources() {
     int64_t index_count = 0;
@@ -92,8 +97,8 @@ class JoinedLookups::Evaluation {
         sources_[i] = {first.Values<float>().data(), nullptr, first.size() / rows_, 1};
         continue;
       }
-      const Tensor& table = part.kind == JoinedPart::Kind::kTable ? first : tables_[i] = first.As<Variable>().Read();
-      if (!FindLookup(table, c_.Input(input++), part.flattened_width, sources_[i])) return false;
+      const Tensor* table = part.kind == JoinedPart::Kind::kTable ? &first : TryBorrow(first.As<Variable>());
+      if (table == nullptr || !FindLookup(*table, c_.Input(input++), part.flattened_width, sources_[i])) return false;
     }
     return true;
   }
@@ -117,6 +122,13 @@ class JoinedLookups::Evaluation {
   }
 
  private:
+  // Null during a write. Waiting for that with other loans in hand could close a circle.
+  const Tensor* TryBorrow(Variable& variable) {
+    const Tensor* value = variable.TryLend();
+    if (value != nullptr) lenders_[loans_++] = &variable;
+    return value;
+  }
+
   bool FindLookup(const Tensor& table, const Tensor& indices, int64_t flattened_width, Source& source) {
     if (table.dtype() != DType::kFloat32 || table.rank() != 2 || table.dim(0) > INT32_MAX) return false;
     const int64_t count = indices.size(), width = table.dim(1);
@@ -154,7 +166,8 @@ class JoinedLookups::Evaluation {
   const JoinedLookups& join_;
   KernelContext& c_;
   const std::span<Source> sources_;
-  const std::span<Tensor> tables_;  // Keeps the values of variables alive.
+  const std::span<Variable*> lenders_;
+  size_t loans_ = 0;
   int32_t* next_index_ = nullptr;
   Shape first_;
   int axis_ = 0;

@@ -308,7 +308,7 @@ void ParallelWrite(const Run& run, const Tensor& to, int64_t count, int64_t widt
   if (IsPlain(to.dtype())) return run.ParallelFor(count, width, body);
   const int64_t step = DivideRoundingUp(kSmall, width);
   for (int64_t begin = 0; begin < count; begin += step) {
-    run.deadline.Check();
+    CheckDeadline();
     body(begin, std::min(begin + step, count));
   }
 }

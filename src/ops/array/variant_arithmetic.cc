@@ -25,7 +25,7 @@ Tensor Zeros(KernelContext& c, const Tensor& like) {
 }
 
 Handle ZeroObject(KernelContext& c, const Handle& like) {
-  c.run().deadline.Check();
+  CheckDeadline();
   if (const auto* list = dynamic_cast<const TensorList*>(like.get())) {
     auto zeros = std::make_shared<TensorList>(c.account(), *list);
     for (int64_t i = 0; i < list->size(); ++i) zeros->Set(i, Zeros(c, list->at(i)));
@@ -78,7 +78,7 @@ Handle AddOptionals(KernelContext& c, const Optional& a, const Optional& b) {
 }
 
 Handle AddObjects(KernelContext& c, const Handle& a, const Handle& b) {
-  c.run().deadline.Check();
+  CheckDeadline();
   if (!a || !b || a->kind() != b->kind()) throw InvalidArgument("cannot add variants that hold different things");
   if (a->kind() == TensorList::kKind)
     return AddLists(c, static_cast<const TensorList&>(*a), static_cast<const TensorList&>(*b));

@@ -25,7 +25,7 @@ Kernel PrepareRestore(const Attrs& attrs) {
     // Charged as weights and of the exact size, so that a variable takes them as they are.
     const Account weights = c.run().AccountFor(Use::kWeights);
     for (int i = 0; i < c.output_count(); ++i) {
-      c.run().deadline.Check();
+      CheckDeadline();
       if (IsIteratorState(names[i], dtypes[i])) {
         c.SetHandleOutput(i, DType::kVariant, nullptr);  // DeserializeIterator does not look at it.
         continue;

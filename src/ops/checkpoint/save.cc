@@ -22,7 +22,7 @@ void SaveBundle(KernelContext& c) {
   const auto resolve = [&](std::string_view path) { return c.run().files.ForWriting(path); };
   BundleWriter writer(std::string(StringsInput(c, 0, "prefix", 1)[0].view()), resolve, c.account());
   for (int i = 0; i < count; ++i) {
-    c.run().deadline.Check();
+    CheckDeadline();
     writer.Add(names[i], slices[i], c.Input(kFirstTensor + i));
   }
   writer.Finish();
@@ -42,7 +42,7 @@ void SaveSliceFile(KernelContext& c) {
   const auto resolve = [&](std::string_view path) { return c.run().files.ForWriting(path); };
   SliceFileWriter writer(std::string(StringsInput(c, 0, "filename", 1)[0].view()), resolve, c.account());
   for (const int i : order) {
-    c.run().deadline.Check();
+    CheckDeadline();
     writer.Add(names[i], slices.empty() ? "" : slices[i].view(), c.Input(kFirstTensor + i));
   }
   writer.Finish();

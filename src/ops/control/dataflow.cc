@@ -36,6 +36,8 @@ Kernel PrepareMerge(const Attrs& attrs) {
 
 void DoNothing(KernelContext&) {}
 
+void GiveToken(KernelContext& c) { c.Output<bool>(0, {})[0] = true; }
+
 void RefSelect(KernelContext& c) {
   const int32_t index = c.Scalar<int32_t>(0, "index");
   if (index < 0 || index >= c.input_count() - 1)
@@ -58,7 +60,7 @@ Kernel PrepareLoop(const Attrs& attrs) {
     const std::span<bool> has_left = c.Scratch<bool>(c.output_count());
     std::ranges::fill(has_left, false);
     for (bool is_first = true; is_first || std::ranges::any_of(back_edges, &Tensor::has_value); is_first = false) {
-      c.run().deadline.Check();
+      CheckDeadline();
       for (int i = 0; i < c.input_count(); ++i) {
         if (is_constant[i]) {
           arguments[i] = c.Input(i);
@@ -93,6 +95,7 @@ constexpr OpDef kOps[] = {
     {"RefNextIteration", "data: Ref(T) -> output: Ref(T)", Plain<Forward>, kForwardsInputs},
     {"LoopCond", "input: bool -> output: bool", Plain<Forward>, kForwardsInputs},
     {"ControlTrigger", "->", Plain<DoNothing>, kAcceptsDead | kStateful},
+    {"_Token", "-> token: bool", Plain<GiveToken>},
     {"_Loop", "->; body, is_constant", PrepareLoop, kStateful},
 };
 const OpFamily kFamily("Control flow", kOps);

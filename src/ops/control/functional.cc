@@ -79,7 +79,7 @@ Kernel PrepareWhile(const Attrs& attrs) {
       state[i] = i < c.input_count() ? c.TakeInput(i) : Tensor::Borrow(body->result_types()[i], {0}, nullptr);
     const std::span<Tensor> views = c.ScratchTensors(c.input_count()), verdict = c.ScratchTensors(1);
     while (true) {
-      c.run().deadline.Check();
+      CheckDeadline();
       for (size_t i = 0; i < views.size(); ++i)
         views[i] = Tensor::Borrow(state[i].dtype(), state[i].shape(), state[i].bytes());
       condition->Call(c.run(), views, verdict);
@@ -103,7 +103,7 @@ Kernel PrepareFor(const Attrs& attrs) {
     }
     const std::span<Tensor> arguments = TakeInputs(c, 2), state = arguments.subspan(1);
     for (int64_t i = start; delta > 0 ? i < limit : i > limit; i += delta) {
-      c.run().deadline.Check();
+      CheckDeadline();
       arguments[0].Reallocate(c.run().workspace, DType::kInt32, {});
       arguments[0].MutableValues<int32_t>()[0] = static_cast<int32_t>(i);
       body->Call(c.run(), arguments, state);

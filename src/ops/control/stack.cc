@@ -1,6 +1,6 @@
 // The stacks on which a TensorFlow 1 loop leaves values for its gradient.
-#include <mutex>
 
+#include "base/mutex.h"
 #include "ops/control/holder.h"
 #include "ops/op.h"
 
@@ -51,7 +51,7 @@ class Stack final : public Holder {
   const Charge charge_;
   const DType dtype_;
   const int64_t limit_;
-  std::mutex mutex_;
+  Mutex mutex_;
   bool closed_ = false;
   ChargedVector<Tensor> items_;
 };

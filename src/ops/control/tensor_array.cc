@@ -1,5 +1,6 @@
 #include "ops/control/tensor_array.h"
 
+#include "base/mutex.h"
 #include "ops/control/variant_math.h"
 #include "tensor/copy.h"
 
@@ -102,7 +103,7 @@ std::shared_ptr<TensorArray> TensorArray::Gradient(const std::string& source, co
   return gradients_[source] = std::move(gradient);
 }
 
-std::unique_lock<std::mutex> TensorArray::LockOpen() const {
+std::unique_lock<Mutex> TensorArray::LockOpen() const {
   std::unique_lock lock(mutex_);
   if (closed_) throw InvalidArgument("the tensor array has been closed");
   return lock;

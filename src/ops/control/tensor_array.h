@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "memory/charged_containers.h"
 #include "ops/control/element_shape.h"
 #include "ops/control/holder.h"
@@ -57,11 +57,11 @@ class TensorArray final : public Holder {
     bool read = false;
   };
 
-  std::unique_lock<std::mutex> LockOpen() const;
+  std::unique_lock<Mutex> LockOpen() const;
   Element& ElementLocked(int64_t index);
 
   const Charge charge_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Options options_;
   bool closed_ = false;
   ChargedVector<Element> elements_;

@@ -1,6 +1,6 @@
 // The stage that remembers its input's elements, so that later passes need not make them again.
-#include <mutex>
 
+#include "base/mutex.h"
 #include "format/file.h"
 #include "ops/data/element_queue.h"
 #include "ops/data/stage.h"
@@ -39,7 +39,7 @@ class ElementCache final : public Object {
 
  private:
   const Charge charge_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   SharedDataset contents_;
 };
 

@@ -15,7 +15,7 @@ class Branch final : public Object {
   template <class Work>
   [[gnu::noinline]] auto Enter(const Pull& pull, const Work& work) {
     const Run& outer = pull.run;
-    Run run{outer.workspace, scope_, outer.files, outer.deadline, outer.threads, outer.observer, outer.call_depth};
+    Run run{outer.workspace, scope_, outer.files, outer.threads, outer.observer, outer.call_depth, outer.is_in_prelude};
     Pull inner{run, pull.account, pull.depth, pull.skips_errors};
     return work(inner);
   }
@@ -34,7 +34,7 @@ class Nesting {
   explicit Nesting(Pull& pull) : pull_(pull), calls_(pull.depth % kStagesPerCall == 0) {
     // With a code that ends the run, because ignoring this error would only repeat it.
     if (pull.run.call_depth >= kDeepestCall) throw ResourceExhausted("datasets and their functions nest too deeply");
-    pull.run.deadline.Check();
+    CheckDeadline();
     pull.run.call_depth += calls_;
     ++pull.depth;
   }

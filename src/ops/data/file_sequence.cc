@@ -13,7 +13,7 @@ FileList::FileList(KernelContext& c, int compression_input) : names(HoldInput(c,
 
 bool FileSequence::Next(Pull& pull, Callback<void(InputFile&)> begin, Callback<bool(InputFile&)> read) {
   for (; index_ < list_.names.size(); Advance()) {
-    pull.run.deadline.Check();
+    CheckDeadline();
     if (!file_) {
       try {
         begin(file_.emplace(pull.run.files.ForReading(list_.names.Values<String>()[index_]), list_.compression,

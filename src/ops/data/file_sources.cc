@@ -136,7 +136,7 @@ class Matches {
 
   bool operator()(Pull& pull, Element out) {
     const auto resolve = [&](std::string_view path) {
-      pull.run.deadline.Check();
+      CheckDeadline();
       return pull.run.files.ForReading(path);
     };
     while (paths_.empty() && !patterns_.empty()) {

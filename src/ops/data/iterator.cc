@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <chrono>
 #include <map>
 #include <thread>
 
+#include "base/mutex.h"
 #include "ops/random/philox.h"
 #include "resource/container.h"
 
@@ -23,8 +23,8 @@ struct Iterator::Pass {
       : charge(run.AccountFor(Use::kIterators), sizeof(Pass)), pipeline(run, std::move(dataset)) {}
 
   const Charge charge;
-  std::timed_mutex mutex;
-  std::atomic<std::thread::id> reader;  // Who holds the mutex.
+  RunLock lock;
+  std::atomic<std::thread::id> reader;  // Who holds the lock.
   Pipeline pipeline;
 };
 
@@ -89,7 +89,7 @@ class Iterator::Directory final : public Object {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   // A random start, so that a handle from another session is not mistaken for one of these.
   uint64_t last_id_ = FreshSeed() >> 1;
   std::map<uint64_t, std::weak_ptr<Iterator>> iterators_;
@@ -99,24 +99,34 @@ class Iterator::Directory final : public Object {
 // Holds the lock of a pass. Waiting for it heeds the deadline, and never closes a circle of waiting threads.
 class Iterator::Turn {
  public:
-  Turn(Directory& directory, Pass& pass, const Deadline& deadline) : pass_(pass) {
-    bool locked = pass.reader != std::this_thread::get_id() && pass.mutex.try_lock();
-    while (!locked) {
-      deadline.Check();
-      if (!directory.StartWaiting(pass)) throw FailedPrecondition("the iterator is read from within its own pipeline");
-      locked = pass.mutex.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(5));
-      directory.StopWaiting();
-    }
+  Turn(Directory& directory, Pass& pass) : pass_(pass) {
+    if (pass.lock.IsAbandoned())
+      throw FailedPrecondition("another thread was reading the iterator when the process forked: initialise it again");
+    if (!pass.lock.TryLock()) Wait(directory);
     pass.reader = std::this_thread::get_id();
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
     pass_.reader = std::thread::id();
-    pass_.mutex.unlock();
+    pass_.lock.Unlock();
   }
 
  private:
+  void Wait(Directory& directory) const {
+    try {
+      pass_.lock.Await([&] {
+        directory.StopWaiting();
+        if (pass_.lock.TryLock()) return true;
+        if (directory.StartWaiting(pass_)) return false;
+        throw FailedPrecondition("the iterator is read from within its own pipeline");
+      });
+    } catch (...) {
+      directory.StopWaiting();
+      throw;
+    }
+  }
+
   Pass& pass_;
 };
 
@@ -168,7 +178,7 @@ bool Iterator::Next(Run& run, Element out) {
   const std::shared_ptr<Pass> pass = pass_;
   lock.unlock();
   if (!pass) throw FailedPrecondition("the iterator has not been initialised: run its initializer first");
-  const Turn turn(*directory_, *pass, run.deadline);
+  const Turn turn(*directory_, *pass);
   return pass->pipeline.Next(run, out);
 }
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "ops/data/dataset.h"
 
 namespace plateau::core {
@@ -53,7 +53,7 @@ class Iterator final : public Reaper::Mortal {
   const std::shared_ptr<Directory> directory_;
   uint64_t id_ = 0;
 
-  std::mutex mutex_;  // Guards what follows, but not the pass itself.
+  Mutex mutex_;  // Guards what follows, but not the pass itself.
   std::shared_ptr<Pass> pass_;
   bool position_is_lost_ = false;
 };

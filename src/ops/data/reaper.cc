@@ -11,6 +11,7 @@ std::shared_ptr<Reaper> Reaper::Of(const Run& run) {
 }
 
 void Reaper::Destroy(Mortal* object) noexcept {
+  const ForkHold hold;  // A child would reuse the stack that the backlog lies on.
   Backlog own{std::this_thread::get_id(), object, nullptr};
   {
     const std::lock_guard lock(mutex_);

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <thread>
 
+#include "base/mutex.h"
 #include "ops/run.h"
 #include "tensor/object.h"
 
@@ -46,7 +46,7 @@ class Reaper final : public Object {
   static std::shared_ptr<Reaper> Of(const Run& run);
   void Destroy(Mortal* object) noexcept;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   Backlog* backlogs_ = nullptr;
 };
 

@@ -1,8 +1,8 @@
 // Stages that draw random numbers. With a seed they draw the ones that TensorFlow does.
 #include <algorithm>
 #include <bit>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "ops/data/element_queue.h"
 #include "ops/data/shared_stages.h"
 #include "ops/data/stage.h"
@@ -53,7 +53,7 @@ class SeedGenerator final : public Object {
   const bool varies_;
   // TensorFlow's later ops hand a generator on to each copy of their dataset. The earlier ones start each anew.
   const bool is_shared_;
-  std::mutex mutex_;
+  Mutex mutex_;
   PhiloxWords words_;
   ChargedVector<Copy> copies_{charge_.account()};
 };

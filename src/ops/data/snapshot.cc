@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <mutex>
 #include <numeric>
 
+#include "base/mutex.h"
 #include "ops/data/closure.h"
 #include "ops/data/element_queue.h"
 #include "ops/data/stage.h"
@@ -54,7 +54,7 @@ class SnapshotStore final : public Object {
 
  private:
   const Charge charge_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::shared_ptr<const Saved> saved_;
 };
 

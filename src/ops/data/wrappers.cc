@@ -71,7 +71,7 @@ void Sleep(KernelContext& c) {
                     constexpr int64_t kNapMicros = 5000;
                     for (int64_t left = micros; left > 0; left -= kNapMicros) {
                       std::this_thread::sleep_for(std::chrono::microseconds(std::min(left, kNapMicros)));
-                      pull.run.deadline.Check();
+                      CheckDeadline();
                     }
                     return reader.Next(pull, out);
                   };

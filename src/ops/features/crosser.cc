@@ -72,7 +72,7 @@ void Crosser::ForEachCross(const Visit& visit) {
     for (size_t i = 0; i < picks.size(); ++i) picks[i] = columns_[i].Start(row);
     size_t kept = 0;
     for (int64_t cross = splits_[row]; cross < splits_[row + 1]; ++cross) {
-      if (cross % 8192 == 8191) c_.run().deadline.Check();
+      if (cross % 8192 == 8191) CheckDeadline();
       visit(cross, picks, kept);
       for (kept = picks.size() - 1; ++picks[kept] == columns_[kept].Start(row + 1) && kept > 0; --kept) {
         picks[kept] = columns_[kept].Start(row);

@@ -16,7 +16,7 @@ void DecodeRows(KernelContext& c, DType dtype, bool little_endian, int64_t size)
   const Tensor& input = c.Input(0);
   Tensor& out = c.Output(0, dtype, input.shape().WithAxisInserted(input.rank(), size / width));
   char* const bytes = reinterpret_cast<char*>(out.mutable_bytes());
-  ForEachString(c.run(), input.Values<String>(), [&](int64_t i, std::string_view text) {
+  ForEachString(input.Values<String>(), [&](int64_t i, std::string_view text) {
     char* const row = bytes + i * size;
     std::fill(row + text.copy(row, size), row + size, '\0');
   });
@@ -65,7 +65,7 @@ Kernel PrepareDecodeCompressed(const Attrs& attrs) {
       Inflater inflater(compression, c.account());
       plain.clear();
       for (size_t size = 1; size > 0 || !compressed.empty();) {
-        c.run().deadline.Check();
+        CheckDeadline();
         size = inflater.Inflate(compressed, piece);
         plain.append(piece.data(), size);
       }

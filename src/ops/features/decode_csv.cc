@@ -31,7 +31,7 @@ class CsvDecoder {
       outputs[i] = &c.Output(i, fallback.dtype(), c.Input(0).shape());
     }
     ChargedString buffer(c.account());
-    ForEachString(c.run(), c.Input(0).Values<String>(), [&](int64_t row, std::string_view record) {
+    ForEachString(c.Input(0).Values<String>(), [&](int64_t row, std::string_view record) {
       try {
         Decode(c, CsvFields(record, dialect_, buffer), outputs, row);
       } catch (Error& error) {

@@ -142,7 +142,7 @@ std::span<const FeatureColumn> FeatureGroup::Locate(KernelContext& c, const Exam
     new (&columns[i]) FeatureColumn{keys[i], specs_[i], cells.subspan(place * stride, batch.size())};
   }
 
-  ForEachString(c.run(), batch.examples, [&](int64_t row, std::string_view example) {
+  ForEachString(batch.examples, [&](int64_t row, std::string_view example) {
     try {
       ForEachFeature(example, part, [&](std::string_view key, std::string_view value) {
         const int32_t place = index[key];

@@ -28,7 +28,7 @@ void MatchingFiles(KernelContext& c) {
   ChargedVector<ChargedString> paths(c.account());
   for (const std::string_view pattern : c.Input(0).Values<String>()) {
     const auto resolve = [&](std::string_view path) {
-      c.run().deadline.Check();
+      CheckDeadline();
       return c.run().files.ForReading(path);
     };
     for (const std::string_view path : MatchFiles(pattern, resolve)) paths.emplace_back(path, c.account());

@@ -67,7 +67,7 @@ class ListWriter {
 
  private:
   void Measure(const FeatureColumn& column) {
-    c_.run().deadline.Check();
+    CheckDeadline();
     int64_t count = splits_[0] = longest_ = 0;
     for (int64_t row = 0; row < batch_.size(); ++row) {
       ForEachStep(column.serialized[row], [&](std::string_view) { ++count; });

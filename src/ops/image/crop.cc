@@ -123,7 +123,7 @@ Kernel PrepareCropGradient(const Attrs& attrs) {
     const std::span<float> sums = c.ZeroOutput(0, DType::kFloat32, shape).MutableValues<float>();
     const Cropper cropper{{shape[0], shape[1], shape[2], shape[3]}, to, nearest, 0};
     for (int64_t row = 0; row < to.count * to.height; ++row) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const int64_t box = row / to.height;
       cropper.SpreadRow(&gradients[row * to.row_size()], &boxes[4 * box], row % to.height,
                         &sums[cropper.from.Offset(owners[box], 0)]);
@@ -198,7 +198,7 @@ Kernel PrepareExtractGlimpse(const Attrs& attrs) {
     if (out.empty()) return;
 
     for (int64_t i = 0; i < from.count; ++i) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const int64_t top = placement.Start(offsets[2 * i], from.height, to.height);
       const int64_t left = placement.Start(offsets[2 * i + 1], from.width, to.width);
       const int64_t y0 = std::max<int64_t>(top, 0), height = std::min(top + to.height, from.height) - y0;

@@ -58,7 +58,7 @@ void ComputeDrawBoundingBoxes(KernelContext& c) {
   const std::span<float> images = c.OutputCopyOf(0, 0).MutableValues<float>();
   if (images.empty()) return;
   for (int64_t i = 0; i < boxes.size() / 4; ++i) {
-    c.run().deadline.Check();
+    CheckDeadline();
     const float* color = palette.colors + i % boxes.dim(1) % palette.count * palette.channels;
     DrawBox(batch, &boxes.Values<float>()[4 * i], color, &images[batch.Offset(i / boxes.dim(1), 0)]);
   }

@@ -28,7 +28,7 @@ class Frames {
   bool Next() {
     transparent_index_ = NO_TRANSPARENT_COLOR;
     while (true) {
-      run_.deadline.Check();
+      CheckDeadline();
       GifRecordType type = UNDEFINED_RECORD_TYPE;
       Check(DGifGetRecordType(gif_, &type));
       if (type == TERMINATE_RECORD_TYPE) return false;
@@ -58,7 +58,7 @@ class Frames {
     const int64_t visible = std::min<int64_t>(frame().Width, size.width - frame().Left);
     for (const Pass pass : frame().Interlace ? std::span<const Pass>(kInterlaced) : kPlain) {
       for (int64_t row = pass.first_row; row < frame().Height; row += pass.step) {
-        run_.deadline.Check();
+        CheckDeadline();
         Check(DGifGetLine(gif_, indices.data(), frame().Width));
         const int64_t y = frame().Top + row;
         if (y >= size.height || visible <= 0) continue;

@@ -26,9 +26,7 @@ class Client {
       Of(info).guard_.Fail(reason);
     };
     errors_.output_message = [](j_common_ptr) {};
-    progress_.progress_monitor = [](j_common_ptr info) {
-      Of(info).guard_.Shield([info] { Of(info).run_.deadline.Check(); });
-    };
+    progress_.progress_monitor = [](j_common_ptr info) { Of(info).guard_.Shield(CheckDeadline); };
   }
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;

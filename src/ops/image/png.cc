@@ -100,7 +100,7 @@ class Reader {
     if (png_get_rowbytes(png_, info_) != row_bytes) png_error(png_, "it cannot be converted to these channels");
     for (int pass = 0; pass < passes; ++pass) {
       for (int64_t y = 0; y < height; ++y) {
-        guard_.Shield([this] { run_.deadline.Check(); });
+        guard_.Shield(CheckDeadline);
         png_read_row(png_, pixels + y * row_bytes, nullptr);
       }
     }
@@ -134,7 +134,7 @@ class Writer {
     guard_.Enter([&] {
       WriteHeader(size, bits, compression);
       for (int64_t y = 0; y < size.height; ++y) {
-        guard_.Shield([this] { run_.deadline.Check(); });
+        guard_.Shield(CheckDeadline);
         png_write_row(png_, pixels + y * size.width * size.channels * (bits / 8));
       }
       png_write_end(png_, nullptr);

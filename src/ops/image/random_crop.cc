@@ -123,7 +123,7 @@ Kernel PrepareRandomCrop(const Attrs& attrs) {
     if (!(cover >= 0)) throw InvalidArgument("min_object_covered: expected at least 0, got {}", cover);
     PhiloxWords words(c.input_count() > 3 ? PhiloxFromSeed(c.Input(3)) : source.Reserve(c, attempts));
     for (int64_t attempt = 0; attempt < attempts; ++attempt) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const float ratio = UnitFloat(words.Next()) * (ratios[1] - ratios[0]) + ratios[0];
       const std::optional<Box> crop = DrawCrop(image, areas, ratio, words);
       if (!crop) continue;

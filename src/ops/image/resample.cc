@@ -119,7 +119,7 @@ void SpreadGradient(KernelContext& c, TapMaker make_taps) {
   const std::span<const float> gradients = c.Input(0).Values<float>();
   const std::span<float> spread = c.Scratch<float>(from.row_size());
   for (int64_t row = 0; row < to.count * to.height; ++row) {
-    c.run().deadline.Check();
+    CheckDeadline();
     std::ranges::fill(spread, 0.0f);
     for (int64_t column = 0; column < to.width; ++column) {
       const Taps& x = columns[column];
@@ -264,7 +264,7 @@ std::span<const Taps> FilterTaps(KernelContext& c, const Filter& filter, bool an
     return Extent{first, std::min(most, from - first)};
   };
   return MakeTaps(c, to, extent, [&](int64_t i, const Taps& taps) {
-    c.run().deadline.Check();
+    CheckDeadline();
     if (!is_inside(i)) return;
     const int64_t reached = ClampIndex(std::floor(centre(i) + radius - 0.5f), from) - taps.first + 1;
     for (int64_t k = 0; k < std::min(reached, std::ssize(taps.weights)); ++k) {

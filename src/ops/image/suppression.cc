@@ -57,7 +57,7 @@ float Rescore(const Candidate& candidate, std::span<const Candidate> selected, c
 
 // Fills the front of `selected` and returns how many it took. Equal scores go by position.
 template <class Overlap>
-int64_t Select(const Run& run, std::span<Candidate> heap, const Rule& rule, const Overlap& overlap,
+int64_t Select(std::span<Candidate> heap, const Rule& rule, const Overlap& overlap,
                Candidate* selected) {
   const auto worse = [](const Candidate& a, const Candidate& b) {
     return a.score < b.score || (a.score == b.score && a.box > b.box);
@@ -65,7 +65,7 @@ int64_t Select(const Run& run, std::span<Candidate> heap, const Rule& rule, cons
   std::ranges::make_heap(heap, worse);
   int32_t count = 0;
   for (int64_t round = 1; count < rule.most && !heap.empty(); ++round) {
-    if (round % 256 == 0) run.deadline.Check();
+    if (round % 256 == 0) CheckDeadline();
     std::ranges::pop_heap(heap, worse);
     Candidate& best = heap.back();
     const float score = Rescore(best, {selected, selected + count}, rule, overlap);
@@ -101,7 +101,7 @@ void Suppress(KernelContext& c, Rule rule, bool pad, const Overlap& overlap) {
   Candidate* selected = c.Scratch<Candidate>(std::min(rule.most, boxes)).data();
   const std::span<Candidate> candidates =
       GatherCandidates(scores.data(), 1, rule.score_threshold, c.Scratch<Candidate>(boxes));
-  const int64_t count = Select(c.run(), candidates, rule, overlap, selected);
+  const int64_t count = Select(candidates, rule, overlap, selected);
 
   const Shape shape{pad ? rule.most : count};
   std::transform(selected, selected + count, c.ZeroOutput(0, DType::kInt32, shape).MutableValues<int32_t>().begin(),
@@ -194,7 +194,7 @@ std::span<const Detection> Detect(KernelContext& c, const ScoredBoxes& in, int64
         return IntersectionOverUnion(in.Corners(image, a, label), in.Corners(image, b, label));
       };
       const int64_t count =
-          Select(c.run(), GatherCandidates(scores, in.classes, rule.score_threshold, own.first(in.boxes)), rule,
+          Select(GatherCandidates(scores, in.classes, rule.score_threshold, own.first(in.boxes)), rule,
                  overlap, selected);
       for (int64_t i = 0; i < rule.most; ++i) {
         detections[label * rule.most + i] =

@@ -9,9 +9,9 @@ namespace {
 
 // Reads the lower triangle of `a` and writes that of `factor`. Returns whether `a` is positive definite.
 template <class T>
-bool FactorCholesky(const Run& run, MatrixView<const T> a, MatrixView<T> factor) {
+bool FactorCholesky(MatrixView<const T> a, MatrixView<T> factor) {
   for (int64_t i = 0; i < a.rows; ++i) {
-    run.deadline.Check();
+    CheckDeadline();
     for (int64_t j = 0; j <= i; ++j) {
       T rest = a[i][j];
       for (int64_t k = 0; k < j; ++k) rest -= factor[i][k] * Conjugate(factor[j][k]);
@@ -32,7 +32,7 @@ Kernel PrepareCholesky(const Attrs& attrs) {
     c.run().ParallelFor(count, CheckedMultiply(n * n, n), [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         const MatrixView<T> factor = MutableMatrixAt<T>(factors, i);
-        if (FactorCholesky(c.run(), MatrixAt<T>(matrices, i), factor)) continue;
+        if (FactorCholesky(MatrixAt<T>(matrices, i), factor)) continue;
         for (int64_t row = 0; row < n; ++row) std::fill_n(factor[row], row + 1, T{NAN});
       }
     });
@@ -45,7 +45,7 @@ template <class T>
 class Reflections {
  public:
   // `taus` has room for a row of `a`, and `sums` for a row of anything reflected.
-  Reflections(const Run& run, MatrixView<T> a, T* taus, T* sums) : run_(run), a_(a), taus_(taus), sums_(sums) {
+  Reflections(MatrixView<T> a, T* taus, T* sums) : a_(a), taus_(taus), sums_(sums) {
     for (int64_t k = 0; k < count(); ++k) {
       taus_[k] = ClearColumn(k);
       Apply(k, Conjugate(taus_[k]), a_, k + 1);
@@ -83,7 +83,7 @@ class Reflections {
 
   // Reflects the columns of `target` from `first` on.
   void Apply(int64_t k, T tau, MatrixView<T> target, int64_t first) const {
-    run_.deadline.Check();
+    CheckDeadline();
     const int64_t width = target.columns - first;
     std::copy_n(target[k] + first, width, sums_);
     for (int64_t i = k + 1; i < a_.rows; ++i) SubtractScaled(target[i] + first, -Conjugate(a_[i][k]), width, sums_);
@@ -91,7 +91,6 @@ class Reflections {
       SubtractScaled(sums_, i == k ? tau : tau * a_[i][k], width, target[i] + first);
   }
 
-  const Run& run_;
   MatrixView<T> a_;
   T* taus_;
   T* sums_;
@@ -110,7 +109,7 @@ Kernel PrepareQr(const Attrs& attrs) {
     ForEachMatrix<T>(c, batch.size(), rows + 2, std::max(columns, inner), [&](int64_t i, MatrixView<T> work) {
       const MatrixView<T> copy{work.data, rows, columns};
       CopyMatrix(MatrixAt<T>(matrices, i), copy);
-      const Reflections<T> reflections(c.run(), copy, work[rows], work[rows + 1]);
+      const Reflections<T> reflections(copy, work[rows], work[rows + 1]);
       reflections.WriteQ(MutableMatrixAt<T>(q, i));
       reflections.WriteR(MutableMatrixAt<T>(r, i));
     });

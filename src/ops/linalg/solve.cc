@@ -11,11 +11,11 @@ namespace {
 // Makes `a` upper triangular, with the same row operations on `b`, and leaves the factors below the diagonal. Swaps
 // `order` along with the rows, if there is one. Returns the sign of the permutation, or 0 if `a` is singular.
 template <class T>
-int Eliminate(const Run& run, MatrixView<T> a, MatrixView<T> b, int64_t* order = nullptr) {
+int Eliminate(MatrixView<T> a, MatrixView<T> b, int64_t* order = nullptr) {
   const int64_t n = a.rows;
   int sign = 1;
   for (int64_t k = 0; k < n; ++k) {
-    run.deadline.Check();
+    CheckDeadline();
     int64_t pivot = k;
     for (int64_t i = k + 1; i < n; ++i) {
       if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
@@ -38,10 +38,10 @@ int Eliminate(const Run& run, MatrixView<T> a, MatrixView<T> b, int64_t* order =
 
 // Solves in place in `b`, reading only one triangle of `a`.
 template <class T>
-void Substitute(const Run& run, MatrixView<T> a, bool lower, MatrixView<T> b) {
+void Substitute(MatrixView<T> a, bool lower, MatrixView<T> b) {
   const int64_t n = a.rows;
   for (int64_t step = 0; step < n; ++step) {
-    run.deadline.Check();
+    CheckDeadline();
     const int64_t i = lower ? step : n - 1 - step;
     for (int64_t j = lower ? 0 : i + 1; j < (lower ? i : n); ++j) SubtractScaled(b[j], a[i][j], b.columns, b[i]);
     for (int64_t j = 0; j < b.columns; ++j) b[i][j] /= a[i][i];
@@ -49,9 +49,9 @@ void Substitute(const Run& run, MatrixView<T> a, bool lower, MatrixView<T> b) {
 }
 
 template <class T>
-void SolveInPlace(const Run& run, MatrixView<T> a, MatrixView<T> b) {
-  if (Eliminate(run, a, b) == 0) throw InvalidArgument("the matrix is not invertible");
-  Substitute(run, a, false, b);
+void SolveInPlace(MatrixView<T> a, MatrixView<T> b) {
+  if (Eliminate(a, b) == 0) throw InvalidArgument("the matrix is not invertible");
+  Substitute(a, false, b);
 }
 
 // The batch axes of the right-hand sides, which must have a row for each of the matrix's.
@@ -72,7 +72,7 @@ Kernel PrepareInverse(const Attrs& attrs) {
     ForEachMatrix<T>(c, count, n, n, [&](int64_t i, MatrixView<T> work) {
       CopyMatrix(MatrixAt<T>(matrices, i), work, adjoint);
       MutableMatrixAt<T>(inverses, i).SetIdentity();
-      SolveInPlace(c.run(), work, MutableMatrixAt<T>(inverses, i));
+      SolveInPlace(work, MutableMatrixAt<T>(inverses, i));
     });
   });
 }
@@ -89,7 +89,7 @@ Kernel PrepareSolve(const Attrs& attrs) {
     const int64_t n = matrices.shape().last();
     ForEachMatrix<T>(c, batch.size(), n, n, [&](int64_t i, MatrixView<T> work) {
       CopyMatrix(MatrixAt<T>(matrices, i), work, adjoint);
-      SolveInPlace(c.run(), work, MutableMatrixAt<T>(solutions, i));
+      SolveInPlace(work, MutableMatrixAt<T>(solutions, i));
     });
   });
 }
@@ -109,7 +109,7 @@ Kernel PrepareTriangularSolve(const Attrs& attrs) {
         CopyMatrix(MatrixAt<T>(matrices, sources[0]), work, adjoint);
         CopyMatrix(MatrixAt<T>(right, sources[1]), MutableMatrixAt<T>(solutions, i));
       });
-      Substitute(c.run(), work, lower, MutableMatrixAt<T>(solutions, i));
+      Substitute(work, lower, MutableMatrixAt<T>(solutions, i));
     });
   });
 }
@@ -126,7 +126,7 @@ Kernel PrepareDeterminant(const Attrs& attrs) {
     ForEachMatrix<T>(c, batch.size(), n, n, [&](int64_t i, MatrixView<T> work) {
       using Real = decltype(std::abs(T()));
       CopyMatrix(MatrixAt<T>(matrices, i), work);
-      T sign = static_cast<Real>(Eliminate<T>(c.run(), work, {work.data, n, 0}));
+      T sign = static_cast<Real>(Eliminate<T>(work, {work.data, n, 0}));
       double logarithm = sign == T{0} ? -INFINITY : 0;
       for (int64_t k = 0; k < n && sign != T{0}; ++k) {
         logarithm += std::log(static_cast<double>(std::abs(work[k][k])));
@@ -153,7 +153,7 @@ Kernel PrepareLu(const Attrs& attrs) {
         const MatrixView<T> a = MutableMatrixAt<T>(factors, i);
         int64_t* order = &orders[i * n];
         std::iota(order, order + n, int64_t{0});
-        if (Eliminate<T>(c.run(), a, {a.data, n, 0}, order) == 0) throw InvalidArgument("the matrix is not invertible");
+        if (Eliminate<T>(a, {a.data, n, 0}, order) == 0) throw InvalidArgument("the matrix is not invertible");
       }
     });
     c.SetIndexOutput(1, index_type, order_shape, orders);

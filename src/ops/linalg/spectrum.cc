@@ -22,8 +22,8 @@ class Jacobi {
  public:
   static int64_t Columns(int64_t count, int64_t length) { return length + count + 1; }
 
-  Jacobi(const Run& run, MatrixView<T> work, int64_t count, int64_t length)
-      : run_(run), work_(work), count_(count), length_(length) {
+  Jacobi(MatrixView<T> work, int64_t count, int64_t length)
+      : work_(work), count_(count), length_(length) {
     std::fill_n(work_.data, work_.rows * work_.columns, T{0});
     for (int64_t i = 0; i < count_; ++i) rotation(i)[i] = 1;
   }
@@ -46,7 +46,7 @@ class Jacobi {
   // Then makes all rows an orthonormal basis, with new directions for those that are only rounding errors.
   void Normalize() const {
     for (int64_t i = 0; i < work_.rows; ++i) {
-      run_.deadline.Check();
+      CheckDeadline();
       if (i >= count_ || norm(i) <= kEpsilon * norm(0)) InventDirection(i);
       const double size = std::sqrt(std::real(Dot(i, i)));
       for (int64_t k = 0; k < length_; ++k) vector(i)[k] /= size;
@@ -63,7 +63,7 @@ class Jacobi {
   bool Sweep() const {
     bool rotated = false;
     for (int64_t i = 0; i < count_; ++i) {
-      run_.deadline.Check();
+      CheckDeadline();
       for (int64_t j = i + 1; j < count_; ++j) rotated |= Rotate(i, j);
     }
     return rotated;
@@ -98,7 +98,6 @@ class Jacobi {
     for (int64_t j = 0; j < i; ++j) SubtractScaled(vector(j), Dot(j, i), length_, fresh);
   }
 
-  const Run& run_;
   MatrixView<T> work_;
   int64_t count_;
   int64_t length_;
@@ -128,7 +127,7 @@ Kernel PrepareSvd(const Attrs& attrs) {
 
     using Solver = Jacobi<Wide<T>>;
     ForEachMatrix<Wide<T>>(c, batch.size(), basis, Solver::Columns(count, length), [&](int64_t i, auto work) {
-      const Solver jacobi(c.run(), work, count, length);
+      const Solver jacobi(work, count, length);
       const MatrixView<const T> a = MatrixAt<T>(matrices, i);
       for (int64_t j = 0; j < count; ++j) {
         for (int64_t k = 0; k < length; ++k) jacobi.vector(j)[k] = tall ? a[k][j] : Conjugate(a[j][k]);
@@ -156,7 +155,7 @@ Kernel PrepareSelfAdjointEig(const Attrs& attrs) {
 
     using Solver = Jacobi<Wide<T>>;
     ForEachMatrix<Wide<T>>(c, batch.size(), n, Solver::Columns(n, n), [&](int64_t i, auto work) {
-      const Solver jacobi(c.run(), work, n, n);
+      const Solver jacobi(work, n, n);
       const MatrixView<const T> a = MatrixAt<T>(matrices, i);
       double squares = 0;
       for (int64_t j = 0; j < n; ++j) {
@@ -194,7 +193,7 @@ Kernel PrepareLeastSquares(const Attrs& attrs) {
     const bool tall = rows >= columns;
     const double epsilon = fast ? kEpsilon : std::numeric_limits<decltype(std::abs(T()))>::epsilon();
     ForEachMatrix<Wide<T>>(c, batch.size(), count, Solver::Columns(count, length), [&](int64_t i, auto work) {
-      const Solver jacobi(c.run(), work, count, length);
+      const Solver jacobi(work, count, length);
       const MatrixView<const T> a = MatrixAt<T>(matrices, i), b = MatrixAt<T>(right, i);
       const MatrixView<T> x = MutableMatrixAt<T>(solutions, i);
       for (int64_t j = 0; j < count; ++j) {
@@ -203,7 +202,7 @@ Kernel PrepareLeastSquares(const Attrs& attrs) {
       jacobi.Orthogonalize();
       const double negligible = epsilon * static_cast<double>(count) * jacobi.norm(0);
       for (int64_t j = 0; j < count; ++j) {
-        c.run().deadline.Check();
+        CheckDeadline();
         const double square = jacobi.norm(j) * jacobi.norm(j) + (fast ? regularizer : 0);
         if (square <= negligible * negligible) {
           if (fast) throw InvalidArgument("the matrix is rank deficient: give an l2_regularizer, or fast = false");

@@ -13,13 +13,13 @@ using Square = MatrixView<Number>;
 // Turns `a` into the upper triangular T, and fills `q`, such that the matrix was Q T Q*.
 class Schur {
  public:
-  Schur(const Run& run, Square a, Square q) : run_(run), a_(a), q_(q) { q_.SetIdentity(); }
+  Schur(Square a, Square q) : a_(a), q_(q) { q_.SetIdentity(); }
 
   // False if the iteration does not converge, as for NaN.
   bool Decompose() const {
     constexpr int kMostSweeps = 100;  // For one eigenvalue.
     for (int64_t column = 0; column + 2 < a_.rows; ++column) {
-      run_.deadline.Check();
+      CheckDeadline();
       for (int64_t row = a_.rows - 2; row > column; --row) Rotate(row, a_[row][column], a_[row + 1][column]);
     }
     double size = 0;
@@ -36,7 +36,7 @@ class Schur {
         continue;
       }
       if (++sweeps > kMostSweeps) return false;
-      run_.deadline.Check();
+      CheckDeadline();
       // Now and then another shift, to break a cycle.
       const Number shift = sweeps % 10 == 0 ? a_[last][last] + std::abs(a_[last][last - 1]) : Shift(last);
       Rotate(first, a_[first][first] - shift, a_[first + 1][first]);
@@ -70,15 +70,14 @@ class Schur {
     }
   }
 
-  const Run& run_;
   Square a_;
   Square q_;
 };
 
 // Replaces the upper triangle of `t` by that of its square root.
-void TakeTriangularRoot(const Run& run, Square t) {
+void TakeTriangularRoot(Square t) {
   for (int64_t j = 0; j < t.rows; ++j) {
-    run.deadline.Check();
+    CheckDeadline();
     t[j][j] = std::sqrt(t[j][j]);
     for (int64_t i = j - 1; i >= 0; --i) {
       for (int64_t k = i + 1; k < j; ++k) t[i][j] -= t[i][k] * t[k][j];
@@ -88,18 +87,18 @@ void TakeTriangularRoot(const Run& run, Square t) {
 }
 
 // In place in `a`. `q` and `product` are scratch.
-bool TakeRoot(const Run& run, Square a, Square q, Square product) {
-  if (!Schur(run, a, q).Decompose()) return false;
-  TakeTriangularRoot(run, a);
+bool TakeRoot(Square a, Square q, Square product) {
+  if (!Schur(a, q).Decompose()) return false;
+  TakeTriangularRoot(a);
   const int64_t n = a.rows;
   std::fill_n(product.data, n * n, Number{0});
   for (int64_t i = 0; i < n; ++i) {
-    run.deadline.Check();
+    CheckDeadline();
     for (int64_t k = 0; k < n; ++k) SubtractScaled(a[k] + k, -q[i][k], n - k, product[i] + k);
   }
   std::fill_n(a.data, n * n, Number{0});
   for (int64_t i = 0; i < n; ++i) {
-    run.deadline.Check();
+    CheckDeadline();
     for (int64_t j = 0; j < n; ++j) {
       for (int64_t k = 0; k < n; ++k) a[i][j] += product[i][k] * std::conj(q[j][k]);
     }
@@ -128,7 +127,7 @@ Kernel PrepareSquareRoot(const Attrs& attrs) {
       const std::span<Number> root(work.data, n * n);
       std::copy_n(MatrixAt<T>(matrices, i).data, root.size(), root.begin());
       const bool exists =
-          TakeRoot(c.run(), {work[0], n, n}, {work[n], n, n}, {work[2 * n], n, n}) && (kIsComplex<T> || IsReal(root));
+          TakeRoot({work[0], n, n}, {work[n], n, n}, {work[2 * n], n, n}) && (kIsComplex<T> || IsReal(root));
       std::ranges::transform(root, MutableMatrixAt<T>(roots, i).data, [exists](Number value) {
         if (!exists) return T{NAN};
         if constexpr (kIsComplex<T>) {

@@ -107,7 +107,7 @@ void ConcatenateStrings(KernelContext& c) {
   Tensor& z = c.Output(0, DType::kString, BroadcastShapes(x.shape(), y.shape()));
   if (z.size() == 0) return;
   BroadcastPlan(z.shape(), {&x.shape(), &y.shape()}).ForEachElement(0, z.size(), [&](int64_t i, const int64_t* from) {
-    c.run().deadline.Check();
+    CheckDeadline();
     const std::string_view head = x.Values<String>()[from[0]], tail = y.Values<String>()[from[1]];
     char* text = z.ResizeString(i, head.size() + tail.size());
     std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), text));

@@ -180,7 +180,7 @@ void AddAlong(const Run& run, std::span<const uint8_t> labels, const Sizes& size
     for (int64_t i = 0; i < size; ++i) to[i * to_step] = kAdd(to[i * to_step], from[i * from_step]);
     return;
   }
-  run.deadline.Check();
+  CheckDeadline();
   for (int64_t i = 0; i < size; ++i)
     AddAlong(run, labels.subspan(1), sizes, from + i * from_step, source, to + i * to_step, target);
 }

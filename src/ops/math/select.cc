@@ -74,7 +74,7 @@ void Select(KernelContext& c, const Shape& condition_shape, const Shape& shape) 
   Tensor& output = c.Output(0, yes.dtype(), shape);
   if (shape.size() == 0) return;
   BroadcastPlan(shape, operands).ForEachElement(0, shape.size(), [&](int64_t i, const int64_t* from) {
-    c.run().deadline.Check();
+    CheckDeadline();
     condition[from[0]] ? CopyElements(yes, from[1], output, i, 1) : CopyElements(no, from[2], output, i, 1);
   });
 }

@@ -46,7 +46,7 @@ void ConvolveTransposed(KernelContext& c, const WindowOptions& options, const Sh
       const RightOperand<T> weights(c, convolution.GroupWeights(c.Input(1).Values<T>().data(), group).Transposed(),
                                     rows.rows);
       for (int64_t first = 0; first < rows.rows; first += band) {
-        c.run().deadline.Check();
+        CheckDeadline();
         const int64_t count = std::min(band, rows.rows - first);
         weights.Multiply(c.run(), rows.Rows(first, first + count), patches, patch_size);
         convolution.ForEachStretch(group, first, count, [&](int64_t at, int64_t source, int64_t size) {
@@ -99,7 +99,7 @@ Kernel PrepareFilterGradient(const Attrs& attrs) {
     for (int64_t first = 0; first < convolution.output_pixels(); first += band) {
       const int64_t count = std::min(band, convolution.output_pixels() - first);
       for (int64_t group = 0; group < convolution.groups; ++group) {
-        c.run().deadline.Check();
+        CheckDeadline();
         const ScratchScope scope(c.run().workspace);
         convolution.GatherPatches(images, group, first, count, patches);
         RightOperand<T>(c, GroupRows(convolution, gradient, group).Rows(first, first + count), patch_size)

@@ -62,7 +62,7 @@ void ForEachBand(KernelContext& c, const Convolution& convolution, const T* imag
   const auto visit_bands = [&](int worker, int64_t begin, int64_t end) {
     T* patches = scratch + worker * rows * patch_size;
     for (int64_t first = begin * rows; first < std::min(pixels, end * rows); first += rows) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const int64_t count = std::min(rows, pixels - first);
       convolution.GatherPatches(images, group, first, count, patches);
       multiply(Matrix<T>::Dense(patches, count, patch_size), first, threads == 1);

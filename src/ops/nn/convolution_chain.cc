@@ -104,7 +104,7 @@ class Pipeline {
     run.ParallelForWorkers(batch * parts, CostOfImage() / parts, [&](int worker, int64_t begin, int64_t end) {
       for (int64_t at = begin; at < end; ++at) {
         const int64_t part = at % parts;
-        ComputePart(run, images, at / parts, {lines * part / parts, lines * (part + 1) / parts}, out,
+        ComputePart(images, at / parts, {lines * part / parts, lines * (part + 1) / parts}, out,
                     scratch + worker * scratch_size_);
       }
     });
@@ -135,7 +135,7 @@ class Pipeline {
     return static_cast<int64_t>(std::min(products / 8, 1e12));
   }
 
-  void ComputePart(const Run& run, const float* images, int64_t image, LineRange lines, float* out,
+  void ComputePart(const float* images, int64_t image, LineRange lines, float* out,
                    float* scratch) const {
     const Convolution& first = layer(0).convolution;
     const int64_t input_lines = first.axes[1].input, input_size = first.axes[2].input * first.channels;
@@ -147,7 +147,7 @@ class Pipeline {
 
     int64_t done[ConvolutionChain::kMostStages] = {};
     for (int64_t line = lines.begin; line < lines.end; line += band_) {
-      run.deadline.Check();
+      CheckDeadline();
       LineRange needed[ConvolutionChain::kMostStages];
       needed[count_ - 1] = {line, std::min(line + band_, lines.end)};
       for (int i = count_ - 1; i > 0; --i) needed[i - 1] = layer(i).InputsOf(needed[i]);

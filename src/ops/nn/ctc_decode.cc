@@ -193,7 +193,7 @@ Kernel PrepareBeamSearchDecoder(const Attrs& attrs) {
     for (int64_t i = 0; i < sequences.batch; ++i) {
       BeamSearch search(c.account(), width, sequences.classes);
       for (int64_t step = 0; step < sequences.lengths[i]; ++step) {
-        c.run().deadline.Check();
+        CheckDeadline();
         sequences.LogProbabilities(step, i, log_probabilities);
         search.Step(log_probabilities);
       }

@@ -63,7 +63,7 @@ double Align(KernelContext& c, const Sequences<T>& sequences, int64_t sequence, 
   double* log_y = c.Scratch<double>(steps * classes).data();
   double* forward = c.Scratch<double>(CheckedMultiply(steps, count)).data();
   for (int64_t t = 0; t < steps; ++t) {
-    c.run().deadline.Check();
+    CheckDeadline();
     sequences.LogProbabilities(t, sequence, log_y + t * classes);
     for (int64_t s = 0; s < count; ++s) {
       double sum = t == 0 && s < 2 ? 0 : kLogZero;
@@ -83,7 +83,7 @@ double Align(KernelContext& c, const Sequences<T>& sequences, int64_t sequence, 
   const std::span<double> backward = c.Scratch<double>(count);
   for (int64_t s = 0; s < count; ++s) backward[s] = s >= count - 2 ? 0 : kLogZero;
   for (int64_t t = steps - 1; t >= 0; --t) {
-    c.run().deadline.Check();
+    CheckDeadline();
     T* row = gradient + sequences.Offset(t, sequence);
     for (int64_t i = 0; i < classes; ++i) row[i] = static_cast<T>(std::exp(log_y[t * classes + i]));
     for (int64_t s = 0; s < count; ++s) {

@@ -188,7 +188,7 @@ Kernel PrepareLocalResponse(const Attrs& attrs) {
                    const int64_t size = (end - begin) * channels;
                    for (int64_t first = 0; first < size; first += channels) {
                      for (int64_t i = 0; i < channels; ++i) {
-                       if (reach > 1000) c.run().deadline.Check();
+                       if (reach > 1000) CheckDeadline();
                        float sum = 0;
                        for (int64_t j = std::max<int64_t>(0, i - reach); j < std::min(channels, i + reach + 1); ++j)
                          sum += x[first + j] * x[first + j];
@@ -220,7 +220,7 @@ Kernel PrepareLocalResponseGradient(const Attrs& attrs) {
     ShareIfLarge(c.run(), shape.size() / channels, CheckedMultiply(channels, 4 * reach + 100),
                  [&](int64_t begin, int64_t end) {
                    for (int64_t i = begin * channels; i < end * channels; ++i) {
-                     if (reach > 1000) c.run().deadline.Check();
+                     if (reach > 1000) CheckDeadline();
                      const int64_t pixel = i - i % channels;
                      const int64_t first = std::max(pixel, i - reach), last = std::min(pixel + channels - 1, i + reach);
                      float squares = 0;

@@ -107,7 +107,7 @@ void RunLstm(KernelContext& c, const LstmOptions& options, int first, int64_t st
   const GateLayer layer(c, sizes, weights, bias, width, steps);
   float* gates = c.Scratch<float>(sizes.batch * width).data();
   for (int64_t step = 0; step < steps; ++step) {
-    c.run().deadline.Check();
+    CheckDeadline();
     layer.Apply(c.Input(first).Values<float>().data() + step * sizes.batch * sizes.inputs, hidden, gates);
     for (int64_t row = 0; row < sizes.batch; ++row) {
       LstmStep(options, cells, gates + row * width, peepholes, state + row * cells, values);

@@ -146,7 +146,7 @@ void Windows::ForEachRun(KernelContext& c, Callback<void(const PixelRun&)> visit
             }
           }
         }
-        if (count > kLongestRun) run.deadline.Check();
+        if (count > kLongestRun) CheckDeadline();
         visit({{taps, count}, width.stride * channels, line * width.output + first, next - first});
       }
     }

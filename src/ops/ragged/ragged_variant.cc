@@ -37,7 +37,7 @@ Kernel PrepareToVariant(const Attrs& attrs) {
     if (!batched) return c.SetHandleOutput(0, DType::kVariant, SliceRows(c, nested, values, 0, rows));
 
     for (int64_t row = 0; Handle & element : c.Output<Handle>(0, {rows})) {
-      c.run().deadline.Check();
+      CheckDeadline();
       if (levels > 0) {
         element = SliceRows(c, nested.subspan(1), values, nested[0][row], nested[0][row + 1]);
       } else {

@@ -54,7 +54,7 @@ int64_t DrawCandidates(KernelContext& c, bool unique, std::span<int64_t> candida
   int64_t draws = 0;
   for (int64_t& candidate : candidates) {
     do {
-      if (++draws % 4096 == 0) c.run().deadline.Check();
+      if (++draws % 4096 == 0) CheckDeadline();
       candidate = draw();
     } while (unique && !seen.insert(candidate).second);
   }

@@ -59,7 +59,7 @@ void Multinomial(KernelContext& c, DType dtype, Callback<Philox(uint64_t blocks)
     const std::span<double> sums = c.Scratch<double>(classes);
     PhiloxWords words(start);
     for (int64_t row = 0; row < rows; ++row) {
-      c.run().deadline.Check();
+      CheckDeadline();
       Accumulate(logits.Values<T>().subspan(row * classes, classes), sums);
       for (int64_t& choice : choices.subspan(row * count, count)) {
         const uint32_t high = words.Next(), low = words.Next();

@@ -72,7 +72,7 @@ Kernel PrepareIndexShuffle(const Attrs& attrs) {
     VisitType(IntegerTypes(), seeds.dtype(),
               [&]<class Seed>() { std::ranges::copy(seeds.Values<Seed>(), keys.begin()); });
     for (size_t i = 0; i < places.size(); ++i) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const T index = indices.Values<T>()[i * indices.rank()], largest = limits.Values<T>()[i * limits.rank()];
       if (std::cmp_less(index, 0) || index > largest)
         throw InvalidArgument("index: expected a value in [0, {}], got {}", largest, index);

@@ -127,7 +127,7 @@ Kernel PrepareStatelessBoundedNormal(const Attrs& attrs, const RandomSource& sou
     const std::array given = {parameters.Expand(0), parameters.Expand(1), parameters.Expand(2), parameters.Expand(3)};
     Philox philox = source.Reserve(c, 0);
     for (int64_t set = 0; set < parameters.size() && !values.empty(); ++set) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const auto at = [&](int parameter) { return static_cast<T>(given[parameter][set]); };
       BoundedNormal<T>(at(0), at(1), at(2), at(3))
           .Sample(philox, &values[set], std::ssize(values) / parameters.size(), parameters.size());
@@ -151,7 +151,7 @@ Kernel PrepareBoundedNormal(const Attrs& attrs, const RandomSource& source) {
     const uint64_t batches = are_shared ? DivideRoundingUp(shape.size(), width) : rows;
     Philox philox = source.Reserve(c, batches * BoundedNormal<T>::kMostRejections / 2 * (uint64_t{3} + width));
     for (int64_t first = 0; first < shape.size(); first += width) {
-      c.run().deadline.Check();
+      CheckDeadline();
       const auto at = [&](int input) { return c.Input(input).Values<T>()[first / width % c.Input(input).size()]; };
       BoundedNormal<T>(at(1), at(2), at(3), at(4))
           .Sample(philox, &values[first], std::min(width, shape.size() - first), 1);

@@ -12,10 +12,10 @@ namespace {
 using Sequence = std::span<const int64_t>;
 
 // `costs` has room for one more than the length of `b`.
-int64_t Levenshtein(const Run& run, Sequence a, Sequence b, std::span<int64_t> costs) {
+int64_t Levenshtein(Sequence a, Sequence b, std::span<int64_t> costs) {
   std::iota(costs.begin(), costs.begin() + std::ssize(b) + 1, int64_t{0});
   for (const int64_t symbol : a) {
-    run.deadline.Check();
+    CheckDeadline();
     int64_t diagonal = costs[0]++;
     for (size_t j = 0; j < b.size(); ++j) {
       const int64_t replaced = diagonal + (symbol == b[j] ? 0 : 1);
@@ -65,7 +65,7 @@ Kernel PrepareEditDistance(const Attrs& attrs) {
     const std::span<int64_t> costs = c.Scratch<int64_t>(truth.size() + 1);
     for (int64_t number = 0; (number = std::min(guesses.next(), answers.next())) < shape.size();) {
       const Sequence answer = answers.Take(number);
-      distances[number] = static_cast<float>(Levenshtein(c.run(), guesses.Take(number), answer, costs));
+      distances[number] = static_cast<float>(Levenshtein(guesses.Take(number), answer, costs));
       if (normalize) distances[number] /= static_cast<float>(answer.size());
     }
   };

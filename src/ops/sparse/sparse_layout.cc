@@ -149,7 +149,7 @@ void ComputeSparseSplit(KernelContext& c) {
   std::fill(corner.begin(), corner.end(), 0);
   std::copy(sparse.dims().begin(), sparse.dims().end(), dims.begin());
   for (int i = 0; i < parts; ++i) {
-    c.run().deadline.Check();
+    CheckDeadline();
     dims[axis] = size / parts + (i < size % parts ? 1 : 0);
     OutputBox(c, sparse, corner, dims, kept, i, parts);
     corner[axis] += dims[axis];

@@ -158,7 +158,7 @@ Kernel PrepareSparseDenseMatMul(const Attrs& attrs) {
 
     const T *values = a.values().Values<T>().data(), *matrix = b.Values<T>().data();
     for (int64_t i = 0; i < a.size(); ++i) {
-      if (i % 1024 == 1023) c.run().deadline.Check();
+      if (i % 1024 == 1023) CheckDeadline();
       const int64_t k = a.Index(i)[1 - row_axis];
       const T factor = ConjugateIf(adjoint_a, values[i]);
       T* row = output.MutableValues<T>().data() + a.Index(i)[row_axis] * width;

@@ -64,7 +64,7 @@ Kernel PrepareSerializeMany(const Attrs& attrs) {
     Tensor& output = c.Output(0, dtype, {sparse.dims()[0], 3});
     const Tensor dims = Own(c.run().workspace, Tensor::Borrow(DType::kInt64, {rank}, sparse.dims().data() + 1));
     for (int64_t row = 0, first = 0, end = 0; row < sparse.dims()[0]; ++row, first = end) {
-      c.run().deadline.Check();
+      CheckDeadline();
       while (end < sparse.size() && sparse.Index(end)[0] == row) ++end;
       Tensor indices = c.Temporary(DType::kInt64, {end - first, rank}), values = sparse.values();
       CopyRows(c.Input(0), {first * (rank + 1) + 1, rank + 1}, indices, {0, rank}, end - first, rank);

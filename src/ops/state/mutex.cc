@@ -1,7 +1,7 @@
 // The lock of a tf.CriticalSection.
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
+#include "base/mutex.h"
+
+#include <atomic>
 
 #include "ops/op.h"
 #include "resource/container.h"
@@ -17,26 +17,22 @@ class RunMutex final : public Object {
   std::string_view kind() const override { return kKind; }
 
   void Acquire(const Run& run) {
-    constexpr std::chrono::milliseconds kDeadlineCheckInterval(5);
-    std::unique_lock lock(mutex_);
-    while (holds_ > 0 && holder_ != &run.workspace) {
-      run.deadline.Check();
-      released_.wait_for(lock, kDeadlineCheckInterval);
-    }
+    if (lock_.IsAbandoned()) throw FailedPrecondition("another thread was in the section when the process forked");
+    if (holder_ != &run.workspace) lock_.Lock();
     holder_ = &run.workspace;
     ++holds_;
   }
 
   void Release() {
-    const std::lock_guard lock(mutex_);
-    if (--holds_ == 0) released_.notify_one();
+    if (--holds_ > 0) return;
+    holder_ = nullptr;
+    lock_.Unlock();
   }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable released_;
-  const Workspace* holder_ = nullptr;
-  int64_t holds_ = 0;
+  RunLock lock_;
+  std::atomic<const Workspace*> holder_ = nullptr;
+  std::atomic<int64_t> holds_ = 0;
 };
 
 // Holds the mutex as long as a tensor refers to it, which ends with ConsumeMutexLock or with a failed run.

@@ -91,7 +91,7 @@ void IsInitialized(KernelContext& c) { c.Output<bool>(0, {})[0] = c.Input(0).As<
 
 Kernel PrepareShape(const Attrs& attrs) {
   return [dtype = attrs.Type("out_type")](KernelContext& c) {
-    const Shape shape = c.Input(0).As<Variable>().Read().shape();
+    const Shape shape = Variable::Loan(c.Input(0).As<Variable>()).value().shape();
     c.SetIndexOutput(0, dtype, {shape.rank()}, shape.dims());
   };
 }
@@ -114,6 +114,8 @@ void DestroyResource(KernelContext& c) {
     if (resource) resource->Close();
   }
 }
+
+Kernel PrepareOnLoan(const Attrs&) { throw Internal("the kernel of a lookup in a variable comes from the compiler"); }
 
 void DoNothing(KernelContext&) {}
 
@@ -143,6 +145,7 @@ constexpr OpDef kOps[] = {
     {"DestroyResourceOp", "resource: resource ->; ignore_lookup_error = true", Plain<DestroyResource>, kStateful},
     {"DisableCopyOnRead", "resource: resource ->", Plain<DoNothing>, kReadsVariable},
     {"_ReadPackedVariable", "resource: resource -> packed: variant; packing", PrepareReadPacked, kReadsVariable},
+    {"_OnLoan", "inputs: T -> output: dtype", PrepareOnLoan, kReadsVariable},
     {"_PackMatrix", "weights: float32 -> packed: variant; packing", PreparePack},
 };
 const OpFamily kFamily("State", kOps);

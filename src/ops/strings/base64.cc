@@ -9,7 +9,7 @@ namespace {
 Kernel PrepareEncode(const Attrs& attrs) {
   return [pad = attrs.Bool("pad")](KernelContext& c) {
     Tensor& out = c.Output(0, DType::kString, c.Input(0).shape());
-    ForEachString(c.run(), c.Input(0).Values<String>(), [&](int64_t i, std::string_view bytes) {
+    ForEachString(c.Input(0).Values<String>(), [&](int64_t i, std::string_view bytes) {
       EncodeBase64(bytes, pad, [&](size_t size) { return out.ResizeString(i, size); });
     });
   };
@@ -17,7 +17,7 @@ Kernel PrepareEncode(const Attrs& attrs) {
 
 void DecodeAll(KernelContext& c) {
   Tensor& out = c.Output(0, DType::kString, c.Input(0).shape());
-  ForEachString(c.run(), c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) {
+  ForEachString(c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) {
     DecodeBase64(text, [&](size_t size) { return out.ResizeString(i, size); });
   });
 }

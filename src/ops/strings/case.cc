@@ -82,7 +82,7 @@ Kernel PrepareCase(const Attrs& attrs) {
   return [unicode = attrs.Choice("encoding", {"", "utf-8"}) == 1](KernelContext& c) {
     Tensor& out = c.Output(0, DType::kString, c.Input(0).shape());
     ChargedString converted(c.account());
-    ForEachString(c.run(), c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) {
+    ForEachString(c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) {
       if (unicode) text = text.substr(0, text.find('\0'));  // TensorFlow hands ICU a C string.
       if (!unicode || std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; })) {
         std::ranges::transform(text, out.ResizeString(i, text.size()),

@@ -8,17 +8,14 @@
 
 namespace plateau::core {
 
-// Calls `visit(index, text)` for each string, and checks the deadline after about every megabyte.
+// Calls `visit(index, text)` for each string, and heeds the deadline between them.
 template <class Visit>
-void ForEachString(const Run& run, std::span<const String> strings, const Visit& visit) {
-  size_t work = 0;
+void ForEachString(std::span<const String> strings, const Visit& visit) {
+  Pace pace;
   for (size_t i = 0; i < strings.size(); ++i) {
     const std::string_view text = strings[i];
     visit(static_cast<int64_t>(i), text);
-    work += text.size() + sizeof(String);
-    if (work < size_t{1} << 20) continue;
-    run.deadline.Check();
-    work = 0;
+    pace.Step(std::ssize(text) + 1);
   }
 }
 
@@ -26,14 +23,14 @@ void ForEachString(const Run& run, std::span<const String> strings, const Visit&
 template <class T, class Map>
 void MapStringsTo(KernelContext& c, const Map& map) {
   const std::span<T> out = c.Output<T>(0, c.Input(0).shape());
-  ForEachString(c.run(), c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) { out[i] = map(text); });
+  ForEachString(c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) { out[i] = map(text); });
 }
 
 // The same for a `map` that returns text, which need last only until its next call.
 template <class Map>
 void MapStrings(KernelContext& c, const Map& map) {
   Tensor& out = c.Output(0, DType::kString, c.Input(0).shape());
-  ForEachString(c.run(), c.Input(0).Values<String>(),
+  ForEachString(c.Input(0).Values<String>(),
                 [&](int64_t i, std::string_view text) { out.SetString(i, map(text)); });
 }
 

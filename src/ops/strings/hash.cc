@@ -36,7 +36,7 @@ void Fingerprint(KernelContext& c) {
   std::span<const std::byte> bytes(data.bytes(), data.byte_size());
   if (data.dtype() == DType::kString) {
     const std::span<uint64_t> parts = c.Scratch<uint64_t>(data.size());
-    ForEachString(c.run(), data.Values<String>(),
+    ForEachString(data.Values<String>(),
                   [&](int64_t i, std::string_view text) { parts[i] = Fingerprint64(text); });
     bytes = std::as_bytes(parts);
     if (data.size() == rows) {

@@ -21,7 +21,7 @@ Kernel PrepareStringJoin(const Attrs& attrs) {
     }
     Tensor& out = c.Output(0, DType::kString, shape);
     for (int64_t i = 0; i < shape.size(); ++i) {
-      if (i % kDeadlineStride == kDeadlineStride - 1) c.run().deadline.Check();
+      if (i % kDeadlineStride == kDeadlineStride - 1) CheckDeadline();
       SetJoined(out, i, c.input_count(), separator, [&](int64_t input) {
         const Tensor& part = c.Input(static_cast<int>(input));
         return part.Values<String>()[part.rank() == 0 ? 0 : i].view();
@@ -72,7 +72,7 @@ Kernel PrepareReduceJoin(const Attrs& attrs) {
     const std::span<const String> input = c.Input(0).Values<String>();
     Tensor& out = c.Output(0, DType::kString, out_shape);
     for (int64_t i = 0; i < out.size() && !input.empty(); ++i) {
-      if (i % kDeadlineStride == kDeadlineStride - 1) c.run().deadline.Check();
+      if (i % kDeadlineStride == kDeadlineStride - 1) CheckDeadline();
       const String* first = &input[kept.Offset(i)];
       SetJoined(out, i, joined.size(), separator, [&](int64_t step) { return first[joined.Offset(step)].view(); });
     }
@@ -105,7 +105,7 @@ Kernel PrepareSegmentJoin(const Attrs& attrs) {
     for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
       const int64_t id = ids[rows[begin]];
       while (end < rows.size() && ids[rows[end]] == id) ++end;
-      c.run().deadline.Check();
+      CheckDeadline();
       for (int64_t column = 0; column < width; ++column) {
         const auto text = [&](size_t i) { return strings[rows[i] * width + column].view(); };
         // TensorFlow writes no separator until it has written some text.

@@ -39,7 +39,7 @@ class NGrams {
     }
     Tensor& out = c.Output(0, DType::kString, tokens.empty() || splits.empty() ? c.Input(0).shape() : Shape{count});
     c.SetIndexOutput(1, c.Input(1).dtype(), c.Input(1).shape(), out_splits);
-    for (size_t i = 0; i + 1 < splits.size() && count > 0; ++i) WriteRow(c.run(), row(i), out, out_splits[i]);
+    for (size_t i = 0; i + 1 < splits.size() && count > 0; ++i) WriteRow(row(i), out, out_splits[i]);
   }
 
  private:
@@ -58,12 +58,12 @@ class NGrams {
     visit(length + 2 * pad_width_, pad_width_, 1);
   }
 
-  void WriteRow(const Run& run, std::span<const String> tokens, Tensor& out, int64_t next) const {
+  void WriteRow(std::span<const String> tokens, Tensor& out, int64_t next) const {
     ForEachWidth(std::ssize(tokens), [&](int64_t width, int64_t padding, int64_t count) {
       for (int64_t first = -padding; first < count - padding; ++first) {
-        if (next % 4096 == 4095) run.deadline.Check();
+        if (next % 4096 == 4095) CheckDeadline();
         SetJoined(out, next++, width, separator_, [&](int64_t i) -> std::string_view {
-          if (i % 4096 == 4095) run.deadline.Check();  // Padding alone can make one of billions of parts.
+          if (i % 4096 == 4095) CheckDeadline();  // Padding alone can make one of billions of parts.
           if (first + i < 0) return left_pad_;
           return first + i < std::ssize(tokens) ? tokens[first + i].view() : right_pad_;
         });

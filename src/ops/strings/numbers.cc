@@ -60,7 +60,7 @@ void PrintAll(KernelContext& c, const std::string& format) {
   const ScopedCLocale locale;
   ChargedString buffer(c.account());
   for (int64_t i = 0; i < out.size(); ++i) {
-    if (i % 1024 == 1023) c.run().deadline.Check();
+    if (i % 1024 == 1023) CheckDeadline();
     if constexpr (kIsComplex<T>) {
       Print(out, i, buffer, format, static_cast<double>(values[i].real()), static_cast<double>(values[i].imag()));
     } else if constexpr (std::is_floating_point_v<T>) {

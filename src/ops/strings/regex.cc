@@ -1,8 +1,8 @@
 // Regular expressions, in RE2's syntax.
 #include <algorithm>
 #include <array>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "ops/strings/each_string.h"
 #include "ops/strings/regex_engine.h"
 #include "ops/strings/utf.h"
@@ -10,10 +10,24 @@
 namespace plateau::core {
 namespace {
 
+// RE2 has locks of its own, so each call into it holds off a fork.
 std::shared_ptr<const Regex> Compile(std::string_view pattern) {
+  const ForkHold hold;
   std::shared_ptr<const Regex> regex(plateau_private_new_regex(pattern));
   if (!regex->error().empty()) throw InvalidArgument("pattern '{}': {}", pattern, regex->error());
   return regex;
+}
+
+// RE2 bounds a compiled expression, but not what it takes to parse one, and a request may bring the pattern.
+std::shared_ptr<const Regex> CompileCharged(const Account& account, std::string_view pattern) {
+  constexpr size_t kBytesForACharacter = 128, kBytesForAUnicodeClass = 64 << 10;
+  size_t bytes = kBytesForACharacter * pattern.size();
+  for (size_t i = 1; i < pattern.size(); ++i)
+    bytes += pattern[i - 1] == '\\' && (pattern[i] == 'p' || pattern[i] == 'P') ? kBytesForAUnicodeClass : 0;
+  Charge charge(account, bytes);
+  const auto both =
+      std::make_shared<std::pair<Charge, std::shared_ptr<const Regex>>>(std::move(charge), Compile(pattern));
+  return {both, both->second.get()};
 }
 
 // Gives a kernel its expression. One that comes as an input is nearly always a constant, so the last is kept.
@@ -27,12 +41,12 @@ class RegexSource {
     if (c.input_count() == 1) return regex_;
     const std::string_view pattern = c.Scalar<String>(1, "pattern");
     const std::lock_guard lock(mutex_);
-    if (!regex_ || regex_->pattern() != pattern) regex_ = Compile(pattern);
+    if (!regex_ || regex_->pattern() != pattern) regex_ = CompileCharged(c.run().AccountFor(Use::kPlans), pattern);
     return regex_;
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::shared_ptr<const Regex> regex_;
 };
 
@@ -50,8 +64,7 @@ int HighestGroup(std::string_view rewrite) {
 class Replacer {
  public:
   Replacer(const Run& run, const Regex& regex, std::string_view rewrite, bool global)
-      : run_(run),
-        regex_(regex),
+      : regex_(regex),
         rewrite_(rewrite),
         global_(global),
         group_count_(1 + HighestGroup(rewrite)),
@@ -61,8 +74,8 @@ class Replacer {
     if (group_count_ > 1 + regex_.capture_count()) return text;
     out_.clear();
     size_t done = 0, last_end = std::string_view::npos;
-    for (int64_t matches = 1; regex_.Find(text, done, std::span(groups_, group_count_)); ++matches) {
-      if (matches % 256 == 0) run_.deadline.Check();
+    for (int64_t matches = 1; Find(text, done); ++matches) {
+      if (matches % 256 == 0) CheckDeadline();
       const size_t begin = groups_[0].data() - text.data();
       out_.append(text.substr(done, begin - done));
       done = begin + groups_[0].size();
@@ -82,6 +95,11 @@ class Replacer {
   }
 
  private:
+  bool Find(std::string_view text, size_t start) {
+    const ForkHold hold;
+    return regex_.Find(text, start, std::span(groups_, group_count_));
+  }
+
   // Stops, and returns false, at an escape that is neither a group nor a backslash.
   bool AppendRewrite() {
     for (size_t i = 0; i < rewrite_.size(); ++i) {
@@ -98,7 +116,6 @@ class Replacer {
     return true;
   }
 
-  const Run& run_;
   const Regex& regex_;
   std::string_view rewrite_;
   bool global_;
@@ -122,6 +139,7 @@ bool IsAsciiSet(std::string_view pattern) {
 // Text models strip punctuation this way, and a table does it many times faster than a search.
 Kernel PrepareDeleteBytes(const Regex& set) {
   std::array<bool, 256> deleted = {};
+  const ForkHold hold;
   for (int byte = 0; byte < 0x80; ++byte) deleted[byte] = set.FullMatch(std::string(1, static_cast<char>(byte)));
   return [deleted](KernelContext& c) {
     std::span<char> room;
@@ -153,7 +171,10 @@ Kernel PrepareReplace(const Attrs& attrs) {
 Kernel PrepareFullMatch(const Attrs& attrs) {
   return [source = std::make_unique<RegexSource>(attrs)](KernelContext& c) {
     const std::shared_ptr<const Regex> regex = source->Get(c);
-    MapStringsTo<bool>(c, [&](std::string_view text) { return regex->FullMatch(text); });
+    MapStringsTo<bool>(c, [&](std::string_view text) {
+      const ForkHold hold;
+      return regex->FullMatch(text);
+    });
   };
 }
 

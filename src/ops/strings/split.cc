@@ -12,13 +12,13 @@ template <class Split>
 void SplitAll(KernelContext& c, const Split& split) {
   const std::span<const String> input = c.Input(0, "input", 1).Values<String>();
   int64_t count = 0;
-  ForEachString(c.run(), input,
+  ForEachString(input,
                 [&](int64_t, std::string_view text) { split(text, [&](std::string_view) { ++count; }); });
 
   const std::span<int64_t> indices = c.Output<int64_t>(0, {count, 2});
   Tensor& values = c.Output(1, DType::kString, {count});
   int64_t next = 0, widest = 0;
-  ForEachString(c.run(), input, [&](int64_t row, std::string_view text) {
+  ForEachString(input, [&](int64_t row, std::string_view text) {
     int64_t column = 0;
     split(text, [&](std::string_view token) {
       indices[2 * next] = row;

@@ -79,7 +79,7 @@ Kernel PrepareSubstr(const Attrs& attrs) {
     const std::span<const int64_t> positions = c.Indices(1), lengths = c.Indices(2);
     Tensor& out = c.Output(0, DType::kString, Broadcast(input.shape(), ranges));
     for (int64_t i = 0; i < out.size(); ++i) {
-      if (i % 4096 == 4095) c.run().deadline.Check();
+      if (i % 4096 == 4095) CheckDeadline();
       const std::string_view text = input.Values<String>()[SourceIndex(input.shape(), out.shape(), i)];
       const int64_t range = SourceIndex(ranges, out.shape(), i);
       const std::optional<std::string_view> part = substring(text, positions[range], lengths[range]);

@@ -55,7 +55,7 @@ Kernel PrepareDecode(const Attrs& attrs) {
     const std::span<const String> input = c.Input(0).Values<String>();
     const std::span<int64_t> splits = c.Scratch<int64_t>(std::ssize(input) + 1);
     int64_t count = splits[0] = 0;
-    ForEachString(c.run(), input, [&](int64_t row, std::string_view text) {
+    ForEachString(input, [&](int64_t row, std::string_view text) {
       ForEachCharacter(text, encoding, policy, [&](int32_t, size_t) { ++count; });
       splits[row + 1] = count;
     });
@@ -63,7 +63,7 @@ Kernel PrepareDecode(const Attrs& attrs) {
 
     int32_t* code_points = c.Output<int32_t>(1, {count}).data();
     int64_t* offsets = c.output_count() > 2 ? c.Output<int64_t>(2, {count}).data() : nullptr;
-    ForEachString(c.run(), input, [&](int64_t, std::string_view text) {
+    ForEachString(input, [&](int64_t, std::string_view text) {
       ForEachCharacter(text, encoding, policy, [&](int32_t code_point, size_t offset) {
         *code_points++ = code_point;
         if (offsets != nullptr) *offsets++ = static_cast<int64_t>(offset);

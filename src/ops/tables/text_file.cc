@@ -77,7 +77,7 @@ void ReadEntries(const Run& run, InputFile& file, const Layout& layout, const Ta
   ChargedString line(run.account());
   int64_t count = 0;
   for (; count != layout.line_count && file.ReadLine(line, InputFile::Drop::kLastReturn); ++count) {
-    if (count % 4096 == 0) run.deadline.Check();
+    if (count % 4096 == 0) CheckDeadline();
     try {
       if (line.empty()) throw InvalidArgument("the line is empty");
       StaticTable::AddEntry(store, key.Read(line, count), value.Read(line, count), 0);

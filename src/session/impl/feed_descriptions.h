@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <span>
 #include <string>
 
+#include "base/mutex.h"
 #include "graph/graph.h"
 
 namespace plateau::core {
@@ -29,7 +29,7 @@ class FeedDescriptions {
 
   Description Describe(const Graph& graph, Endpoint feed) const;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::map<Endpoint, Description> descriptions_;
 };
 

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
 
 #include "base/error.h"
+#include "base/fork.h"
+#include "base/signal.h"
 
 namespace plateau::core {
 
-// Counts the calls in progress, so that closing can wait for them. Passing through takes no lock while it is open.
+// Counts the calls in progress, so that closing can wait for them. Passing through takes no lock. In a forked child,
+// the calls that were in progress in the parent no longer count.
 class Gate {
  public:
   class Pass {
@@ -25,36 +26,42 @@ class Gate {
     Gate& gate_;
   };
 
-  bool TryEnter() { return AddWhileOpen(1); }
+  bool TryEnter() {
+    State state = state_.load(std::memory_order_relaxed);
+    while (!state.is_closed && !state_.compare_exchange_weak(state, {state.CallsHere() + 1, Forks(), 0})) {
+    }
+    return !state.is_closed;
+  }
 
   void Leave() {
-    if (AddWhileOpen(-1)) return;
-    // Under the lock, so that Close cannot return, and the gate be destroyed, before this is done with it.
-    const std::lock_guard lock(mutex_);
-    --state_;
-    left_.notify_all();
+    State state = state_.load(std::memory_order_relaxed);
+    while (!state_.compare_exchange_weak(state, {state.CallsHere() - 1, Forks(), state.is_closed})) {
+    }
+    if (state.is_closed) left_.Notify();
   }
 
   // Returns once no call is inside.
   void Close() {
-    std::unique_lock lock(mutex_);
-    state_ |= kClosed;
-    left_.wait(lock, [&] { return state_ == kClosed; });
+    State state = state_;
+    while (!state_.compare_exchange_weak(state, {state.CallsHere(), Forks(), 1})) {
+    }
+    left_.Await(Deadline(), [&] { return state_.load().calls <= 0; });
   }
 
  private:
-  static constexpr int64_t kClosed = int64_t{1} << 62;
+  static uint16_t Forks() { return static_cast<uint16_t>(ForkCount()); }
 
-  bool AddWhileOpen(int64_t change) {
-    int64_t state = state_.load(std::memory_order_relaxed);
-    while (state < kClosed && !state_.compare_exchange_weak(state, state + change)) {
-    }
-    return state < kClosed;
-  }
+  struct alignas(8) State {
+    int32_t CallsHere() const { return forks == Forks() ? calls : 0; }
 
-  std::atomic<int64_t> state_{0};
-  std::mutex mutex_;
-  std::condition_variable left_;
+    int32_t calls;
+    uint16_t forks;  // Of the process that made them.
+    uint16_t is_closed;
+  };
+
+  // One for all gates, since a gate may be destroyed as soon as its last call has left.
+  static inline constinit Signal left_;
+  std::atomic<State> state_{State{}};
 };
 
 }  // namespace plateau::core

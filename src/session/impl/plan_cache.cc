@@ -1,10 +1,16 @@
 #include "session/impl/plan_cache.h"
 
+#include <algorithm>
+
+#include "base/mutex.h"
+
 namespace plateau::core {
 namespace {
 
 // However large they are, so that a service with a few calls of its own never compiles in the steady state.
 constexpr size_t kAlwaysKept = 4;
+// A working set may be this many of its largest plan, or smaller plans that add up to this many times the graph.
+constexpr size_t kRecurringPlans = 32, kRecurringGraphs = 4;
 
 }  // namespace
 
@@ -21,73 +27,119 @@ std::shared_ptr<const KeyedGraph> PlanCache::graph() const {
 
 void PlanCache::Extend(std::shared_ptr<const Graph> graph) {
   std::shared_ptr<const KeyedGraph> extended = std::make_shared<KeyedGraph>(std::move(graph));
-  Entries evicted;  // They would each keep the older graph.
+  Shelf evicted;  // They would each keep the older graph.
   const std::lock_guard lock(mutex_);
   if (extended->graph()->size() < graph_->graph()->size()) return;
   graph_.swap(extended);
-  EvictLocked(0, 0, evicted);
+  EvictAllLocked(evicted);
 }
 
-PlanCache::Entries::iterator PlanCache::FindOrCompile(const CallSpec& spec, std::unique_lock<std::mutex>& lock) {
-  const uint64_t key = graph_->PlanKey(spec);
-  auto found = index_.find(key);
-  if (found == index_.end()) {
-    const std::shared_ptr<const KeyedGraph> graph = graph_;
-    lock.unlock();
-    Entries compiled;
-    compiled.push_back({key, std::make_shared<Plan>(compiler_, graph, spec)});
-    graph->graph()->EvictBytes();
-    lock.lock();
-    bool is_new = false;  // Another thread may have compiled the same.
-    std::tie(found, is_new) = index_.try_emplace(key, compiled.begin());
-    if (is_new) {
-      recent_bytes_ += compiled.front().plan->bytes();
-      recent_.splice(recent_.begin(), compiled);
+PlanCache::Entries::iterator PlanCache::FindOrCompile(const CallSpec& spec, Deadline& deadline,
+                                                      std::unique_lock<Mutex>& lock) {
+  while (true) {
+    const uint64_t key = graph_->PlanKey(spec);
+    if (const auto found = index_.find(key); found != index_.end()) return found->second;
+    if (!IsBeingCompiledLocked(key)) {
+      const auto entry = Compile(spec, key, lock);
+      deadline.Restart();
+      return entry;
     }
+    lock.unlock();
+    compiled_.Await(deadline, [&] {
+      const std::lock_guard look(mutex_);
+      return !IsBeingCompiledLocked(key);
+    });
+    lock.lock();
   }
-  if (found->second->pins == 0) recent_.splice(recent_.begin(), recent_, found->second);
-  return found->second;
 }
 
-std::shared_ptr<const Plan> PlanCache::Get(const CallSpec& spec) {
-  Entries evicted;
+bool PlanCache::IsBeingCompiledLocked(uint64_t key) const {
+  const auto found = compiling_.find(key);
+  return found != compiling_.end() && found->second == ForkCount();
+}
+
+PlanCache::Entries::iterator PlanCache::Compile(const CallSpec& spec, uint64_t key, std::unique_lock<Mutex>& lock) {
+  const std::shared_ptr<const KeyedGraph> graph = graph_;
+  compiling_[key] = ForkCount();
+  const auto finish = [&] {
+    lock.lock();
+    compiling_.erase(key);
+    compiled_.Notify();
+  };
+  lock.unlock();
+  Shelf made;
+  try {
+    made.bytes =
+        made.entries.emplace_back(Entry{key, std::make_shared<Plan>(compiler_, graph, spec), &made}).plan->bytes();
+    graph->graph()->EvictBytes();
+  } catch (...) {
+    finish();
+    throw;
+  }
+  finish();
+  const auto entry = index_.emplace(key, made.entries.begin()).first->second;
+  const bool recurs = std::ranges::count(evicted_keys_, key) > 0;
+  if (recurs) {
+    recurring_limit_ = std::max({recurring_limit_, kRecurringPlans * made.bytes,
+                                 kRecurringGraphs * compiler_.budget->usage(Use::kGraph).bytes});
+  }
+  MoveToFront(entry, recurs ? recurring_ : new_);
+  return entry;
+}
+
+std::shared_ptr<const Plan> PlanCache::Get(const CallSpec& spec, Deadline& deadline) {
+  Shelf evicted;
   std::unique_lock lock(mutex_);
-  std::shared_ptr<const Plan> plan = FindOrCompile(spec, lock)->plan;
-  EvictLocked(limit_, kAlwaysKept, evicted);
-  return plan;
+  const auto entry = FindOrCompile(spec, deadline, lock);
+  MoveToFront(entry, *entry->shelf);
+  EvictLocked(new_, limit_, kAlwaysKept, evicted);
+  EvictLocked(recurring_, recurring_limit_, kAlwaysKept, evicted);
+  return entry->plan;
 }
 
 PlanCache::Pinned PlanCache::Pin(const CallSpec& spec) {
+  Deadline none;
   std::unique_lock lock(mutex_);
-  const auto entry = FindOrCompile(spec, lock);
-  if (entry->pins++ == 0) {
-    recent_bytes_ -= entry->plan->bytes();
-    pinned_.splice(pinned_.begin(), recent_, entry);
-  }
+  const auto entry = FindOrCompile(spec, none, lock);
+  ++entry->pins;
+  MoveToFront(entry, pinned_);
   return {entry->key, entry->plan.get()};
 }
 
 void PlanCache::Unpin(uint64_t key) noexcept {
-  Entries released;
+  Shelf released;
   const std::lock_guard lock(mutex_);
   const auto found = index_.find(key);
   if (--found->second->pins > 0) return;
-  released.splice(released.begin(), pinned_, found->second);
+  MoveToFront(found->second, released);
   index_.erase(found);
 }
 
 void PlanCache::Drop() noexcept {
-  Entries evicted;
+  Shelf evicted;
   const std::lock_guard lock(mutex_);
-  EvictLocked(0, 0, evicted);
+  EvictAllLocked(evicted);
 }
 
-void PlanCache::EvictLocked(size_t limit, size_t always_kept, Entries& evicted) noexcept {
-  while (recent_bytes_ > limit && recent_.size() > always_kept) {
-    recent_bytes_ -= recent_.back().plan->bytes();
-    index_.erase(recent_.back().key);
-    evicted.splice(evicted.begin(), recent_, std::prev(recent_.end()));
+void PlanCache::MoveToFront(Entries::iterator entry, Shelf& shelf) noexcept {
+  Shelf& from = *std::exchange(entry->shelf, &shelf);
+  from.bytes -= entry->plan->bytes();
+  shelf.bytes += entry->plan->bytes();
+  shelf.entries.splice(shelf.entries.begin(), from.entries, entry);
+}
+
+void PlanCache::EvictLocked(Shelf& shelf, size_t limit, size_t always_kept, Shelf& evicted) noexcept {
+  while (shelf.bytes > limit && shelf.entries.size() > always_kept) {
+    const auto oldest = std::prev(shelf.entries.end());
+    evicted_keys_[evictions_++ % evicted_keys_.size()] = oldest->key;
+    index_.erase(oldest->key);
+    MoveToFront(oldest, evicted);
   }
+}
+
+void PlanCache::EvictAllLocked(Shelf& evicted) noexcept {
+  EvictLocked(new_, 0, 0, evicted);
+  EvictLocked(recurring_, 0, 0, evicted);
 }
 
 }  // namespace plateau::core

@@ -1,16 +1,20 @@
 #pragma once
 
+#include <array>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <unordered_map>
 
+#include "base/mutex.h"
 #include "memory/janitor.h"
 #include "session/impl/plan.h"
 
 namespace plateau::core {
 
-// A session's plans. Those of callables stay until released; the rest share a limit in bytes. Safe on any thread.
+// A session's plans. Safe on any thread.
+//
+// Those of callables stay until released. A new plan goes on a small shelf, so calls that never repeat hold little. One
+// that is wanted again after it fell off is part of a working set, and goes on a shelf that follows the model's size.
 class PlanCache final : public Cache {
  public:
   PlanCache(std::shared_ptr<const Graph> graph, CompilerState& compiler, size_t limit);
@@ -18,7 +22,9 @@ class PlanCache final : public Cache {
   std::shared_ptr<const KeyedGraph> graph() const;
   void Extend(std::shared_ptr<const Graph> graph);
 
-  std::shared_ptr<const Plan> Get(const CallSpec& spec);
+  // One caller compiles a plan, and the others wait for it within their deadlines. The deadline of that one restarts,
+  // or a call with a short timeout could never be made.
+  std::shared_ptr<const Plan> Get(const CallSpec& spec, Deadline& deadline);
 
   // The plan stays until as many calls of Unpin with the key, which then frees it.
   struct Pinned {
@@ -31,27 +37,43 @@ class PlanCache final : public Cache {
   void Drop() noexcept override;
 
  private:
+  struct Shelf;
   struct Entry {
     uint64_t key;
     std::shared_ptr<const Plan> plan;
+    Shelf* shelf;
     int pins = 0;
   };
   using Entries = std::list<Entry>;
+  struct Shelf {
+    Entries entries;  // Most recently used first.
+    size_t bytes = 0;
+  };
 
-  // Returns with `lock` held and the entry first among the recent ones, unless it is pinned.
-  Entries::iterator FindOrCompile(const CallSpec& spec, std::unique_lock<std::mutex>& lock);
-  // Moves plans to `evicted`, for the caller to free once it has released the lock.
-  void EvictLocked(size_t limit, size_t always_kept, Entries& evicted) noexcept;
+  // Each returns with `lock` held.
+  Entries::iterator FindOrCompile(const CallSpec& spec, Deadline& deadline, std::unique_lock<Mutex>& lock);
+  Entries::iterator Compile(const CallSpec& spec, uint64_t key, std::unique_lock<Mutex>& lock);
+
+  bool IsBeingCompiledLocked(uint64_t key) const;
+  static void MoveToFront(Entries::iterator entry, Shelf& shelf) noexcept;
+  // These move plans to `evicted`, for the caller to free once it has released the lock.
+  void EvictLocked(Shelf& shelf, size_t limit, size_t always_kept, Shelf& evicted) noexcept;
+  void EvictAllLocked(Shelf& evicted) noexcept;
 
   CompilerState& compiler_;
   const size_t limit_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::shared_ptr<const KeyedGraph> graph_;
-  Entries pinned_;
-  Entries recent_;  // Most recently used first.
-  size_t recent_bytes_ = 0;
+  Shelf pinned_;
+  Shelf new_;
+  Shelf recurring_;
+  size_t recurring_limit_ = 0;
   std::unordered_map<uint64_t, Entries::iterator> index_;
+  std::array<uint64_t, 256> evicted_keys_{};  // A ring of the latest.
+  size_t evictions_ = 0;
+  std::unordered_map<uint64_t, uint32_t> compiling_;  // With the fork count of whoever is at it.
+  Signal compiled_;
   CacheRegistration registration_;
 };
 

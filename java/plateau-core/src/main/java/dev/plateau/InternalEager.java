@@ -206,10 +206,10 @@ public final class InternalEager implements AutoCloseable {
         return adopted;
     }
 
-    private static void collectIfHigh() {
+    private static void relievePile() {
         long pile = Pile.TENSORS.height();
         if (Math.abs(pile - pileAtLastCheck) > BYTES_BETWEEN_CHECKS) {
-            Pile.TENSORS.collectIfHigh();
+            Pile.TENSORS.relieve();
             pileAtLastCheck = Pile.TENSORS.height();
         }
     }
@@ -312,7 +312,7 @@ public final class InternalEager implements AutoCloseable {
             if (held != null || layout[0] == 0) {
                 return call("Identity").keep();
             }
-            collectIfHigh();
+            relievePile();
             long bytes = OVERHEAD + size() * (dtype == DType.STRING ? STRING_BYTES : dtype.byteSize());
             Handle handle = new Handle(address(), "array", Pile.TENSORS, bytes, Memory.TENSORS_RECLAIMED::increment);
             handle.acquire();

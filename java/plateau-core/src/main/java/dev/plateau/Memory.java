@@ -2,6 +2,7 @@ package dev.plateau;
 
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
 import java.util.logging.Level;
 import java.util.stream.Collectors;
 
@@ -16,10 +17,19 @@ final class Memory implements MemoryMXBean {
 
     /** Runs something of {@link Jmx}'s, if this JVM has JMX. Pass a lambda: a method reference links too early. */
     static void withJmx(Runnable action) {
-        try {
+        askJmx(() -> {
             action.run();
+            return true;
+        });
+    }
+
+    /** The same for a question, whose answer is no without JMX. */
+    static boolean askJmx(BooleanSupplier question) {
+        try {
+            return question.getAsBoolean();
         } catch (LinkageError e) {
             Leaks.LOG.log(Level.FINE, "this JVM has no JMX", e);
+            return false;
         }
     }
 

@@ -41,6 +41,6 @@ public interface MemoryMXBean {
     /** Models, sessions, graphs and callables that were freed because they had become unreachable. */
     long getModelsReclaimed();
 
-    /** Collections that Plateau has asked for. */
+    /** Full collections that Plateau has asked for, each because a limit was about to refuse a call. */
     long getCollectionsRequested();
 }

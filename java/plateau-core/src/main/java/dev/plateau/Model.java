@@ -47,9 +47,14 @@ public final class Model implements AutoCloseable {
     public static Model load(String path, SessionOptions options) {
         byte[][] tags = options.tags == null ? null : Native.utf8(options.tags);
         RunOptions run = options.loadOptions;
-        long address = options.open(nativeOptions ->
-                Native.loadModel(Native.utf8(path), tags, nativeOptions, run.timeoutMillis, run.proto));
-        return new Model(new Session(address, path));
+        long flag = run.beginRun();
+        try {
+            long address = options.open(nativeOptions ->
+                    Native.loadModel(Native.utf8(path), tags, nativeOptions, run.timeoutMillis, run.proto, flag));
+            return new Model(new Session(address, path));
+        } finally {
+            run.endRun(flag);
+        }
     }
 
     public Map<String, Signature> signatures() {
@@ -91,8 +96,8 @@ public final class Model implements AutoCloseable {
                         session.handle,
                         inOrder(signature, inputs),
                         signature.outputs().size(),
-                        (model, layout, arrays, places) -> Native.runSignature(
-                                model, signature.index, options.timeoutMillis, options.proto, layout, arrays, places))
+                        options, (model, flag, layout, arrays, places) -> Native.runSignature(
+                                model, signature.index, options.timeoutMillis, options.proto, flag, layout, arrays, places))
                 .iterator();
         Map<String, Tensor> outputs = new LinkedHashMap<>();
         for (String output : signature.outputs().keySet()) {

@@ -32,6 +32,9 @@ final class Native {
 
     static native long smallestLimit();
 
+    /** How much more can be taken before the nearest limit refuses it. */
+    static native long room();
+
     /** What the process is charged for tensors that belong to no model, eager values and their records included. */
     static native long callerTensorBytes();
 
@@ -67,9 +70,13 @@ final class Native {
             byte[][] readRoots,
             byte[] configProto);
 
+    static native long newFlag();
+
+    static native void raiseFlag(long flag);
+
     static native long newSession(long graph, long options);
 
-    static native long loadModel(byte[] path, byte[][] tags, long options, long timeoutMillis, byte[] runOptions);
+    static native long loadModel(byte[] path, byte[][] tags, long options, long timeoutMillis, byte[] runOptions, long flag);
 
     static native long graphOf(long session);
 
@@ -91,7 +98,7 @@ final class Native {
             int[] fetches,
             int[] targets,
             long timeoutMillis,
-            byte[] options,
+            byte[] options, long flag,
             long[] layout,
             byte[][] arrays,
             Object[] places);
@@ -100,11 +107,11 @@ final class Native {
             long session,
             int index,
             long timeoutMillis,
-            byte[] options,
+            byte[] options, long flag,
             long[] layout,
             byte[][] arrays,
             Object[] places);
 
     static native void runCallable(
-            long callable, long timeoutMillis, byte[] options, long[] layout, byte[][] arrays, Object[] places);
+            long callable, long timeoutMillis, byte[] options, long flag, long[] layout, byte[][] arrays, Object[] places);
 }

@@ -5,22 +5,30 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /**
- * The native bytes behind one kind of Java object. The collector cannot see them, so it is called when they pile up.
+ * The native bytes behind one kind of Java object. The collector cannot see them, so it is nudged when they pile up.
  *
- * <p>The mark moves up with what a collection leaves. A program that closes everything therefore causes a few
- * collections as it first grows, and then none.
+ * <p>The mark moves up with what a collection leaves. A program that closes everything therefore brings on a few young
+ * collections as it first grows, and then none. A full collection is only for the moment before a limit refuses a call.
  */
 final class Pile {
     static final Pile TENSORS = new Pile(() -> Native.callerTensorBytes());
     static final Pile MODELS = new Pile(() -> 0);
 
+    /** What the pile may grow by before the collector is nudged, and by how much more until it must have run. */
     private static final long ALLOWANCE = 64 << 20;
-    private static final long SHARE_OF_LIMIT = 8;
-    private static final long NANOS_BETWEEN_REFUSALS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final long HORIZON = 384 << 20;
+    private static final long SHORTEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
+    private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toNanos(5);
 
     private final AtomicLong bytes = new AtomicLong();
     private final LongSupplier charged;
-    private volatile long survivors;
+    private long survivors;
+    private long reclaimedWhenMarked;
+    private Nudge nudge;
+    private long heightAtRoomCheck;
+    private long heightAtFullCollection;
+    private long pause = SHORTEST_PAUSE;
     private long nextRefusal = System.nanoTime();
 
     private Pile(LongSupplier charged) {
@@ -43,7 +51,7 @@ final class Pile {
 
     /** Makes an object. If a limit refuses it, frees what is unreachable and tries once more. */
     long allocate(LongSupplier make) {
-        collectIfHigh();
+        relieve();
         long before = Memory.reclaimed();
         try {
             return make.getAsLong();
@@ -51,7 +59,7 @@ final class Pile {
             if (e.code() != PlateauException.Code.RESOURCE_EXHAUSTED) {
                 throw e;
             }
-            collect(true);
+            collectFully();
             if (Memory.reclaimed() == before) {
                 throw e;
             }
@@ -59,31 +67,61 @@ final class Pile {
         }
     }
 
-    void collectIfHigh() {
-        if (isHigh()) {
-            synchronized (this) {
-                if (isHigh()) {
-                    collect(false);
-                }
+    /** For whoever has added to the pile, or is about to. */
+    synchronized void relieve() {
+        long height = height();
+        long reclaimed = Memory.reclaimed();
+        if (reclaimed != reclaimedWhenMarked) {
+            reclaimedWhenMarked = reclaimed;
+            survivors = Math.min(survivors, height);
+            heightAtFullCollection = Math.min(heightAtFullCollection, height);
+        }
+        heightAtRoomCheck = Math.min(heightAtRoomCheck, height);
+        if (height <= survivors) {
+            return;
+        }
+        long limit = Native.smallestLimit();
+        long allowance = Math.min(ALLOWANCE, limit / 8);
+        if (height > survivors + allowance) {
+            press((height - survivors - allowance) / (double) Math.min(HORIZON, limit / 4 + 1));
+        }
+        // What was dropped after it had grown old is beyond a young collection.
+        if (height() > heightAtRoomCheck + allowance / 4) {
+            heightAtRoomCheck = height();
+            if (heightAtRoomCheck > heightAtFullCollection + allowance && Native.room() < allowance) {
+                collectFully();
             }
         }
     }
 
-    /** For a run that a limit refused. It may have had effects, so it is not repeated, but the next may find room. */
+    /**
+     * For a run that a limit refused. It may have had effects, so it is not repeated, but the next may find room. Each
+     * collection that frees nothing doubles the pause before the next, for a program that is only overloaded.
+     */
     synchronized void collectAfterRefusal() {
         if (System.nanoTime() - nextRefusal >= 0) {
-            collect(true);
-            nextRefusal = System.nanoTime() + NANOS_BETWEEN_REFUSALS;
+            long before = Memory.reclaimed();
+            collectFully();
+            pause = Memory.reclaimed() == before ? Math.min(2 * pause, LONGEST_PAUSE) : SHORTEST_PAUSE;
+            nextRefusal = System.nanoTime() + pause;
         }
     }
 
-    private boolean isHigh() {
-        long growth = height() - survivors;
-        return growth > survivors / 2 && growth > Math.min(ALLOWANCE, Native.smallestLimit() / SHARE_OF_LIMIT);
+    private void press(double urgency) {
+        if (nudge == null) {
+            nudge = new Nudge();
+        }
+        if (nudge.press(urgency)) {
+            nudge = null;
+            Reclaimer.reclaimQueued();
+            survivors = height();
+        }
     }
 
-    private void collect(boolean urgent) {
-        Reclaimer.collect(urgent);
+    private synchronized void collectFully() {
+        Reclaimer.collectFully();
+        nudge = null;
         survivors = height();
+        heightAtFullCollection = survivors;
     }
 }

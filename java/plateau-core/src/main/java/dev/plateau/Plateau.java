@@ -25,7 +25,7 @@ public final class Plateau {
         return new Memory();
     }
 
-    /** Takes the bean out of the JVM's registry, where it would keep an undeployed application's classes loaded. */
+    /** Takes this class loader's bean out of the JVM's registry. An application can be undeployed without this. */
     public static void unregisterBean() {
         Memory.withJmx(() -> Jmx.unregister());
     }

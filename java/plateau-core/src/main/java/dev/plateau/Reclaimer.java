@@ -15,7 +15,7 @@ final class Reclaimer {
     private static final Set<Watch> WATCHED = ConcurrentHashMap.newKeySet();
     private static final AtomicBoolean RUNNING = new AtomicBoolean();
 
-    /** Held while a watch is acted on, so that {@link #collect} returns only when the memory is free. */
+    /** Held while a watch is acted on, so that {@link #collectFully} returns only when the memory is free. */
     private static final Object RECLAIMING = new Object();
 
     /** Weak, since a collection clears such references before it returns, while phantom ones are seen only later. */
@@ -32,8 +32,8 @@ final class Reclaimer {
 
     static void watch(Watch watch) {
         WATCHED.add(watch);
-        if (!RUNNING.get() && RUNNING.compareAndSet(false, true)) {
-            startThread();
+        if (!RUNNING.get() && RUNNING.compareAndSet(false, true) && tryStartThread(Reclaimer::serve, "plateau-reclaimer") == null) {
+            RUNNING.set(false); // The next watch tries again, and callers reclaim in the meantime.
         }
         // Callers do a share of the work, or many of them could outrun the one thread.
         reclaim(QUEUE.poll());
@@ -45,19 +45,22 @@ final class Reclaimer {
         return WATCHED.remove(watch);
     }
 
-    /**
-     * Asks for a collection, and frees what it finds.
-     *
-     * @param urgent whether a call fails otherwise, which is reason enough to collect under -XX:+DisableExplicitGC
-     */
-    static void collect(boolean urgent) {
+    /** Frees what the collector has reported so far. */
+    static void reclaimQueued() {
+        for (Reference<?> reference = QUEUE.poll(); reference != null; reference = QUEUE.poll()) {
+            reclaim(reference);
+        }
+    }
+
+    /** Stops the world, even under -XX:+DisableExplicitGC, and frees what is unreachable. */
+    static void collectFully() {
         if (WATCHED.isEmpty()) {
             return;
         }
         Memory.COLLECTIONS.increment();
         Reference<Object> canary = new WeakReference<>(new Object());
         System.gc();
-        if (urgent && canary.get() != null) {
+        if (canary.get() != null) {
             Memory.withJmx(() -> Jmx.collect());
         }
         synchronized (RECLAIMING) {
@@ -80,14 +83,16 @@ final class Reclaimer {
         }
     }
 
-    private static void startThread() {
-        Thread thread = new Thread(Reclaimer::serve, "plateau-reclaimer");
+    /** Returns null if the system has no thread to give. */
+    static Thread tryStartThread(Runnable body, String name) {
+        Thread thread = new Thread(body, name);
         thread.setDaemon(true);
         thread.setContextClassLoader(null);
         try {
             thread.start();
+            return thread;
         } catch (OutOfMemoryError noThreads) {
-            RUNNING.set(false); // The next watch tries again, and callers reclaim in the meantime.
+            return null;
         }
     }
 

@@ -28,8 +28,8 @@ public final class SessionCallable implements AutoCloseable {
                     session.handle,
                     feeds.toArray(new Tensor[0]),
                     fetchCount,
-                    (callable, layout, arrays, places) ->
-                            Native.runCallable(callable, options.timeoutMillis, options.proto, layout, arrays, places));
+                    options, (callable, flag, layout, arrays, places) ->
+                            Native.runCallable(callable, options.timeoutMillis, options.proto, flag, layout, arrays, places));
         } finally {
             session.handle.release();
         }

@@ -12,7 +12,7 @@ final class Transfer {
 
     /** One of the native run methods, with its other arguments bound. */
     interface NativeRun {
-        void run(long address, long[] layout, byte[][] arrays, Object[] places);
+        void run(long address, long flag, long[] layout, byte[][] arrays, Object[] places);
     }
 
     private Transfer() {}
@@ -23,17 +23,19 @@ final class Transfer {
      * @param session the handle whose closing cancels the run
      * @param feeds with null for an input that is not given
      */
-    static List<Tensor> run(Handle target, Handle session, Tensor[] feeds, int resultCount, NativeRun run) {
+    static List<Tensor> run(Handle target, Handle session, Tensor[] feeds, int resultCount, RunOptions options, NativeRun run) {
         Object[] places = new Object[2 * resultCount];
         long[] layout = new long[layoutLength(feeds)];
         byte[][] arrays = new byte[feeds.length][];
         int held = 0;
+        long flag = 0;
         long address = target.acquire();
         try {
+            flag = options.beginRun();
             for (int at = 0; held < feeds.length; held++) {
                 at = feeds[held] == null ? at + FEED_HEADER : hold(feeds[held], layout, at, arrays, held);
             }
-            run.run(address, layout, arrays, places);
+            run.run(address, flag, layout, arrays, places);
         } catch (PlateauException e) {
             if (e.code() == PlateauException.Code.CANCELLED && session.isClosed()) {
                 throw session.closed();
@@ -48,6 +50,7 @@ final class Transfer {
                     feeds[i].storage.release();
                 }
             }
+            options.endRun(flag);
             target.release();
         }
         return adopt(places);
@@ -94,7 +97,7 @@ final class Transfer {
             }
             Memory.RETURNED.add(results.size());
             if (anyNative) {
-                Pile.TENSORS.collectIfHigh();
+                Pile.TENSORS.relieve();
             }
             return results;
         } finally {

@@ -10,7 +10,12 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
@@ -104,6 +109,33 @@ class ModelTest {
         Call call = new Call(model.session().graph()).feed("path").fetch("read");
         try (SessionCallable callable = model.session().callable(call)) {
             return callable.run(path).get(0).toStrings()[0];
+        }
+    }
+
+    @Test
+    void anotherThreadCanCancelARun(@TempDir Path folder) throws Exception {
+        String bool = " attr { key: 'T' value { type: DT_BOOL } } }";
+        String text = "node { name: 'go' op: 'Placeholder' attr { key: 'dtype' value { type: DT_BOOL } } }"
+                + "node { name: 'in' op: 'Enter' input: 'go' attr { key: 'frame_name' value { s: 'f' } }" + bool
+                + "node { name: 'm' op: 'Merge' input: ['in', 'next'] attr { key: 'N' value { i: 2 } }" + bool
+                + "node { name: 's' op: 'Switch' input: ['m', 'm']" + bool
+                + "node { name: 'next' op: 'NextIteration' input: 's:1'" + bool
+                + "node { name: 'out' op: 'Exit' input: 's'" + bool;
+        Path graph = Files.write(folder.resolve("loop.pbtxt"), text.getBytes(StandardCharsets.UTF_8));
+        try (Model loop = Model.load(graph)) {
+            Call call = new Call(loop.session().graph()).feed("go").fetch("out");
+            Cancellation cancellation = new Cancellation();
+            RunOptions options = RunOptions.DEFAULT.cancelledBy(cancellation);
+            List<Tensor> never = Arrays.asList(Tensor.ofNested(DType.BOOL, false));
+            assertEquals(1, loop.session().run(call, never, options).size());
+
+            ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+            timer.schedule(cancellation::cancel, 50, TimeUnit.MILLISECONDS);
+            timer.shutdown();
+            List<Tensor> always = Arrays.asList(Tensor.ofNested(DType.BOOL, true));
+            fails(PlateauException.Code.CANCELLED, "cancelled", () -> loop.session().run(call, always, options));
+            fails(PlateauException.Code.CANCELLED, "cancelled", () -> model.call("", Ranker.request(), options));
+            assertEquals(1, loop.session().run(call, never, RunOptions.DEFAULT).size());
         }
     }
 

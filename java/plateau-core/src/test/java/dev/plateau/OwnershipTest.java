@@ -24,7 +24,7 @@ class OwnershipTest {
     @AfterEach
     void everyByteComesBack() {
         Plateau.setMemoryLimit(0);
-        Reclaimer.collect(true);
+        Reclaimer.collectFully();
         assertEquals(0, memory.getUsedBytes(), memory.getLedger());
         assertEquals(0, memory.getNativeTensorBytes());
     }
@@ -41,12 +41,14 @@ class OwnershipTest {
 
     @Test
     void forgottenNativeTensorsDoNotPileUp() {
+        long before = memory.getCollectionsRequested();
         try (Model model = Model.load(Ranker.PATH)) {
-            for (int i = 0; i < 100; i++) {
+            for (int i = 0; i < 200; i++) {
                 Ranker.echo(model, Tensor.of(values, values.length));
-                assertTrue(memory.getNativeTensorBytes() < 128 << 20);
+                assertTrue(memory.getNativeTensorBytes() < 768 << 20);
             }
         }
+        assertEquals(before, memory.getCollectionsRequested());
     }
 
     @Test

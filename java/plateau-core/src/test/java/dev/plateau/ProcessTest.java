@@ -3,10 +3,14 @@ package dev.plateau;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
@@ -19,10 +23,14 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnJre;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What shows only in a JVM of its own, or from another class loader. */
 class ProcessTest {
@@ -39,7 +47,7 @@ class ProcessTest {
             for (int i = 0; i < 30; i++) {
                 forgetTensor();
             }
-            Reclaimer.collect(true);
+            Reclaimer.collectFully();
             System.out.println("left " + Plateau.memory().getUsedBytes());
         }
 
@@ -60,7 +68,57 @@ class ProcessTest {
                 Tensor.of(new int[1]);
                 Tensor.of(new int[1]).close();
             }
-            Reclaimer.collect(true);
+            Reclaimer.collectFully();
+        }
+    }
+
+    /** Forgets 1.6 GiB of results, and as much of the values behind DJL's arrays. The latest few are kept. */
+    static final class Wasteful {
+        public static void main(String[] args) {
+            Plateau.setMemoryLimit(Long.getLong("limit", 0));
+            int kept = Integer.getInteger("kept", 1);
+            Object[] recent = new Object[kept];
+            long most = 0;
+            try (Model model = Model.load(Ranker.PATH);
+                    Tensor input = Tensor.of(new float[Ranker.LARGE], Ranker.LARGE)) {
+                for (int i = 0; i < 800; i++) {
+                    try (InternalEager scope = new InternalEager(0)) {
+                        recent[i % kept] = i % 2 == 0 ? Ranker.echo(model, input) : scope.copyOf(input).keep();
+                    }
+                    most = Math.max(most, Plateau.memory().getNativeTensorBytes());
+                }
+            }
+            System.out.println("bounded " + (most < 1 << 30) + ", full " + Plateau.memory().getCollectionsRequested());
+        }
+    }
+
+    /** Deploys and discards an application three times. */
+    static final class Host {
+        public static void main(String[] args) throws Exception {
+            List<Reference<ClassLoader>> loaders = Arrays.asList(deploy(), deploy());
+            for (int i = 0; i < 600 && loaders.stream().anyMatch(loader -> loader.get() != null); i++) {
+                Thread.sleep(100);
+                System.gc();
+            }
+            System.out.println("held " + loaders.stream().filter(loader -> loader.get() != null).count());
+            MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+            ObjectName beans = new ObjectName("dev.plateau:*");
+            for (ObjectName dead : server.queryNames(beans, null)) {
+                String first = server.getMBeanInfo(dead).getAttributes()[0].getName();
+                System.out.println("values " + server.getAttributes(dead, new String[] {first}).size());
+            }
+            deploy();
+            System.out.println("beans " + server.queryNames(beans, null));
+        }
+
+        private static Reference<ClassLoader> deploy() throws Exception {
+            try (URLClassLoader loader = new URLClassLoader(new URL[] {locationOf(Plateau.class)}, null)) {
+                Thread.currentThread().setContextClassLoader(loader);
+                Class<?> model = loader.loadClass(Model.class.getName());
+                ((AutoCloseable) model.getMethod("load", Path.class).invoke(null, Ranker.PATH)).close();
+                Thread.currentThread().setContextClassLoader(null);
+                return new WeakReference<>(loader);
+            }
         }
     }
 
@@ -91,7 +149,6 @@ class ProcessTest {
         @Override
         public void close() {
             model.close();
-            Plateau.unregisterBean();
         }
     }
 
@@ -117,6 +174,30 @@ class ProcessTest {
         String output = outputOf(start(Forgetful.class, "-XX:+DisableExplicitGC"));
         assertEquals(1, count(output, "left 0"), output);
         assertEquals(0, count(output, "Forgetful.forgetTensor"), output);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"G1", "Parallel", "Serial", "Z"})
+    void forgottenTensorsAreFreedWithoutAFullCollection(String collector) throws Exception {
+        String output = outputOf(start(Wasteful.class, "-XX:+Use" + collector + "GC", "-XX:+DisableExplicitGC", "-Xmx2g", "-verbose:gc"));
+        assumeFalse(output.contains("Could not create the Java Virtual Machine"), "this JVM lacks the collector");
+        assertEquals(1, count(output, "bounded true, full 0"), output);
+        assertEquals(0, count(output, "Full"), output);
+    }
+
+    @Test
+    void tensorsThatAreForgottenWhenOldAreFreedBeforeALimitRefusesARun() throws Exception {
+        String output = outputOf(start(Wasteful.class, "-XX:+UseSerialGC", "-XX:MaxTenuringThreshold=0", "-Dkept=30", "-Dlimit=" + (400 << 20)));
+        assertEquals(1, count(output, "bounded true"), output);
+        assertEquals(0, count(output, "full 0"), output);
+    }
+
+    @Test
+    void anUndeployedApplicationLetsGoOfItsClassLoader() throws Exception {
+        String output = outputOf(start(Host.class));
+        assertEquals(1, count(output, "held 0"), output);
+        assertEquals(2, count(output, "values 0"), output);
+        assertEquals(1, count(output, "beans [dev.plateau:type=Memory]"), output);
     }
 
     @Test
