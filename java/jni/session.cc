@@ -161,8 +161,8 @@ PLATEAU_JNI(void, runSession, jlong session, jintArray feeds, jintArray fetches,
   });
 }
 
-PLATEAU_JNI(void, runSignature, jlong session, jint index, jlong timeout_ms, jbyteArray options, jlong flag, jlongArray layout,
-            jobjectArray arrays, jobjectArray places) {
+PLATEAU_JNI(void, runSignature, jlong session, jint index, jlong timeout_ms, jbyteArray options, jlong flag,
+            jlongArray layout, jobjectArray arrays, jobjectArray places) {
   Guard(env, [&] {
     Transfer(env, layout, arrays, places, [&](auto values, std::span<Tensor> results) {
       ModelAt(session).signatures()[index].Run(values, results, ReadRunOptions(env, timeout_ms, options, flag));

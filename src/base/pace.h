@@ -1,37 +1,50 @@
-// Lets a long loop heed the current deadline, at a cost that a short one does not notice.
+// Lets long loops heed the current deadline, at a cost that short ones do not notice.
 //
-// A unit of work is what takes a nanosecond or so, and at most a few hundred: an element copied, compared or hashed.
+// A unit of work takes a nanosecond or so, and at most a few microseconds: an element copied, compared or hashed. The
+// work of a thread's loops adds up, so it is enough that each loop of a nest counts its own rounds.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "base/deadline.h"
 
 namespace plateau::core {
 
+inline constexpr int64_t kWorkBetweenChecks = 1 << 13;
+
+// Checks the deadline if enough has been done since the last time.
+void CountWork(int64_t work = 1);
+
+// The same for a loop that is too tight for a call in each round.
 class Pace {
  public:
-  static constexpr int64_t kWorkBetweenChecks = 1 << 15;
-
   void Step(int64_t work = 1) {
-    if ((left_ -= work) >= 0) [[likely]]
-      return;
-    left_ = kWorkBetweenChecks;
-    CheckDeadline();
+    if ((work_ += work) >= kBatch) [[unlikely]]
+      CountWork(std::exchange(work_, 0));
   }
 
  private:
-  int64_t left_ = kWorkBetweenChecks;
+  static constexpr int64_t kBatch = 256;
+
+  int64_t work_ = 0;
 };
+
+// A loop that ends within one batch of its Pace is counted as it begins, unless it is very short.
+inline void CountShortLoop(int64_t rounds) {
+  if (rounds >= 16) CountWork(std::min<int64_t>(rounds, 256));
+}
 
 template <class Place>
 class PacedRange {
  public:
+  PacedRange(Place begin, Place end) : at_(begin), end_(end) { CountShortLoop(end - begin); }
+
   // NOLINTBEGIN(readability-identifier-naming): a range-based `for` calls these.
-  PacedRange(Place begin, Place end, int64_t work) : at_(begin), end_(end), work_(std::max<int64_t>(work, 1)) {}
   PacedRange begin() const { return *this; }
   std::default_sentinel_t end() const { return {}; }
   // NOLINTEND(readability-identifier-naming)
@@ -39,7 +52,7 @@ class PacedRange {
   bool operator!=(std::default_sentinel_t) const { return at_ < end_; }
   void operator++() {
     ++at_;
-    pace_.Step(work_);
+    pace_.Step();
   }
   decltype(auto) operator*() const {
     if constexpr (std::is_integral_v<Place>) {
@@ -52,36 +65,83 @@ class PacedRange {
  private:
   Place at_;
   Place end_;
-  int64_t work_;
   Pace pace_;
 };
 
-// `for (const int64_t i : Paced(count))` counts from 0. `work` is that of one round.
-inline PacedRange<int64_t> Paced(int64_t count, int64_t work = 1) { return {0, count, work}; }
+// `for (const int64_t i : Paced(count))` counts from 0.
+inline PacedRange<int64_t> Paced(int64_t count) { return {0, count}; }
+inline PacedRange<int64_t> Paced(int64_t begin, int64_t end) { return {begin, end}; }
 
 // The same over the items of a span, or of a container that outlives the loop.
 template <std::ranges::borrowed_range Items>
-auto Paced(Items&& items, int64_t work = 1) {
-  return PacedRange(std::ranges::begin(items), std::ranges::end(items), work);
+auto Paced(Items&& items) {
+  return PacedRange(std::ranges::begin(items), std::ranges::end(items));
 }
 
-// Calls `body(begin, end)` for pieces that cover [0, count): for loops that must stay tight, and library calls.
+// Calls `body(begin, end)` for pieces that cover [0, count): for vectorised loops, and library calls.
 template <class Body>
 void InPieces(int64_t count, const Body& body) {
-  constexpr int64_t kPiece = 8 * Pace::kWorkBetweenChecks;
+  constexpr int64_t kPiece = 8 * kWorkBetweenChecks;
   for (int64_t begin = 0; begin < count; begin += kPiece) {
-    if (begin > 0) CheckDeadline();
-    body(begin, std::min(count, begin + kPiece));
+    const int64_t end = std::min(count, begin + kPiece);
+    if (end - begin >= 16) CountWork(end - begin);
+    body(begin, end);
   }
 }
 
-// A comparison or another callback that takes a step each time that an algorithm calls it.
+// A comparison or another callback whose calls count as work. It must outlive the algorithm, which copies only a
+// reference to it.
 template <class Function>
-auto Stepping(Pace& pace, Function function) {
-  return [&pace, function = std::move(function)](auto&&... arguments) -> decltype(auto) {
-    pace.Step();
-    return function(std::forward<decltype(arguments)>(arguments)...);
-  };
+class Counting {
+ public:
+  explicit Counting(Function function) : function_(std::move(function)) {}
+
+  auto callback() {
+    return [this](const auto&... arguments) {
+      pace_.Step();
+      return function_(arguments...);
+    };
+  }
+
+ private:
+  Function function_;
+  Pace pace_;
+};
+
+// These do what the standard's algorithms of like name do.
+
+template <class Place, class Less = std::less<>>
+void PacedSort(Place first, Place last, Less less = {}) {
+  CountShortLoop(last - first);
+  std::sort(first, last, Counting(less).callback());
+}
+
+template <class Place, class T>
+Place PacedFillN(Place first, int64_t count, const T& value) {
+  InPieces(count, [&](int64_t begin, int64_t end) { std::fill(first + begin, first + end, value); });
+  return first + count;
+}
+
+template <class Items, class T>
+void PacedFill(Items&& items, const T& value) {
+  PacedFillN(std::ranges::begin(items), std::ranges::ssize(items), value);
+}
+
+template <class Place, class T>
+void PacedIota(Place first, Place last, T start) {
+  InPieces(last - first,
+           [&](int64_t begin, int64_t end) { std::iota(first + begin, first + end, static_cast<T>(start + begin)); });
+}
+
+template <class From, class To>
+To PacedCopyN(From from, int64_t count, To to) {
+  InPieces(count, [&](int64_t begin, int64_t end) { std::copy(from + begin, from + end, to + begin); });
+  return to + count;
+}
+
+template <class Items, class To, class Map>
+void PacedTransform(const Items& items, To to, const Map& map) {
+  for (const auto& item : Paced(items)) *to++ = map(item);
 }
 
 }  // namespace plateau::core

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "base/complex.h"
+#include "base/pace.h"
 #include "base/quantized.h"
 #include "ops/dispatch.h"
 #include "simd/batches.h"
@@ -86,7 +87,9 @@ void ConvertElements(const Tensor& from, Tensor& to) {
   const auto loop = VisitType(CastTypes(), source, [target]<class From>() {
     return VisitType(CastTypes(), target, []<class To>() { return &ConvertLoop<To, From>; });
   });
-  loop(from.bytes(), to.mutable_bytes(), from.size());
+  InPieces(from.size(), [&](int64_t begin, int64_t end) {
+    loop(from.bytes() + begin * ElementSize(source), to.mutable_bytes() + begin * ElementSize(target), end - begin);
+  });
 }
 
 }  // namespace plateau::core

@@ -13,11 +13,8 @@ using AllIntegerTypes = Join<IntegerTypes, Types<int8_t, int16_t, uint8_t, uint1
 
 void ReadIntegers(const Tensor& tensor, int64_t* integers) {
   if (!IsInteger(tensor.dtype())) throw InvalidArgument("expected integers, got {}", tensor);
-  VisitType(AllIntegerTypes(), tensor.dtype(), [&]<class T>() {
-    const T* values = tensor.Values<T>().data();
-    InPieces(tensor.size(),
-             [&](int64_t begin, int64_t end) { std::copy(values + begin, values + end, integers + begin); });
-  });
+  VisitType(AllIntegerTypes(), tensor.dtype(),
+            [&]<class T>() { PacedCopyN(tensor.Values<T>().data(), tensor.size(), integers); });
 }
 
 }  // namespace

@@ -11,7 +11,9 @@ namespace {
 // In simple operations. Below the first, handing a range to another thread costs more than it saves. The second keeps
 // ranges short enough for a deadline to be noticed.
 constexpr double kCheapestRange = 100e3;
-constexpr double kDearestRange = 4e6;
+constexpr double kDearestRange = 2e6;
+// A cost leaves out what it takes to start on an item, and to fault its pages in.
+constexpr double kMostItems = 1 << 16;
 // Less is over before a sleeping worker arrives, and the caller would only pay for waking it.
 constexpr double kWorthWaking = 1e6;
 // A few for each thread, so that one that starts late or is interrupted holds up little.
@@ -20,7 +22,8 @@ constexpr int kRangesPerThread = 4;
 int64_t CountRanges(int64_t count, int64_t cost, int threads) {
   const double total = static_cast<double>(count) * static_cast<double>(std::max<int64_t>(cost, 1));
   const double for_threads = threads > 1 ? std::min<double>(total / kCheapestRange, threads * kRangesPerThread) : 1;
-  const auto ranges = static_cast<int64_t>(std::clamp(std::max(for_threads, total / kDearestRange), 1.0, 1e9));
+  const auto ranges = static_cast<int64_t>(
+      std::clamp(std::max({for_threads, total / kDearestRange, static_cast<double>(count) / kMostItems}), 1.0, 1e9));
   return std::min(ranges > threads ? ranges - ranges % threads : ranges, count);
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/arithmetic.h"
+#include "base/pace.h"
 #include "format/hashes.h"
 #include "tensor/copy.h"
 
@@ -62,7 +63,7 @@ int64_t DenseTable::CountKeys(const Tensor& keys) const {
   if (count != (keys.rank() == 0 ? 1 : keys.dim(0))) {
     throw InvalidArgument("keys: expected a vector of keys of the shape {}, got {}", type().key_shape, keys.shape());
   }
-  for (int64_t row = 0; row < count; ++row) {
+  for (const int64_t row : Paced(count)) {
     if (IsReserved(keys, row)) throw InvalidArgument("keys: key {} is the table's empty_key or deleted_key", row);
   }
   return count;
@@ -84,6 +85,7 @@ Tensor DenseTable::Find(const Tensor& keys, const Tensor& defaults, Workspace& w
 void DenseTable::Insert(const Tensor& keys, const Tensor& values) {
   CountEntries(keys, values);
   const int64_t count = CountKeys(keys);
+  const DeadlineScope uninterrupted;
   const std::lock_guard lock(mutex_);
   while (static_cast<float>(store_.size() + count) > static_cast<float>(buckets_.count) * buckets_.max_load) {
     buckets_.count = CheckedMultiply(buckets_.count, 2);
@@ -107,9 +109,9 @@ std::pair<Tensor, Tensor> DenseTable::Export(Workspace& workspace) const {
   const int64_t key_width = type().key_shape.size(), value_width = type().value_shape.size();
   Tensor keys = Tensor::Allocate(workspace, type().key_dtype, {count, key_width});
   Tensor values = Tensor::Allocate(workspace, type().value_dtype, {count, value_width});
-  for (int64_t bucket = 0; bucket < count; ++bucket) reserved_.Read(kEmptyKey, keys, bucket);
+  for (const int64_t bucket : Paced(count)) reserved_.Read(kEmptyKey, keys, bucket);
   FillZeros(values);
-  for (int64_t row = 0; row < entry_keys.dim(0); ++row) {
+  for (const int64_t row : Paced(entry_keys.dim(0))) {
     // Growing steps reach every bucket, and there are no more entries than buckets.
     auto bucket = static_cast<int64_t>(BucketHash(entry_keys, row, key_width) & (count - 1));
     for (int64_t step = 1; !reserved_.Equals(kEmptyKey, keys, bucket); ++step) bucket = (bucket + step) & (count - 1);
@@ -131,7 +133,7 @@ void DenseTable::Import(const Tensor& keys, const Tensor& values) {
   }
   CheckBucketCount(count);
   TableStore store(account(), type());
-  for (int64_t row = 0; row < count; ++row) {
+  for (const int64_t row : Paced(count)) {
     if (!IsReserved(keys, row)) store.InsertOrAssign(keys, values, row);
   }
   store.ShrinkToFit();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/pace.h"
 #include "tensor/copy.h"
 
 namespace plateau::core {
@@ -35,6 +36,7 @@ void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults,
   constexpr int64_t kGroup = 32, kLarge = 1 << 14;
   uint32_t hashes[kGroup];
   for (int64_t first = 0; first < count; first += kGroup) {
+    if (first > 0) CountWork(kGroup * value_width_);
     const int64_t end = std::min(first + kGroup, count);
     for (int64_t row = first; row < end; ++row) {
       hashes[row - first] = keys_.Hash(keys, row);
@@ -59,7 +61,7 @@ void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults,
 }
 
 void TableStore::Export(Tensor& keys, Tensor& values) const {
-  for (int64_t entry = 0; entry < size_; ++entry) {
+  for (const int64_t entry : Paced(size_)) {
     keys_.Read(entry, keys, entry);
     values_.Read(entry, values, entry);
   }

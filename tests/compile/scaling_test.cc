@@ -24,7 +24,8 @@ GraphText WideSplit(int size) {
 // "y" is x on the branch that the constant `is_taken` chooses, and depends on that only by control edges.
 GraphText ChainOfControls(int size, bool is_taken = true) {
   GraphText g;
-  g.FloatOp("choice", is_taken ? "Equal" : "NotEqual", {g.FloatOp("size", "Sum", {g.Placeholder("x"), g.IntConstant("axes", {2}, {0, 1})}), "size"});
+  g.FloatOp("choice", is_taken ? "Equal" : "NotEqual",
+            {g.FloatOp("size", "Sum", {g.Placeholder("x"), g.IntConstant("axes", {2}, {0, 1})}), "size"});
   std::string last = g.FloatOp("branch", "Switch", {"x", "choice"}) + ":1", guard = "^branch";
   for (int i = 0; i < size; ++i) {
     last = g.FloatOp("step" + std::to_string(i), "Abs", {last, guard});
@@ -45,7 +46,9 @@ TEST(Scaling, OfAWideSplit) { EXPECT_LT(PlanBytes(WideSplit(800), 800), 5 * Plan
 TEST(Scaling, OfAChainOfControlEdges) {
   EXPECT_LT(PlanBytes(ChainOfControls(800), 1), 5 * PlanBytes(ChainOfControls(200), 1));
   GraphSession not_taken(ChainOfControls(50, /*is_taken=*/false));
-  EXPECT_TRUE(Throws(Code::kInvalidArgument, "not taken", [&] { not_taken.Fetch({{"x", FloatTensor({1, 1}, {1})}}, "y"); }));
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "not taken", [&] {
+    not_taken.Fetch({{"x", FloatTensor({1, 1}, {1})}}, "y");
+  }));
 }
 
 }  // namespace

@@ -125,9 +125,11 @@ class WritingARow : public testing::TestWithParam<const char*> {};
 TEST_P(WritingARow, CopiesNoTableAndIsSeenWholeOrNotAtAll) {
   constexpr int64_t kRows = 4096, kColumns = 64;
   const std::string ints = Attr("Tindices", "type: DT_INT32"), gather = Floats("Tparams") + ints;
-  const std::string shape = Attr("shape", fmt::format("shape {{ dim {{ size: {} }} dim {{ size: {} }} }}", kRows, kColumns));
+  const std::string shape =
+      Attr("shape", fmt::format("shape {{ dim {{ size: {} }} dim {{ size: {} }} }}", kRows, kColumns));
   GraphText g;
-  const std::string ids = g.Placeholder("ids", "DT_INT32"), row = g.Placeholder("row"), zero = g.IntConstant("zero", {}, {0});
+  const std::string ids = g.Placeholder("ids", "DT_INT32"), row = g.Placeholder("row"),
+                    zero = g.IntConstant("zero", {}, {0});
   const std::string first = g.Placeholder("first");
   g.Node("table", "VarHandleOp", {}, Floats("dtype") + shape + Attr("shared_name", "s: 'table'"));
   g.Node("init", "AssignVariableOp", {"table", first}, Floats("dtype"));

@@ -83,7 +83,8 @@ class Crowd {
         Swap(Load())->session().CancelAndClose();
         break;
       case 1:
-        session->Run({{"row", FloatTensor({2000}, {value})}}, {"endless"}, {}, {.timeout_ms = 20, .cancelled = &cancelled_});
+        session->Run({{"row", FloatTensor({2000}, {value})}}, {"endless"}, {},
+                     {.timeout_ms = 20, .cancelled = &cancelled_});
         break;
       case 2:
         cancelled_ = random() % 2 == 0;

@@ -33,9 +33,10 @@ class Channels {
   // Calls `visit(channel, index)` for each element, in order.
   template <class Visit>
   void ForEach(const Visit& visit) const {
+    Pace pace;
     for (int64_t first = 0; first < size_;) {
       for (int64_t channel = 0; channel < count_; ++channel, first += run_) {
-        for (int64_t i = first; i < first + run_; ++i) visit(channel, i);
+        for (int64_t i = first; i < first + run_; ++i, pace.Step()) visit(channel, i);
       }
     }
   }

@@ -57,14 +57,22 @@ void CombineAll(const Tensor& from, std::span<const int64_t> from_rows, Tensor& 
   T* write = to.MutableValues<T>().data();
   const auto source = [&](size_t i) { return read + (from_rows.empty() ? i : from_rows[i]) * width; };
   if constexpr (kHow == Combine::kDivide && std::is_integral_v<T>) {
-    for (size_t i = 0; i < to_rows.size(); ++i) {
+    for (const size_t i : Paced(to_rows.size())) {
       if (std::count(source(i), source(i) + width, T()) > 0) throw InvalidArgument("integer division by zero");
     }
   }
   constexpr size_t kLookAhead = 16;
+  Pace pace;
   for (size_t i = 0; i < to_rows.size(); ++i) {
     if (i + kLookAhead < from_rows.size()) __builtin_prefetch(source(i + kLookAhead));
-    if (to_rows[i] >= 0) CombineRow<kHow>(source(i), write + to_rows[i] * width, width);
+    if (to_rows[i] < 0) continue;
+    T* row = write + to_rows[i] * width;
+    if (width <= kWorkBetweenChecks) {
+      CombineRow<kHow>(source(i), row, width);
+      pace.Step(width);
+    } else {
+      InPieces(width, [&](int64_t at, int64_t end) { CombineRow<kHow>(source(i) + at, row + at, end - at); });
+    }
   }
 }
 
@@ -126,8 +134,9 @@ void CombineRows(Combine how, const Tensor& from, std::span<const int64_t> from_
                  std::span<const int64_t> to_rows, int64_t width) {
   if (width == 0) return;
   if (how != Combine::kAssign) return FindLoop(how, to.dtype())(from, from_rows, to, to_rows, width);
-  for (size_t i = 0; i < to_rows.size(); ++i) {
+  for (const size_t i : Paced(to_rows.size())) {
     const int64_t row = from_rows.empty() ? static_cast<int64_t>(i) : from_rows[i];
+    if (width >= 16) CountWork(width);
     if (to_rows[i] >= 0) CopyElements(from, row * width, to, to_rows[i] * width, width);
   }
 }

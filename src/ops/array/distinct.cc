@@ -4,6 +4,7 @@
 #include <bit>
 #include <string_view>
 
+#include "base/pace.h"
 #include "ops/dispatch.h"
 #include "tensor/copy.h"
 
@@ -26,7 +27,7 @@ uint64_t Bits(std::integral auto number) { return number; }
 template <class T>
 uint64_t HashRow(const T* row, int64_t width) {
   uint64_t hash = 0;
-  for (int64_t i = 0; i < width; ++i) {
+  for (const int64_t i : Paced(width)) {
     hash = (hash ^ Bits(KeyOf(row[i]))) * 0x9E3779B97F4A7C15;
     hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15;
   }
@@ -35,7 +36,7 @@ uint64_t HashRow(const T* row, int64_t width) {
 
 template <class T>
 bool SameRow(const T* a, const T* b, int64_t width) {
-  for (int64_t i = 0; i < width; ++i) {
+  for (const int64_t i : Paced(width)) {
     if (KeyOf(a[i]) != KeyOf(b[i])) return false;
   }
   return true;
@@ -49,10 +50,9 @@ DistinctRows Number(KernelContext& c, const T* data, int64_t rows, int64_t any_w
   // Open addressing, at most half full. A slot holds an id, or -1.
   const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(rows))) + 1;
   const std::span<int64_t> slots = c.Scratch<int64_t>(int64_t{1} << bits);
-  std::fill(slots.begin(), slots.end(), -1);
+  PacedFill(slots, -1);
   int64_t count = 0;
-  for (int64_t i = 0; i < rows; ++i) {
-    if (i % 4096 == 4095) CheckDeadline();
+  for (const int64_t i : Paced(rows)) {
     const T* row = data + i * width;
     // A row with a NaN would only lengthen the chain of those like it.
     if (!std::is_floating_point_v<T> || SameRow(row, row, width)) {
@@ -104,8 +104,8 @@ DistinctRows FindDistinctElements(KernelContext& c, const Tensor& first, const T
 
 std::span<const int64_t> CountIds(KernelContext& c, const DistinctRows& distinct) {
   const std::span<int64_t> counts = c.Scratch<int64_t>(std::ssize(distinct.first_rows));
-  std::fill(counts.begin(), counts.end(), 0);
-  for (const int64_t id : distinct.ids) ++counts[id];
+  PacedFill(counts, 0);
+  for (const int64_t id : Paced(distinct.ids)) ++counts[id];
   return counts;
 }
 

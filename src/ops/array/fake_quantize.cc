@@ -62,7 +62,7 @@ class FakeQuant {
       maxes = channels.Limits<float>(c, first + 1, "max");
     }
     const std::span<NudgedRange> ranges = c.Scratch<NudgedRange>(channels.count());
-    for (size_t i = 0; i < ranges.size(); ++i) ranges[i] = {mins[i], maxes[i], lowest_, highest_};
+    for (const size_t i : Paced(ranges.size())) ranges[i] = {mins[i], maxes[i], lowest_, highest_};
     return ranges;
   }
 
@@ -137,7 +137,7 @@ Kernel PrepareQuantizeAndDequantize(const Attrs& attrs) {
     const std::span<ScaledRange<T>> ranges = c.Scratch<ScaledRange<T>>(channels.count());
     std::fill(ranges.begin(), ranges.end(), ScaledRange<T>());
     if (given) {
-      for (int64_t i = 0; i < channels.count(); ++i) {
+      for (const int64_t i : Paced(channels.count())) {
         ranges[i].low = c.input_count() > 1 ? channels.Limits<T>(c, 1, "input_min")[i] : min;
         ranges[i].high = c.input_count() > 1 ? channels.Limits<T>(c, 2, "input_max")[i] : max;
         if (axis == -1 && !(ranges[i].low <= ranges[i].high)) {

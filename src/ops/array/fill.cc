@@ -83,7 +83,7 @@ void DeepCopy(KernelContext& c) { c.OutputCopyOf(0, 0); }
 Kernel PrepareCheckNumerics(const Attrs& attrs) {
   return ForTypes<FloatTypes>(attrs.Type("T"), [message = attrs.Text("message")]<class T>(KernelContext& c) {
     bool has_nan = false, has_infinity = false;
-    for (const T value : c.Input(0).Values<T>()) {
+    for (const T value : Paced(c.Input(0).Values<T>())) {
       has_nan |= std::isnan(value);
       has_infinity |= std::isinf(value);
     }

@@ -65,7 +65,7 @@ inline bool InRange(int64_t index, int64_t limit) {
 
 // Each index must be in [0, limit), where the limit is not negative.
 inline void RequireInRange(std::span<const int64_t> indices, std::string_view name, int64_t limit) {
-  for (size_t i = 0; i < indices.size(); ++i) {
+  for (const size_t i : Paced(indices.size())) {
     if (!InRange(indices[i], limit)) {
       throw InvalidArgument("{}[{}]: expected a value in [0, {}), got {}", name, i, limit, indices[i]);
     }

@@ -36,7 +36,7 @@ void WithCopier(size_t size, const Loop& loop) {
   if (size <= 32) return loop(CopyEnds<16>{size});
   if (size <= 64) return loop(CopyEnds<32>{size});
   if (size <= 128) return loop(CopyEnds<64>{size});
-  loop([size](std::byte* to, const std::byte* from) { std::memcpy(to, from, size); });
+  loop([size](std::byte* to, const std::byte* from) { CopyBytes(to, from, size); });
 }
 
 // Four elements of four bytes. Every CPU has such a vector, so this needs no dispatch.
@@ -287,14 +287,15 @@ void ScatterRows(const Tensor& from, std::span<const int64_t> rows, int64_t widt
   const int64_t count = std::ssize(rows);
   if (width == 0 || count == 0) return;
   if (!IsPlain(to.dtype())) {
-    for (int64_t i = 0; i < count; ++i) {
+    for (const int64_t i : Paced(count)) {
       if (rows[i] >= 0) CopyStringsOrHandles(from, i * width, to, rows[i] * width, width);
     }
     return;
   }
   const size_t row_bytes = width * ElementSize(to.dtype());
   WithCopier(row_bytes, [=, read = from.bytes(), write = to.mutable_bytes()](auto copy) {
-    for (int64_t i = 0; i < count; ++i) {
+    Pace pace;
+    for (int64_t i = 0; i < count; ++i, pace.Step(width)) {
       if (rows[i] >= 0) copy(write + rows[i] * row_bytes, read + i * row_bytes);
     }
   });

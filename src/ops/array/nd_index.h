@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "base/pace.h"
 #include "ops/array/index_list.h"
 #include "ops/attrs.h"
 
@@ -18,7 +19,7 @@ inline std::span<const int64_t> SliceNumbers(KernelContext& c, int input, int64_
                                              bool ignore_bad) {
   const std::span<const int64_t> coordinates = c.Indices(input);
   const std::span<int64_t> slices = c.Scratch<int64_t>(count);
-  for (int64_t i = 0; i < count; ++i) {
+  for (const int64_t i : Paced(count)) {
     const std::span<const int64_t> tuple = coordinates.subspan(i * depth, depth);
     int64_t slice = 0;
     for (int axis = 0; axis < depth && slice >= 0; ++axis) {

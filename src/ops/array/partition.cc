@@ -25,10 +25,10 @@ void ComputeDynamicPartition(KernelContext& c) {
   // A counting sort, after which ends[p] is where the rows of partition p end.
   const std::span<int64_t> ends = c.Scratch<int64_t>(c.output_count()),
                            rows = c.Scratch<int64_t>(std::ssize(partitions));
-  std::fill(ends.begin(), ends.end(), 0);
-  for (const int64_t partition : partitions) ++ends[partition];
-  for (int64_t total = 0; int64_t & end : ends) total += std::exchange(end, total);
-  for (int64_t row = 0; const int64_t partition : partitions) rows[ends[partition]++] = row++;
+  PacedFill(ends, 0);
+  for (const int64_t partition : Paced(partitions)) ++ends[partition];
+  for (int64_t total = 0; int64_t & end : Paced(ends)) total += std::exchange(end, total);
+  for (int64_t row = 0; const int64_t partition : Paced(partitions)) rows[ends[partition]++] = row++;
 
   for (int i = 0; i < c.output_count(); ++i) {
     const int64_t first = i == 0 ? 0 : ends[i - 1], count = ends[i] - first;
@@ -47,7 +47,7 @@ Kernel PrepareDynamicStitch(const Attrs& attrs) {
         throw InvalidArgument("data[{}]: expected rows of shape {}, got shape {}", i, row_shape,
                               c.Input(count + i).shape());
       }
-      for (const int64_t index : c.Input(i).Values<int32_t>()) {
+      for (const int64_t index : Paced(c.Input(i).Values<int32_t>())) {
         if (index < 0) throw InvalidArgument("indices[{}]: expected no negative value, got {}", i, index);
         rows = std::max(rows, index + 1);
       }

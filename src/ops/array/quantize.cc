@@ -86,7 +86,7 @@ Kernel PrepareQuantize(const Attrs& attrs) {
     const Shape limits_shape = scheme.axis == -1 ? Shape() : Shape{channels.count()};
     const std::span<float> lows = c.Output<float>(1, limits_shape), highs = c.Output<float>(2, limits_shape);
     const std::span<Encoder> encoders = c.Scratch<Encoder>(channels.count());
-    for (int64_t i = 0; i < channels.count(); ++i) {
+    for (const int64_t i : Paced(channels.count())) {
       if (maxes[i] < mins[i]) throw InvalidArgument("max_range: expected at least {}, got {}", mins[i], maxes[i]);
       const float min = std::min(mins[i], 0.0F),
                   margin = std::max({1.0F, std::abs(mins[i]), std::abs(maxes[i])}) * least_range;
@@ -129,7 +129,7 @@ Kernel PrepareDequantize(const Attrs& attrs) {
     const Channels channels(c.Input(0).shape(), scheme.axis);
     const auto mins = channels.Limits<float>(c, 1, "min_range"), maxes = channels.Limits<float>(c, 2, "max_range");
     const std::span<Decoder> decoders = c.Scratch<Decoder>(channels.count());
-    for (int64_t i = 0; i < channels.count(); ++i) decoders[i] = {scheme, mins[i], maxes[i]};
+    for (const int64_t i : Paced(channels.count())) decoders[i] = {scheme, mins[i], maxes[i]};
     const auto* in = reinterpret_cast<const T*>(c.Input(0).bytes());
     const std::span<float> out = c.Output<float>(0, c.Input(0).shape());
     channels.ForEach([&](int64_t channel, int64_t i) {

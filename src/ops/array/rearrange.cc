@@ -37,7 +37,10 @@ void TransposeAndConjugate(KernelContext& c) {
   Tensor& output = c.Output(0, c.Input(0).dtype(), Permute(c, view));
   CopyView(c.run(), c.Input(0), view, output, view.Packed());
   auto* parts = reinterpret_cast<Part*>(output.mutable_bytes());
-  for (int64_t i = 1; i < 2 * output.size(); i += 2) parts[i] = -parts[i];
+  for (int64_t i = 1; i < 2 * output.size(); i += 2) {
+    CountWork();
+    parts[i] = -parts[i];
+  }
 }
 
 Kernel PrepareConjugateTranspose(const Attrs& attrs) {
@@ -51,8 +54,8 @@ void ComputeInvertPermutation(KernelContext& c) {
   const std::span<const int64_t> permutation = c.Indices(0);
   RequireInRange(permutation, "x", input.size());
   const std::span<int64_t> inverse = c.Scratch<int64_t>(input.size());
-  std::fill(inverse.begin(), inverse.end(), -1);
-  for (int64_t i = 0; i < input.size(); ++i) {
+  PacedFill(inverse, -1);
+  for (const int64_t i : Paced(input.size())) {
     if (std::exchange(inverse[permutation[i]], i) >= 0) throw InvalidArgument("x: {} appears twice", permutation[i]);
   }
   c.SetIndexOutput(0, input.dtype(), input.shape(), inverse);
@@ -103,7 +106,7 @@ void ComputeReverseV2(KernelContext& c) {
   uint32_t axes = 0;
   if (!HasNothingToReverse(c.Input(0))) {
     const IndexList given(c.Input(1, "axis", 1));
-    for (int64_t i = 0; i < given.size(); ++i) {
+    for (const int64_t i : Paced(given.size())) {
       const int axis = NormalizeAxis(given[i], c.Input(0).rank());
       if (axes >> axis & 1) throw InvalidArgument("axis: {} appears twice", axis);
       axes |= 1U << axis;
@@ -119,7 +122,7 @@ Kernel PrepareReverseSequence(const Attrs& attrs) {
     if (batch_axis == axis) throw InvalidArgument("batch_dim and seq_dim are both {}", axis);
     const IndexList lengths = IndexVector(c, 1, "seq_lengths", input.dim(batch_axis));
     Tensor& output = c.Output(0, input.dtype(), input.shape());
-    for (int64_t i = 0; i < lengths.size(); ++i) {
+    for (const int64_t i : Paced(lengths.size())) {
       const int64_t length = lengths[i], steps = input.dim(axis);
       if (length < 0 || length > steps) {
         throw InvalidArgument("seq_lengths[{}]: expected a value in [0, {}], got {}", i, steps, length);

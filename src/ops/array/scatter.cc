@@ -32,7 +32,7 @@ void ScatterIntoRows(KernelContext& c, Combine how, Tensor& target) {
     Tensor row = c.Temporary(updates.dtype(), row_shape);
     FillElements(updates, row, 0, row.size());
     const std::span<int64_t> zeros = c.Scratch<int64_t>(std::ssize(rows));
-    std::fill(zeros.begin(), zeros.end(), 0);
+    PacedFill(zeros, 0);
     CombineRows(how, row, zeros, target, rows, row.size());
     row.Recycle(c.run().workspace);
   }
@@ -120,7 +120,7 @@ Kernel PrepareInplace(const Attrs& attrs) {
     }
     const int64_t count = output.dim(0);
     const std::span<int64_t> rows = c.Scratch<int64_t>(given.size());
-    for (int64_t i = 0; i < given.size(); ++i) rows[i] = (given[i] % count + count) % count;
+    for (const int64_t i : Paced(given.size())) rows[i] = (given[i] % count + count) % count;
     CombineRows(kHow, c.Input(2), {}, output, rows, output.size() / count);
   };
 }

@@ -18,7 +18,8 @@ void OutputCoordinates(KernelContext& c, const Shape& shape, std::span<const boo
   const int64_t width = shape.last();
   int64_t row[kMaxRank] = {};
   for (int64_t first = 0; first < shape.size(); first += width) {
-    for (int64_t column = 0; column < width; ++column) {
+    CountWork();
+    for (const int64_t column : Paced(width)) {
       if (!is_set[first + column]) continue;
       // Most masks are matrices, and a loop of unknown length would become a call of memcpy.
       if (rank == 2) *out++ = row[0];
@@ -36,7 +37,7 @@ Kernel PrepareWhere(const Attrs& attrs) {
   return ForTypes<Join<RealTypes, Types<Complex64, Complex128>>>(attrs.Type("T"), []<class T>(KernelContext& c) {
     const std::span<const T> values = c.Input(0).Values<T>();
     const std::span<bool> is_set = c.Scratch<bool>(std::ssize(values));
-    std::transform(values.begin(), values.end(), is_set.begin(), [](T value) { return value != T(); });
+    PacedTransform(values, is_set.begin(), [](T value) { return value != T(); });
     OutputCoordinates(c, c.Input(0).shape(), is_set);
   });
 }
@@ -66,7 +67,8 @@ Kernel PrepareBound(const Attrs& attrs) {
     const T *rows = sorted.Values<T>().data(), *wanted = values.Values<T>().data();
     const int64_t width = sorted.dim(1), per_row = values.dim(1);
     c.run().ParallelFor(values.size(), 40, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) places[i] = FindBound(rows + i / per_row * width, width, wanted[i], upper);
+      for (const int64_t i : Paced(begin, end))
+        places[i] = FindBound(rows + i / per_row * width, width, wanted[i], upper);
     });
     c.SetIndexOutput(0, dtype, values.shape(), places);
   });
@@ -88,7 +90,7 @@ void ComputeUnravelIndex(KernelContext& c) {
 
   const Shape shape = indices.shape().WithAxisInserted(0, dims.size());
   const std::span<int64_t> coordinates = c.Scratch<int64_t>(shape.size());
-  for (int64_t i = 0; int64_t index : c.Indices(0)) {
+  for (int64_t i = 0; int64_t index : Paced(c.Indices(0))) {
     if (index >= size) throw InvalidArgument("indices[{}]: expected less than {}, got {}", i, size, index);
     for (int64_t axis = dims.size() - 1; axis >= 0; --axis) {
       coordinates[axis * indices.size() + i] = std::exchange(index, index / dims[axis]) % dims[axis];

@@ -29,10 +29,11 @@ void ForEachElement(const KernelContext& c, int64_t axis, const Visit& visit) {
   if (input.size() == 0) return;
   const int64_t stretch = input.shape().Product(static_cast<int>(axis) + 1, input.rank());
   for (int64_t first = 0; first < input.size(); first += stretch) {
+    CountWork();
     const int64_t channel = first / stretch % scales.size();
     const float scale = scales.Values<float>()[channel];
     const int32_t zero_point = zero_points.Values<int32_t>()[channel];
-    for (int64_t i = first; i < first + stretch; ++i) visit(i, scale, zero_point);
+    for (const int64_t i : Paced(first, first + stretch)) visit(i, scale, zero_point);
   }
 }
 

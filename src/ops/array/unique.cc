@@ -27,7 +27,7 @@ Tensor KeysOf(KernelContext& c, const Tensor& tensor, bool are_single) {
   Tensor keys = c.Temporary(DType::kFloat32, tensor.shape());
   ConvertElements(tensor, keys);
   constexpr float kNoHalf = 0x1.000002p0F;
-  for (float& key : keys.MutableValues<float>()) {
+  for (float& key : Paced(keys.MutableValues<float>())) {
     if (are_single && key == 0 && std::signbit(key)) key = kNoHalf;
   }
   return keys;
@@ -57,6 +57,7 @@ Kernel PrepareUnique(const Attrs& attrs) {
     const int64_t kept = std::ssize(distinct.first_rows);
     Tensor& output = c.Output(0, input.dtype(), input.shape().WithDim(axis, kept));
     for (int64_t i = 0; i < outer && output.size() > 0; ++i) {
+      CountWork();
       GatherRows(input, i * count * inner, distinct.first_rows, inner, output, i * kept * inner);
     }
     c.SetIndexOutput(1, index_type, {count}, distinct.ids);
@@ -70,7 +71,7 @@ Kernel PrepareListDiff(const Attrs& attrs) {
     const DistinctRows distinct = FindDistinctElements(c, KeysOf(c, y, true), KeysOf(c, x, true));
     const std::span<int64_t> kept = c.Scratch<int64_t>(x.size());
     int64_t count = 0;
-    for (int64_t i = 0; i < x.size(); ++i) {
+    for (const int64_t i : Paced(x.size())) {
       if (distinct.first_rows[distinct.ids[y.size() + i]] >= y.size()) kept[count++] = i;
     }
     GatherRows(c.run(), x, kept.first(count), 1, c.Output(0, x.dtype(), {count}));

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/pace.h"
 #include "tensor/copy.h"
 
 namespace plateau::core {
@@ -22,21 +23,23 @@ Shape RowShape(const Tensor& tensor) {
 void CutIntoRows(KernelContext& c, int input, StorePiece store) {
   const Shape row = RowShape(c.Input(input));
   const Tensor whole = Own(c.run().workspace, c.TakeInput(input));
-  for (int64_t i = 0; i < whole.dim(0); ++i) store(i, View(whole, i * row.size(), row));
+  for (const int64_t i : Paced(whole.dim(0))) store(i, View(whole, i * row.size(), row));
 }
 
 void CutByLengths(KernelContext& c, int input, std::span<const int64_t> lengths, StorePiece store) {
   const int64_t width = RowShape(c.Input(input)).size(), rows = c.Input(input).dim(0);
   int64_t total = 0;
-  for (const int64_t length : lengths) {
+  for (const int64_t length : Paced(lengths)) {
     if (length < 0) throw InvalidArgument("lengths: expected no negative value, got {}", length);
     total = CheckedAdd(total, length);
   }
   if (total != rows) throw InvalidArgument("lengths: expected a sum of {}, got {}", rows, total);
 
   const Tensor whole = Own(c.run().workspace, c.TakeInput(input));
-  for (int64_t i = 0, first_row = 0; i < std::ssize(lengths); first_row += lengths[i++])
+  for (int64_t i = 0, first_row = 0; i < std::ssize(lengths); first_row += lengths[i++]) {
+    CountWork();
     store(i, View(whole, first_row * width, whole.shape().WithDim(0, lengths[i])));
+  }
 }
 
 void Joiner::Append(const Tensor& piece, int64_t size) {

@@ -1,6 +1,7 @@
 #include "ops/control/tensor_array.h"
 
 #include "base/mutex.h"
+#include "base/pace.h"
 #include "ops/control/variant_math.h"
 #include "tensor/copy.h"
 
@@ -94,7 +95,7 @@ std::shared_ptr<TensorArray> TensorArray::Gradient(const std::string& source, co
                            .has_identical_shapes = options_.has_identical_shapes,
                            .order = options_.order + 1};
   auto gradient = std::make_shared<TensorArray>(charge_.account(), options, std::ssize(elements_));
-  for (size_t i = 0; i < elements_.size(); ++i) {
+  for (const size_t i : Paced(elements_.size())) {
     if (!elements_[i].written) continue;
     gradient->elements_[i].shape = prefix;
     gradient->elements_[i].shape.Extend(elements_[i].shape);

@@ -80,7 +80,7 @@ Shape DeclaredRow(const ElementShape& declared) {
 
 void JoinPieces(KernelContext& c, DType dtype, const Shape& shape, std::span<Tensor> pieces) {
   Joiner joiner(c, 0, dtype, shape);
-  for (Tensor& piece : pieces) {
+  for (Tensor& piece : Paced(pieces)) {
     joiner.Append(piece, piece.size());
     piece.Recycle(c.run().workspace);
   }
@@ -95,7 +95,7 @@ Kernel PrepareGather(const Attrs& attrs) {
         const std::span<const int32_t> indices = c.Input(1, "indices", 1).Values<int32_t>();
         const std::span<Tensor> pieces = c.ScratchTensors(std::ssize(indices));
         ElementShape known = declared;
-        for (size_t i = 0; i < pieces.size(); ++i) {
+        for (const size_t i : Paced(pieces.size())) {
           pieces[i] = array.Read(c.run().workspace, indices[i]);
           known.Merge(pieces[i].shape());
         }
@@ -112,7 +112,7 @@ Kernel PrepareConcat(const Attrs& attrs) {
     const std::span<int64_t> lengths = c.Output<int64_t>(1, {std::ssize(pieces)});
     ElementShape known = declared;
     int64_t total = 0;
-    for (int64_t i = 0; i < std::ssize(pieces); ++i) {
+    for (const int64_t i : Paced(std::ssize(pieces))) {
       pieces[i] = array.Read(c.run().workspace, i);
       known.Merge(RowShape(pieces[i]));
       lengths[i] = pieces[i].dim(0);

@@ -111,7 +111,7 @@ void GetItem(KernelContext& c, DType dtype) {
   }
   ElementShape shape = KnownShape(list, c.Input(2));
   if (!shape.is_known()) {
-    for (const Tensor& other : list.items()) {
+    for (const Tensor& other : Paced(list.items())) {
       if (other.has_value()) shape.Merge(other.shape());
     }
   }
@@ -163,7 +163,7 @@ void ConcatLists(KernelContext& c, DType dtype) {
   if (c.Input(0).shape() != c.Input(1).shape())
     throw InvalidArgument("input_b: expected shape {}, got {}", c.Input(0).shape(), c.Input(1).shape());
   const std::span<Handle> outputs = c.Output<Handle>(0, c.Input(0).shape());
-  for (size_t i = 0; i < outputs.size(); ++i) {
+  for (const size_t i : Paced(outputs.size())) {
     const TensorList &a = AsList(c.Input(0).Values<Handle>()[i], dtype),
                      &b = AsList(c.Input(1).Values<Handle>()[i], dtype);
     if (a.element_shape() != b.element_shape())
@@ -176,12 +176,12 @@ void ConcatLists(KernelContext& c, DType dtype) {
 
 void StackItems(KernelContext& c, DType dtype, ElementShape known, int64_t count,
                 Callback<const Tensor&(int64_t)> item) {
-  for (int64_t i = 0; i < count; ++i) {
+  for (const int64_t i : Paced(count)) {
     if (item(i).has_value()) known.Merge(item(i).shape());
   }
   const Shape shape = known.ToShape();
   Joiner joiner(c, 0, dtype, shape.WithAxisInserted(0, count));
-  for (int64_t i = 0; i < count; ++i) joiner.Append(item(i), shape.size());
+  for (const int64_t i : Paced(count)) joiner.Append(item(i), shape.size());
 }
 
 Kernel PrepareStack(const Attrs& attrs) {
@@ -205,7 +205,7 @@ void Gather(KernelContext& c, DType dtype) {
 int64_t CommonLength(const TensorList& list, const ElementShape& known) {
   const int64_t declared = known.has_rank() ? known.dims()[0] : -1;
   int64_t common = declared;
-  for (const Tensor& item : list.items()) {
+  for (const Tensor& item : Paced(list.items())) {
     if (!item.has_value() || item.dim(0) == common) continue;
     if (declared != -1) {
       if (list.element_shape().is_known()) continue;  // As in TensorFlow, which trusts what Split has stored.
@@ -221,20 +221,20 @@ int64_t CommonLength(const TensorList& list, const ElementShape& known) {
 void Concat(KernelContext& c, const TensorList& list, const ElementShape& known,
             std::span<const int64_t> leading_dims) {
   ElementShape known_row = known.WithoutFirstAxis();
-  for (const Tensor& item : list.items()) {
+  for (const Tensor& item : Paced(list.items())) {
     if (item.has_value()) known_row.Merge(RowShape(item));
   }
   const Shape row = known_row.ToShape();
   const int64_t common = CommonLength(list, known);
   const std::span<int64_t> lengths = c.Output<int64_t>(1, {list.size()});
   int64_t total = 0;
-  for (int64_t i = 0; i < list.size(); ++i) {
+  for (const int64_t i : Paced(list.size())) {
     lengths[i] = list.at(i).has_value() ? list.at(i).dim(0) : i < std::ssize(leading_dims) ? leading_dims[i] : common;
     if (lengths[i] < 0) throw InvalidArgument("element {} is not set, and nothing gives its length", i);
     total = CheckedAdd(total, lengths[i]);
   }
   Joiner joiner(c, 0, list.dtype(), row.WithAxisInserted(0, total));
-  for (int64_t i = 0; i < list.size(); ++i) joiner.Append(list.at(i), lengths[i] * row.size());
+  for (const int64_t i : Paced(list.size())) joiner.Append(list.at(i), lengths[i] * row.size());
 }
 
 // The first version ignores the list's element shape, and the first dimension of its own.

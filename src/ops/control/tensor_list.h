@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/pace.h"
 #include "memory/charged_containers.h"
 #include "ops/control/element_shape.h"
 #include "ops/control/holder.h"
@@ -48,7 +49,7 @@ class TensorList final : public Holder {
     Set(size() - 1, std::move(item));
   }
   void Extend(const TensorList& other) {
-    for (const Tensor& item : other.items_) Admit(item);
+    for (const Tensor& item : Paced(other.items_)) Admit(item);
     items_.insert(items_.end(), other.items_.begin(), other.items_.end());
   }
   void Resize(int64_t size) {

@@ -36,7 +36,7 @@ void ScalarSummary(KernelContext& c) {
   if (tags.shape() != values.shape())
     throw InvalidArgument("values: expected the tags' shape {}, got {}", tags.shape(), values.shape());
   ChargedString summary(c.account());
-  for (int64_t i = 0; i < tags.size(); ++i)
+  for (const int64_t i : Paced(tags.size()))
     AppendValue(tags.Values<String>()[i], ProtoWriter().Fixed(kSimpleValue, values.Values<float>()[i]).bytes(),
                 summary);
   c.Output(0, DType::kString, {}).SetString(0, summary);
@@ -56,7 +56,7 @@ constexpr auto kLimits = [] {
 std::string EncodeHistogram(std::span<const double> values, std::span<double> counts) {
   double min = DBL_MAX, max = -DBL_MAX, sum = 0, squares = 0;
   std::ranges::fill(counts, 0);
-  for (const double value : values) {
+  for (const double value : Paced(values)) {
     if (!std::isfinite(value)) throw InvalidArgument("values: expected finite numbers, got {}", value);
     ++counts[std::upper_bound(kLimits.begin(), kLimits.end() - 1, value) - kLimits.begin()];
     min = std::min(min, value);
@@ -70,7 +70,7 @@ std::string EncodeHistogram(std::span<const double> values, std::span<double> co
   for (const auto& [field, total] : totals) {
     if (total != 0 || std::signbit(total)) histogram.Fixed(field, total);
   }
-  for (size_t i = 0; i < counts.size(); ++i) {
+  for (const size_t i : Paced(counts.size())) {
     if (counts[i] == 0 && i + 1 < counts.size() && counts[i + 1] == 0) continue;  // Empty neighbours are merged.
     limits.Raw({reinterpret_cast<const char*>(&kLimits[i]), sizeof(double)});
     buckets.Raw({reinterpret_cast<const char*>(&counts[i]), sizeof(double)});
@@ -91,13 +91,14 @@ void HistogramSummary(KernelContext& c) {
 void MergeSummary(KernelContext& c) {
   ChargedString merged(c.account());
   for (int i = 0; i < c.input_count(); ++i) {
-    for (const String& summary : c.Input(i).Values<String>()) merged += summary.view();
+    for (const String& summary : Paced(c.Input(i).Values<String>())) merged += summary.view();
   }
   ChargedVector<std::string_view> tags(c.account());
   for (ProtoReader values(merged); values.Next(kSummaryValue);) {
+    CountWork();
     if (ProtoReader value(values.Bytes()); value.Next(kTag)) tags.push_back(value.Bytes());
   }
-  std::ranges::sort(tags);
+  PacedSort(tags.begin(), tags.end());
   if (const auto repeated = std::ranges::adjacent_find(tags); repeated != tags.end())
     throw InvalidArgument("inputs: the tag '{}' occurs twice", repeated->substr(0, 100));
   c.Output(0, DType::kString, {}).SetString(0, merged);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/pace.h"
 #include "format/hashes.h"
 #include "ops/strings/each_string.h"
 
@@ -32,6 +33,7 @@ void Crosser::AddSparse(int indices_input, int values_input, int shape_input) {
   const std::span<int64_t> splits = c_.Scratch<int64_t>(CheckedAdd(shape[0], 1));
   int64_t next = splits[0] = 0;
   for (int64_t row = 0; row < shape[0]; splits[++row] = next) {
+    CountWork();
     while (next < values.size() && coordinates[2 * next] == row) ++next;
   }
   Add({&values, splits.data(), 0}, shape[0]);
@@ -55,7 +57,7 @@ void Crosser::AddDense(int values_input) {
 std::span<const int64_t> Crosser::Count() {
   splits_ = c_.Scratch<int64_t>(CheckedAdd(rows_, 1));
   splits_[0] = 0;
-  for (int64_t row = 0; row < rows_; ++row) {
+  for (const int64_t row : Paced(rows_)) {
     int64_t count = 1;
     for (const Column& column : columns_) count = CheckedMultiply(count, column.Start(row + 1) - column.Start(row));
     splits_[row + 1] = CheckedAdd(splits_[row], count);
@@ -68,11 +70,10 @@ std::span<const int64_t> Crosser::Count() {
 template <class Visit>
 void Crosser::ForEachCross(const Visit& visit) {
   const std::span<int64_t> picks = c_.Scratch<int64_t>(std::ssize(columns_));
-  for (int64_t row = 0; row < rows_; ++row) {
-    for (size_t i = 0; i < picks.size(); ++i) picks[i] = columns_[i].Start(row);
+  for (const int64_t row : Paced(rows_)) {
+    for (const size_t i : Paced(picks.size())) picks[i] = columns_[i].Start(row);
     size_t kept = 0;
-    for (int64_t cross = splits_[row]; cross < splits_[row + 1]; ++cross) {
-      if (cross % 8192 == 8191) CheckDeadline();
+    for (const int64_t cross : Paced(splits_[row], splits_[row + 1])) {
       visit(cross, picks, kept);
       for (kept = picks.size() - 1; ++picks[kept] == columns_[kept].Start(row + 1) && kept > 0; --kept) {
         picks[kept] = columns_[kept].Start(row);
@@ -89,7 +90,7 @@ void Crosser::OutputJoined(int output, std::string_view separator) {
   const std::span<Part> parts = c_.Scratch<Part>(std::ssize(columns_));
   Tensor& out = c_.Output(output, DType::kString, {splits_.back()});
   ForEachCross([&](int64_t cross, std::span<const int64_t> picks, size_t kept) {
-    for (size_t i = kept; i < picks.size(); ++i) {
+    for (const size_t i : Paced(kept, picks.size())) {
       const Tensor& values = *columns_[i].values;
       auto& [text, digits] = parts[i];
       if (values.dtype() == DType::kString) {
@@ -107,7 +108,7 @@ void Crosser::OutputHashed(int output, std::optional<uint64_t> seed, int64_t buc
   const std::span<uint64_t> partial = c_.Scratch<uint64_t>(std::ssize(columns_));  // The hash up to each column.
   const std::span<int64_t> out = c_.Output<int64_t>(output, {splits_.back()});
   ForEachCross([&](int64_t cross, std::span<const int64_t> picks, size_t kept) {
-    for (size_t i = kept; i < picks.size(); ++i) {
+    for (const size_t i : Paced(kept, picks.size())) {
       const uint64_t value = hash(*columns_[i].values, picks[i], columns_[i].splits == nullptr);
       partial[i] = i > 0 ? FingerprintPair(partial[i - 1], value) : seed ? FingerprintPair(*seed, value) : value;
     }

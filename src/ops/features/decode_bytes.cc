@@ -1,6 +1,7 @@
 // Strings that hold raw numbers, compressed data, JSON or serialised tensors.
 #include <algorithm>
 
+#include "base/pace.h"
 #include "format/inflater.h"
 #include "format/json_example.h"
 #include "format/tensor_proto.h"
@@ -22,6 +23,7 @@ void DecodeRows(KernelContext& c, DType dtype, bool little_endian, int64_t size)
   });
   const int64_t number_width = IsComplex(dtype) ? width / 2 : width;
   for (size_t i = 0; i < out.byte_size() && !little_endian; i += number_width) {
+    CountWork();
     std::reverse(bytes + i, bytes + i + number_width);
   }
   NormalizeBools(out);

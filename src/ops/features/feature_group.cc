@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/pace.h"
 #include "format/hashes.h"
 #include "ops/strings/each_string.h"
 
@@ -90,7 +91,7 @@ FeatureGroup::FeatureGroup(const Attrs& attrs, const std::string& prefix, KeySou
       attrs.Types(prefix == "feature_list_" ? prefix + "dense_types" : "T" + prefix + "dense");
   const std::vector<PartialShape> shapes = attrs.DeclaredShapes(prefix + "dense_shapes");
   CheckCount(prefix + "dense_shapes", shapes.size(), dtypes.size());
-  for (size_t i = 0; i < dtypes.size(); ++i) specs_.push_back(DenseSpec(dtypes[i], shapes[i], prefix.empty()));
+  for (const size_t i : Paced(dtypes.size())) specs_.push_back(DenseSpec(dtypes[i], shapes[i], prefix.empty()));
   dense_count_ = size() - sparse_count_;
   if (const std::string count = "N" + prefix + "dense"; attrs.Has(count)) {
     CheckCount(prefix + "dense_shapes", dense_count_, attrs.Int(count));
@@ -100,7 +101,7 @@ FeatureGroup::FeatureGroup(const Attrs& attrs, const std::string& prefix, KeySou
     const std::vector<DType> values = attrs.Types(prefix + "ragged_value_types");
     const std::vector<DType> splits = attrs.Types(prefix + "ragged_split_types");
     CheckCount(prefix + "ragged_split_types", splits.size(), values.size());
-    for (size_t i = 0; i < values.size(); ++i) specs_.push_back({CheckedValueType(values[i]), splits[i]});
+    for (const size_t i : Paced(values.size())) specs_.push_back({CheckedValueType(values[i]), splits[i]});
   } else if (keys.form == KeySource::kAttributes) {
     fixed_keys_ = attrs.Texts(prefix + "sparse_keys");
     CheckCount(prefix + "sparse_keys", fixed_keys_.size(), sparse_count_);
@@ -133,7 +134,7 @@ std::span<const FeatureColumn> FeatureGroup::Locate(KernelContext& c, const Exam
   // An odd stride keeps the columns from competing for the same lines of the cache.
   const int64_t stride = batch.size() | 1;
   const std::span<std::string_view> cells = c.Scratch<std::string_view>(CheckedMultiply(size(), stride));
-  std::ranges::fill(cells, std::string_view());
+  PacedFill(cells, std::string_view());
   const KeyIndex index(c, keys);
   const std::span<FeatureColumn> columns = c.Scratch<FeatureColumn>(size());
   for (int i = 0; i < size(); ++i) {

@@ -35,7 +35,7 @@ void MatchingFiles(KernelContext& c) {
   }
   std::ranges::sort(paths);
   Tensor& out = c.Output(0, DType::kString, {std::ssize(paths)});
-  for (int64_t i = 0; i < out.size(); ++i) out.SetString(i, paths[i]);
+  for (const int64_t i : Paced(out.size())) out.SetString(i, paths[i]);
 }
 
 constexpr OpDef kOps[] = {

@@ -1,6 +1,7 @@
 // Examples to dense, sparse and ragged tensors.
 #include <algorithm>
 
+#include "base/pace.h"
 #include "ops/features/feature_group.h"
 
 namespace plateau::core {
@@ -19,8 +20,8 @@ class FeatureWriter {
     Measure(column);
     const bool batched = batch_.shape.rank() > 0;
     int64_t* next = c_.Output<int64_t>(indices_output, {splits_.back(), batched + 1}).data();
-    for (int64_t row = 0; row < batch_.size(); ++row) {
-      for (int64_t i = 0; i < rows_[row].size(); ++i) {
+    for (const int64_t row : Paced(batch_.size())) {
+      for (const int64_t i : Paced(rows_[row].size())) {
         if (batched) *next++ = row;
         *next++ = i;
       }
@@ -50,7 +51,7 @@ class FeatureWriter {
     Shape out_shape = batch_.shape;
     out_shape.Extend(shape);
     Tensor& out = c_.Output(output, column.spec.dtype, out_shape);
-    for (int64_t row = 0; row < batch_.size(); ++row) {
+    for (const int64_t row : Paced(batch_.size())) {
       const FeatureValues values = column.Parse(column.serialized[row], row);
       if (in_context ? FeatureColumn::IsPresent(column.serialized[row]) : values.dtype() != DType::kInvalid) {
         column.CheckSize(values, row);
@@ -70,7 +71,7 @@ class FeatureWriter {
     Measure(column);
     const int64_t step = column.spec.shape.size();
     Shape shape = batch_.shape;
-    for (int64_t row = 0; row < batch_.size(); ++row) {
+    for (const int64_t row : Paced(batch_.size())) {
       if (const int64_t size = rows_[row].size(); step == 0 ? size > 0 : size % step != 0) {
         throw column.Fail(row, fmt::format("expected a multiple of {} values, got {}", step, size));
       }
@@ -78,7 +79,7 @@ class FeatureWriter {
     shape.Append(step == 0 ? 0 : widest_ / step);
     shape.Extend(column.spec.shape);
     Tensor& out = c_.Output(output, column.spec.dtype, shape);
-    for (int64_t row = 0; row < batch_.size(); ++row) {
+    for (const int64_t row : Paced(batch_.size())) {
       rows_[row].CopyTo(out, row * widest_);
       FillElements(padding, out, row * widest_ + rows_[row].size(), widest_ - rows_[row].size());
     }
@@ -87,7 +88,7 @@ class FeatureWriter {
  private:
   void Measure(const FeatureColumn& column) {
     widest_ = splits_[0] = 0;
-    for (int64_t row = 0; row < batch_.size(); ++row) {
+    for (const int64_t row : Paced(batch_.size())) {
       rows_[row] = column.Parse(column.serialized[row], row);
       splits_[row + 1] = splits_[row] + rows_[row].size();
       widest_ = std::max(widest_, rows_[row].size());
@@ -96,7 +97,7 @@ class FeatureWriter {
 
   void Concatenate(const FeatureColumn& column, int output) {
     Tensor& out = c_.Output(output, column.spec.dtype, {splits_.back()});
-    for (int64_t row = 0; row < batch_.size(); ++row) rows_[row].CopyTo(out, splits_[row]);
+    for (const int64_t row : Paced(batch_.size())) rows_[row].CopyTo(out, splits_[row]);
   }
 
   KernelContext& c_;

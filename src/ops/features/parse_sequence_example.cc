@@ -1,6 +1,7 @@
 // SequenceExamples to tensors: a context like an Example, and lists that have a feature for each step.
 #include <algorithm>
 
+#include "base/pace.h"
 #include "ops/features/feature_group.h"
 
 namespace plateau::core {
@@ -17,7 +18,7 @@ class ListWriter {
     const bool batched = batch_.shape.rank() > 0;
     int64_t* next = c_.Output<int64_t>(indices_output, {value_count_, batched + 2}).data();
     ForEachLoadedStep([&](int64_t row, int64_t step, const FeatureValues& values) {
-      for (int64_t i = 0; i < values.size(); ++i) {
+      for (const int64_t i : Paced(values.size())) {
         if (batched) *next++ = row;
         *next++ = step;
         *next++ = i;
@@ -33,7 +34,7 @@ class ListWriter {
     Concatenate(column, values_output);
     const std::span<int64_t> inner = c_.Scratch<int64_t>(std::ssize(steps_) + 1);
     inner[0] = 0;
-    for (size_t i = 0; i < steps_.size(); ++i) inner[i + 1] = inner[i] + steps_[i].size();
+    for (const size_t i : Paced(steps_.size())) inner[i + 1] = inner[i] + steps_[i].size();
     if (batch_.shape.rank() > 0) {
       c_.SetIndexOutput(outer_output, column.spec.split_type, {std::ssize(splits_)}, splits_);
     } else {
@@ -45,6 +46,7 @@ class ListWriter {
   // Shorter lists are padded with zeros.
   void Dense(const FeatureColumn& column, bool may_be_missing, int output) {
     for (int64_t row = 0; row < batch_.size() && !may_be_missing; ++row) {
+      CountWork();
       if (!FeatureColumn::IsPresent(column.serialized[row]))
         throw column.Fail(row, "the list is required, but missing");
     }
@@ -62,14 +64,14 @@ class ListWriter {
   // Of the list that was written last.
   void Lengths(int output) {
     const std::span<int64_t> lengths = c_.Output<int64_t>(output, batch_.shape);
-    for (int64_t row = 0; row < batch_.size(); ++row) lengths[row] = splits_[row + 1] - splits_[row];
+    for (const int64_t row : Paced(batch_.size())) lengths[row] = splits_[row + 1] - splits_[row];
   }
 
  private:
   void Measure(const FeatureColumn& column) {
     CheckDeadline();
     int64_t count = splits_[0] = longest_ = 0;
-    for (int64_t row = 0; row < batch_.size(); ++row) {
+    for (const int64_t row : Paced(batch_.size())) {
       ForEachStep(column.serialized[row], [&](std::string_view) { ++count; });
       splits_[row + 1] = count;
       longest_ = std::max(longest_, count - splits_[row]);
@@ -78,7 +80,7 @@ class ListWriter {
     steps_ = room_.first(count);
     value_count_ = widest_ = 0;
     auto next = steps_.begin();
-    for (int64_t row = 0; row < batch_.size(); ++row) {
+    for (const int64_t row : Paced(batch_.size())) {
       ForEachStep(column.serialized[row], [&](std::string_view feature) {
         const FeatureValues& values = *next++ = column.Parse(feature, row);
         value_count_ += values.size();
@@ -89,15 +91,15 @@ class ListWriter {
 
   template <class Visit>
   void ForEachLoadedStep(const Visit& visit) const {
-    for (int64_t row = 0; row < batch_.size(); ++row) {
-      for (int64_t i = splits_[row]; i < splits_[row + 1]; ++i) visit(row, i - splits_[row], steps_[i]);
+    for (const int64_t row : Paced(batch_.size())) {
+      for (const int64_t i : Paced(splits_[row], splits_[row + 1])) visit(row, i - splits_[row], steps_[i]);
     }
   }
 
   void Concatenate(const FeatureColumn& column, int output) {
     Tensor& out = c_.Output(output, column.spec.dtype, {value_count_});
     int64_t next = 0;
-    for (const FeatureValues& values : steps_) values.CopyTo(out, std::exchange(next, next + values.size()));
+    for (const FeatureValues& values : Paced(steps_)) values.CopyTo(out, std::exchange(next, next + values.size()));
   }
 
   KernelContext& c_;

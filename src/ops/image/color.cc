@@ -100,12 +100,18 @@ void ComputeAdjustContrast(KernelContext& c) {
   const int64_t channels = shape.last(), image_size = shape.Product(shape.rank() - 3, shape.rank());
   const int64_t pixels = image_size / channels;
   c.run().ParallelFor(shape.size() / image_size, 4 * image_size, [&](int64_t begin, int64_t end) {
-    for (int64_t plane = begin * channels; plane < end * channels; ++plane) {
+    for (const int64_t plane : Paced(begin * channels, end * channels)) {
       const int64_t first = plane / channels * image_size + plane % channels;
       double sum = 0;
-      for (int64_t i = first; i < first + image_size; i += channels) sum += in[i];
+      for (int64_t i = first; i < first + image_size; i += channels) {
+        CountWork();
+        sum += in[i];
+      }
       const auto mean = static_cast<float>(sum / static_cast<double>(pixels));
-      for (int64_t i = first; i < first + image_size; i += channels) out[i] = (in[i] - mean) * factor + mean;
+      for (int64_t i = first; i < first + image_size; i += channels) {
+        CountWork();
+        out[i] = (in[i] - mean) * factor + mean;
+      }
     }
   });
 }

@@ -96,7 +96,10 @@ std::span<const Box> BoxesToCover(KernelContext& c, const Box& image, bool may_b
       throw InvalidArgument("bounding_boxes: expected values in [0, 1], got {}", corner);
     return static_cast<int64_t>(corner * static_cast<float>(i % 2 == 0 ? image.height() : image.width()));
   };
-  for (int64_t i = 0; i < corners.size(); i += 4) boxes[i / 4] = {pixel(i), pixel(i + 1), pixel(i + 2), pixel(i + 3)};
+  for (int64_t i = 0; i < corners.size(); i += 4) {
+    CountWork();
+    boxes[i / 4] = {pixel(i), pixel(i + 1), pixel(i + 2), pixel(i + 3)};
+  }
   return boxes;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/pace.h"
 #include "ops/image/image_batch.h"
 #include "ops/image/resize_grid.h"
 
@@ -97,7 +98,7 @@ Kernel PrepareResizeBilinear(const Attrs& attrs) {
     if (out.empty()) return;
     VisitPixels(c, [&](const auto* pixels) {
       if (same_size) {
-        std::copy_n(pixels, out.size(), out.data());
+        PacedCopyN(pixels, out.size(), out.data());
       } else {
         ResizeBilinear(c, grid, from, pixels, to, out.data());
       }

@@ -57,12 +57,11 @@ float Rescore(const Candidate& candidate, std::span<const Candidate> selected, c
 
 // Fills the front of `selected` and returns how many it took. Equal scores go by position.
 template <class Overlap>
-int64_t Select(std::span<Candidate> heap, const Rule& rule, const Overlap& overlap,
-               Candidate* selected) {
+int64_t Select(std::span<Candidate> heap, const Rule& rule, const Overlap& overlap, Candidate* selected) {
   const auto worse = [](const Candidate& a, const Candidate& b) {
     return a.score < b.score || (a.score == b.score && a.box > b.box);
   };
-  std::ranges::make_heap(heap, worse);
+  std::ranges::make_heap(heap, Counting(worse).callback());
   int32_t count = 0;
   for (int64_t round = 1; count < rule.most && !heap.empty(); ++round) {
     if (round % 256 == 0) CheckDeadline();
@@ -84,6 +83,7 @@ int64_t Select(std::span<Candidate> heap, const Rule& rule, const Overlap& overl
 std::span<Candidate> GatherCandidates(const float* scores, int64_t step, float threshold, std::span<Candidate> room) {
   size_t count = 0;
   for (int32_t box = 0; box < std::ssize(room); ++box) {
+    CountWork();
     if (scores[box * step] > threshold) room[count++] = {scores[box * step], box};
   }
   return room.first(count);
@@ -188,15 +188,14 @@ std::span<const Detection> Detect(KernelContext& c, const ScoredBoxes& in, int64
   c.run().ParallelForWorkers(in.classes, 32 * in.boxes, [&](int worker, int64_t begin, int64_t end) {
     const std::span<Candidate> own = room.subspan(worker * (in.boxes + rule.most), in.boxes + rule.most);
     Candidate* selected = &own[in.boxes];
-    for (int64_t label = begin; label < end; ++label) {
+    for (const int64_t label : Paced(begin, end)) {
       const float* scores = in.scores + image * in.boxes * in.classes + label;
       const auto overlap = [&](int64_t a, int64_t b) {
         return IntersectionOverUnion(in.Corners(image, a, label), in.Corners(image, b, label));
       };
-      const int64_t count =
-          Select(GatherCandidates(scores, in.classes, rule.score_threshold, own.first(in.boxes)), rule,
-                 overlap, selected);
-      for (int64_t i = 0; i < rule.most; ++i) {
+      const int64_t count = Select(GatherCandidates(scores, in.classes, rule.score_threshold, own.first(in.boxes)),
+                                   rule, overlap, selected);
+      for (const int64_t i : Paced(rule.most)) {
         detections[label * rule.most + i] =
             i < count ? Detection{selected[i].score, selected[i].box, label} : Detection{0, -1, 0};
       }
@@ -234,7 +233,7 @@ Kernel PrepareCombinedSuppression(const Attrs& attrs) {
 
     const std::span<Candidate> room = c.Scratch<Candidate>((in.boxes + rule.most) * c.run().threads);
     const std::span<Detection> detections = c.Scratch<Detection>(in.classes * rule.most);
-    for (int64_t image = 0; image < in.images; ++image) {
+    for (const int64_t image : Paced(in.images)) {
       for (const Detection& found : Detect(c, in, image, rule, most, room, detections)) {
         const int64_t at = image * most + counts[image]++;
         const float* box = in.Corners(image, found.box, found.label);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
 
 namespace plateau::core {
@@ -10,11 +11,11 @@ namespace {
 // Reads the lower triangle of `a` and writes that of `factor`. Returns whether `a` is positive definite.
 template <class T>
 bool FactorCholesky(MatrixView<const T> a, MatrixView<T> factor) {
-  for (int64_t i = 0; i < a.rows; ++i) {
+  for (const int64_t i : Paced(a.rows)) {
     CheckDeadline();
     for (int64_t j = 0; j <= i; ++j) {
       T rest = a[i][j];
-      for (int64_t k = 0; k < j; ++k) rest -= factor[i][k] * Conjugate(factor[j][k]);
+      for (const int64_t k : Paced(j)) rest -= factor[i][k] * Conjugate(factor[j][k]);
       if (j == i && std::real(rest) <= 0) return false;
       factor[i][j] = j == i ? std::sqrt(std::real(rest)) : rest / std::real(factor[j][j]);
     }
@@ -30,10 +31,10 @@ Kernel PrepareCholesky(const Attrs& attrs) {
     Tensor& factors = c.ZeroOutput(0, matrices.dtype(), matrices.shape());
     if (factors.size() == 0) return;
     c.run().ParallelFor(count, CheckedMultiply(n * n, n), [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
+      for (const int64_t i : Paced(begin, end)) {
         const MatrixView<T> factor = MutableMatrixAt<T>(factors, i);
         if (FactorCholesky(MatrixAt<T>(matrices, i), factor)) continue;
-        for (int64_t row = 0; row < n; ++row) std::fill_n(factor[row], row + 1, T{NAN});
+        for (const int64_t row : Paced(n)) PacedFillN(factor[row], row + 1, T{NAN});
       }
     });
   });
@@ -46,7 +47,7 @@ class Reflections {
  public:
   // `taus` has room for a row of `a`, and `sums` for a row of anything reflected.
   Reflections(MatrixView<T> a, T* taus, T* sums) : a_(a), taus_(taus), sums_(sums) {
-    for (int64_t k = 0; k < count(); ++k) {
+    for (const int64_t k : Paced(count())) {
       taus_[k] = ClearColumn(k);
       Apply(k, Conjugate(taus_[k]), a_, k + 1);
     }
@@ -58,8 +59,8 @@ class Reflections {
   }
 
   void WriteR(MatrixView<T> r) const {
-    for (int64_t i = 0; i < r.rows; ++i) {
-      for (int64_t j = 0; j < r.columns; ++j) r[i][j] = j < i ? T{0} : a_[i][j];
+    for (const int64_t i : Paced(r.rows)) {
+      for (const int64_t j : Paced(r.columns)) r[i][j] = j < i ? T{0} : a_[i][j];
     }
   }
 
@@ -73,10 +74,10 @@ class Reflections {
     constexpr Real kTiny = std::numeric_limits<Real>::min();
     const T head = a_[k][k];
     Real tail = 0;
-    for (int64_t i = k + 1; i < a_.rows; ++i) tail += std::norm(a_[i][k]);
+    for (const int64_t i : Paced(k + 1, a_.rows)) tail += std::norm(a_[i][k]);
     if (tail <= kTiny && std::norm(std::imag(head)) <= kTiny) return 0;
     const Real length = std::sqrt(std::norm(head) + tail), diagonal = std::real(head) >= 0 ? -length : length;
-    for (int64_t i = k + 1; i < a_.rows; ++i) a_[i][k] /= head - diagonal;
+    for (const int64_t i : Paced(k + 1, a_.rows)) a_[i][k] /= head - diagonal;
     a_[k][k] = diagonal;
     return (diagonal - head) / diagonal;
   }
@@ -85,9 +86,9 @@ class Reflections {
   void Apply(int64_t k, T tau, MatrixView<T> target, int64_t first) const {
     CheckDeadline();
     const int64_t width = target.columns - first;
-    std::copy_n(target[k] + first, width, sums_);
-    for (int64_t i = k + 1; i < a_.rows; ++i) SubtractScaled(target[i] + first, -Conjugate(a_[i][k]), width, sums_);
-    for (int64_t i = k; i < a_.rows; ++i)
+    PacedCopyN(target[k] + first, width, sums_);
+    for (const int64_t i : Paced(k + 1, a_.rows)) SubtractScaled(target[i] + first, -Conjugate(a_[i][k]), width, sums_);
+    for (const int64_t i : Paced(k, a_.rows))
       SubtractScaled(sums_, i == k ? tau : tau * a_[i][k], width, target[i] + first);
   }
 

@@ -23,8 +23,8 @@ struct MatrixView {
   T* operator[](int64_t row) const { return data + row * columns; }
 
   void SetIdentity() const {
-    std::fill_n(data, rows * columns, T{0});
-    for (int64_t i = 0; i < std::min(rows, columns); ++i) (*this)[i][i] = 1;
+    PacedFillN(data, rows * columns, T{0});
+    for (const int64_t i : Paced(std::min(rows, columns))) (*this)[i][i] = 1;
   }
 
   T* data;
@@ -47,8 +47,8 @@ MatrixView<T> MutableMatrixAt(Tensor& batch, int64_t index) {
 
 template <class T>
 void CopyMatrix(MatrixView<const T> from, MatrixView<T> to, bool adjoint = false) {
-  for (int64_t i = 0; i < to.rows; ++i) {
-    for (int64_t j = 0; j < to.columns; ++j) to[i][j] = adjoint ? Conjugate(from[j][i]) : from[i][j];
+  for (const int64_t i : Paced(to.rows)) {
+    for (const int64_t j : Paced(to.columns)) to[i][j] = adjoint ? Conjugate(from[j][i]) : from[i][j];
   }
 }
 
@@ -89,7 +89,7 @@ void ForEachMatrix(KernelContext& c, int64_t count, int64_t rows, int64_t column
   const int64_t size = CheckedMultiply(rows, columns);
   T* buffers = c.Scratch<T>(CheckedMultiply(size, count == 1 ? 1 : c.run().threads)).data();
   c.run().ParallelForWorkers(count, CheckedMultiply(size + 1, rows + 1), [&](int worker, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) visit(i, {buffers + (count == 1 ? 0 : worker * size), rows, columns});
+    for (const int64_t i : Paced(begin, end)) visit(i, {buffers + (count == 1 ? 0 : worker * size), rows, columns});
   });
 }
 

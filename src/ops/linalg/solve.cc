@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
 #include "ops/math/broadcast.h"
 
@@ -14,10 +15,10 @@ template <class T>
 int Eliminate(MatrixView<T> a, MatrixView<T> b, int64_t* order = nullptr) {
   const int64_t n = a.rows;
   int sign = 1;
-  for (int64_t k = 0; k < n; ++k) {
+  for (const int64_t k : Paced(n)) {
     CheckDeadline();
     int64_t pivot = k;
-    for (int64_t i = k + 1; i < n; ++i) {
+    for (const int64_t i : Paced(k + 1, n)) {
       if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
     }
     if (a[pivot][k] == T{0}) return 0;
@@ -27,7 +28,7 @@ int Eliminate(MatrixView<T> a, MatrixView<T> b, int64_t* order = nullptr) {
       std::swap_ranges(b[k], b[k] + b.columns, b[pivot]);
       sign = -sign;
     }
-    for (int64_t i = k + 1; i < n; ++i) {
+    for (const int64_t i : Paced(k + 1, n)) {
       const T factor = a[i][k] /= a[k][k];
       SubtractScaled(a[k] + k + 1, factor, n - k - 1, a[i] + k + 1);
       SubtractScaled(b[k], factor, b.columns, b[i]);
@@ -40,11 +41,11 @@ int Eliminate(MatrixView<T> a, MatrixView<T> b, int64_t* order = nullptr) {
 template <class T>
 void Substitute(MatrixView<T> a, bool lower, MatrixView<T> b) {
   const int64_t n = a.rows;
-  for (int64_t step = 0; step < n; ++step) {
+  for (const int64_t step : Paced(n)) {
     CheckDeadline();
     const int64_t i = lower ? step : n - 1 - step;
-    for (int64_t j = lower ? 0 : i + 1; j < (lower ? i : n); ++j) SubtractScaled(b[j], a[i][j], b.columns, b[i]);
-    for (int64_t j = 0; j < b.columns; ++j) b[i][j] /= a[i][i];
+    for (const int64_t j : Paced(lower ? 0 : i + 1, (lower ? i : n))) SubtractScaled(b[j], a[i][j], b.columns, b[i]);
+    for (const int64_t j : Paced(b.columns)) b[i][j] /= a[i][i];
   }
 }
 
@@ -149,7 +150,7 @@ Kernel PrepareLu(const Attrs& attrs) {
     const std::span<int64_t> orders = c.Scratch<int64_t>(order_shape.size());
     const int64_t count = n == 0 ? 0 : batch.size();
     c.run().ParallelFor(count, count == 0 ? 0 : CheckedMultiply(n * n, n), [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
+      for (const int64_t i : Paced(begin, end)) {
         const MatrixView<T> a = MutableMatrixAt<T>(factors, i);
         int64_t* order = &orders[i * n];
         std::iota(order, order + n, int64_t{0});

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
 
 namespace plateau::core {
@@ -22,10 +23,9 @@ class Jacobi {
  public:
   static int64_t Columns(int64_t count, int64_t length) { return length + count + 1; }
 
-  Jacobi(MatrixView<T> work, int64_t count, int64_t length)
-      : work_(work), count_(count), length_(length) {
-    std::fill_n(work_.data, work_.rows * work_.columns, T{0});
-    for (int64_t i = 0; i < count_; ++i) rotation(i)[i] = 1;
+  Jacobi(MatrixView<T> work, int64_t count, int64_t length) : work_(work), count_(count), length_(length) {
+    PacedFillN(work_.data, work_.rows * work_.columns, T{0});
+    for (const int64_t i : Paced(count_)) rotation(i)[i] = 1;
   }
 
   T* vector(int64_t i) const { return work_[i]; }
@@ -35,36 +35,36 @@ class Jacobi {
   // Leaves the vectors orthogonal, longest first.
   void Orthogonalize() const {
     for (int sweep = 0; sweep < kMostSweeps && Sweep();) ++sweep;
-    for (int64_t i = 0; i < count_; ++i) work_[i][length_ + count_] = std::sqrt(std::real(Dot(i, i)));
-    for (int64_t i = 0; i < count_; ++i) {
+    for (const int64_t i : Paced(count_)) work_[i][length_ + count_] = std::sqrt(std::real(Dot(i, i)));
+    for (const int64_t i : Paced(count_)) {
       int64_t longest = i;
-      for (int64_t j = i + 1; j < count_; ++j) longest = norm(j) > norm(longest) ? j : longest;
+      for (const int64_t j : Paced(i + 1, count_)) longest = norm(j) > norm(longest) ? j : longest;
       if (longest != i) std::swap_ranges(work_[i], work_[i] + work_.columns, work_[longest]);
     }
   }
 
   // Then makes all rows an orthonormal basis, with new directions for those that are only rounding errors.
   void Normalize() const {
-    for (int64_t i = 0; i < work_.rows; ++i) {
+    for (const int64_t i : Paced(work_.rows)) {
       CheckDeadline();
       if (i >= count_ || norm(i) <= kEpsilon * norm(0)) InventDirection(i);
       const double size = std::sqrt(std::real(Dot(i, i)));
-      for (int64_t k = 0; k < length_; ++k) vector(i)[k] /= size;
+      for (const int64_t k : Paced(length_)) vector(i)[k] /= size;
     }
   }
 
  private:
   T Dot(int64_t i, int64_t j) const {
     T sum = 0;
-    for (int64_t k = 0; k < length_; ++k) sum += Conjugate(vector(i)[k]) * vector(j)[k];
+    for (const int64_t k : Paced(length_)) sum += Conjugate(vector(i)[k]) * vector(j)[k];
     return sum;
   }
 
   bool Sweep() const {
     bool rotated = false;
-    for (int64_t i = 0; i < count_; ++i) {
+    for (const int64_t i : Paced(count_)) {
       CheckDeadline();
-      for (int64_t j = i + 1; j < count_; ++j) rotated |= Rotate(i, j);
+      for (const int64_t j : Paced(i + 1, count_)) rotated |= Rotate(i, j);
     }
     return rotated;
   }
@@ -77,7 +77,7 @@ class Jacobi {
     const double tangent = std::copysign(1 / (std::abs(ratio) + std::hypot(1, ratio)), ratio);
     const double cosine = 1 / std::hypot(1, tangent);
     const T sine = cosine * tangent * overlap / std::abs(overlap);
-    for (int64_t k = 0; k < length_ + count_; ++k) {
+    for (const int64_t k : Paced(length_ + count_)) {
       const T a = work_[i][k], b = work_[j][k];
       work_[i][k] = cosine * a - Conjugate(sine) * b;
       work_[j][k] = sine * a + cosine * b;
@@ -88,14 +88,14 @@ class Jacobi {
   // Starts from the axis that the earlier vectors cover least.
   void InventDirection(int64_t i) const {
     T* fresh = vector(i);
-    std::fill_n(fresh, length_, T{0});
-    for (int64_t j = 0; j < i; ++j) {
-      for (int64_t k = 0; k < length_; ++k) fresh[k] += std::norm(vector(j)[k]);
+    PacedFillN(fresh, length_, T{0});
+    for (const int64_t j : Paced(i)) {
+      for (const int64_t k : Paced(length_)) fresh[k] += std::norm(vector(j)[k]);
     }
     T* axis = std::min_element(fresh, fresh + length_, [](T a, T b) { return std::real(a) < std::real(b); });
-    std::fill_n(fresh, length_, T{0});
+    PacedFillN(fresh, length_, T{0});
     *axis = 1;
-    for (int64_t j = 0; j < i; ++j) SubtractScaled(vector(j), Dot(j, i), length_, fresh);
+    for (const int64_t j : Paced(i)) SubtractScaled(vector(j), Dot(j, i), length_, fresh);
   }
 
   MatrixView<T> work_;
@@ -106,8 +106,8 @@ class Jacobi {
 // Fills column j of `to` from `column(j)`.
 template <class T, class Column>
 void WriteColumns(MatrixView<T> to, const Column& column) {
-  for (int64_t i = 0; i < to.rows; ++i) {
-    for (int64_t j = 0; j < to.columns; ++j) to[i][j] = static_cast<T>(column(j)[i]);
+  for (const int64_t i : Paced(to.rows)) {
+    for (const int64_t j : Paced(to.columns)) to[i][j] = static_cast<T>(column(j)[i]);
   }
 }
 
@@ -129,11 +129,11 @@ Kernel PrepareSvd(const Attrs& attrs) {
     ForEachMatrix<Wide<T>>(c, batch.size(), basis, Solver::Columns(count, length), [&](int64_t i, auto work) {
       const Solver jacobi(work, count, length);
       const MatrixView<const T> a = MatrixAt<T>(matrices, i);
-      for (int64_t j = 0; j < count; ++j) {
-        for (int64_t k = 0; k < length; ++k) jacobi.vector(j)[k] = tall ? a[k][j] : Conjugate(a[j][k]);
+      for (const int64_t j : Paced(count)) {
+        for (const int64_t k : Paced(length)) jacobi.vector(j)[k] = tall ? a[k][j] : Conjugate(a[j][k]);
       }
       jacobi.Orthogonalize();
-      for (int64_t j = 0; j < count; ++j) values[i * count + j] = static_cast<T>(Wide<T>{jacobi.norm(j)});
+      for (const int64_t j : Paced(count)) values[i * count + j] = static_cast<T>(Wide<T>{jacobi.norm(j)});
       if (!vectors) return;
       jacobi.Normalize();
       WriteColumns(MutableMatrixAt<T>(longer, i), [&](int64_t j) { return jacobi.vector(j); });
@@ -158,16 +158,16 @@ Kernel PrepareSelfAdjointEig(const Attrs& attrs) {
       const Solver jacobi(work, n, n);
       const MatrixView<const T> a = MatrixAt<T>(matrices, i);
       double squares = 0;
-      for (int64_t j = 0; j < n; ++j) {
-        for (int64_t k = 0; k < n; ++k) {
+      for (const int64_t j : Paced(n)) {
+        for (const int64_t k : Paced(n)) {
           jacobi.vector(j)[k] = k == j ? std::real(a[j][j]) : k > j ? a[k][j] : Conjugate(a[j][k]);
           squares += std::norm(jacobi.vector(j)[k]);
         }
       }
       const double shift = std::sqrt(squares);
-      for (int64_t j = 0; j < n; ++j) jacobi.vector(j)[j] -= shift;
+      for (const int64_t j : Paced(n)) jacobi.vector(j)[j] -= shift;
       jacobi.Orthogonalize();
-      for (int64_t j = 0; j < n; ++j) values[i * n + j] = static_cast<T>(Wide<T>{shift - jacobi.norm(j)});
+      for (const int64_t j : Paced(n)) values[i * n + j] = static_cast<T>(Wide<T>{shift - jacobi.norm(j)});
       if (vectors) WriteColumns(MutableMatrixAt<T>(bases, i), [&](int64_t j) { return jacobi.rotation(j); });
     });
   });
@@ -196,12 +196,12 @@ Kernel PrepareLeastSquares(const Attrs& attrs) {
       const Solver jacobi(work, count, length);
       const MatrixView<const T> a = MatrixAt<T>(matrices, i), b = MatrixAt<T>(right, i);
       const MatrixView<T> x = MutableMatrixAt<T>(solutions, i);
-      for (int64_t j = 0; j < count; ++j) {
-        for (int64_t k = 0; k < length; ++k) jacobi.vector(j)[k] = tall ? a[k][j] : Conjugate(a[j][k]);
+      for (const int64_t j : Paced(count)) {
+        for (const int64_t k : Paced(length)) jacobi.vector(j)[k] = tall ? a[k][j] : Conjugate(a[j][k]);
       }
       jacobi.Orthogonalize();
       const double negligible = epsilon * static_cast<double>(count) * jacobi.norm(0);
-      for (int64_t j = 0; j < count; ++j) {
+      for (const int64_t j : Paced(count)) {
         CheckDeadline();
         const double square = jacobi.norm(j) * jacobi.norm(j) + (fast ? regularizer : 0);
         if (square <= negligible * negligible) {
@@ -210,10 +210,10 @@ Kernel PrepareLeastSquares(const Attrs& attrs) {
         }
         const Wide<T>* by_row = tall ? jacobi.vector(j) : jacobi.rotation(j);
         const Wide<T>* by_column = tall ? jacobi.rotation(j) : jacobi.vector(j);
-        for (int64_t side = 0; side < b.columns; ++side) {
+        for (const int64_t side : Paced(b.columns)) {
           Wide<T> share = 0;
-          for (int64_t k = 0; k < rows; ++k) share += Conjugate(by_row[k]) * Wide<T>{b[k][side]};
-          for (int64_t k = 0; k < columns; ++k) x[k][side] += static_cast<T>(by_column[k] * (share / square));
+          for (const int64_t k : Paced(rows)) share += Conjugate(by_row[k]) * Wide<T>{b[k][side]};
+          for (const int64_t k : Paced(columns)) x[k][side] += static_cast<T>(by_column[k] * (share / square));
         }
       }
     });

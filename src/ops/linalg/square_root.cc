@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
 
 namespace plateau::core {
@@ -20,10 +21,13 @@ class Schur {
     constexpr int kMostSweeps = 100;  // For one eigenvalue.
     for (int64_t column = 0; column + 2 < a_.rows; ++column) {
       CheckDeadline();
-      for (int64_t row = a_.rows - 2; row > column; --row) Rotate(row, a_[row][column], a_[row + 1][column]);
+      for (int64_t row = a_.rows - 2; row > column; --row) {
+        CountWork(a_.rows);
+        Rotate(row, a_[row][column], a_[row + 1][column]);
+      }
     }
     double size = 0;
-    for (int64_t i = 0; i < a_.rows * a_.rows; ++i) size = std::hypot(size, std::abs(a_.data[i]));
+    for (const int64_t i : Paced(a_.rows * a_.rows)) size = std::hypot(size, std::abs(a_.data[i]));
     if (!std::isfinite(size)) return false;
     int sweeps = 0;
     for (int64_t last = a_.rows - 1; last > 0;) {
@@ -40,7 +44,7 @@ class Schur {
       // Now and then another shift, to break a cycle.
       const Number shift = sweeps % 10 == 0 ? a_[last][last] + std::abs(a_[last][last - 1]) : Shift(last);
       Rotate(first, a_[first][first] - shift, a_[first + 1][first]);
-      for (int64_t k = first + 1; k < last; ++k) Rotate(k, a_[k][k - 1], a_[k + 1][k - 1]);
+      for (const int64_t k : Paced(first + 1, last)) Rotate(k, a_[k][k - 1], a_[k + 1][k - 1]);
     }
     return true;
   }
@@ -63,8 +67,8 @@ class Schur {
     };
     x /= length;
     y /= length;
-    for (int64_t j = 0; j < a_.rows; ++j) turn(std::conj(x), std::conj(y), a_[k][j], a_[k + 1][j]);
-    for (int64_t i = 0; i < a_.rows; ++i) {
+    for (const int64_t j : Paced(a_.rows)) turn(std::conj(x), std::conj(y), a_[k][j], a_[k + 1][j]);
+    for (const int64_t i : Paced(a_.rows)) {
       turn(x, y, a_[i][k], a_[i][k + 1]);
       turn(x, y, q_[i][k], q_[i][k + 1]);
     }
@@ -76,11 +80,12 @@ class Schur {
 
 // Replaces the upper triangle of `t` by that of its square root.
 void TakeTriangularRoot(Square t) {
-  for (int64_t j = 0; j < t.rows; ++j) {
+  for (const int64_t j : Paced(t.rows)) {
     CheckDeadline();
     t[j][j] = std::sqrt(t[j][j]);
     for (int64_t i = j - 1; i >= 0; --i) {
-      for (int64_t k = i + 1; k < j; ++k) t[i][j] -= t[i][k] * t[k][j];
+      CountWork();
+      for (const int64_t k : Paced(i + 1, j)) t[i][j] -= t[i][k] * t[k][j];
       if (t[i][j] != 0.0) t[i][j] /= t[i][i] + t[j][j];
     }
   }
@@ -91,16 +96,16 @@ bool TakeRoot(Square a, Square q, Square product) {
   if (!Schur(a, q).Decompose()) return false;
   TakeTriangularRoot(a);
   const int64_t n = a.rows;
-  std::fill_n(product.data, n * n, Number{0});
-  for (int64_t i = 0; i < n; ++i) {
+  PacedFillN(product.data, n * n, Number{0});
+  for (const int64_t i : Paced(n)) {
     CheckDeadline();
-    for (int64_t k = 0; k < n; ++k) SubtractScaled(a[k] + k, -q[i][k], n - k, product[i] + k);
+    for (const int64_t k : Paced(n)) SubtractScaled(a[k] + k, -q[i][k], n - k, product[i] + k);
   }
-  std::fill_n(a.data, n * n, Number{0});
-  for (int64_t i = 0; i < n; ++i) {
+  PacedFillN(a.data, n * n, Number{0});
+  for (const int64_t i : Paced(n)) {
     CheckDeadline();
-    for (int64_t j = 0; j < n; ++j) {
-      for (int64_t k = 0; k < n; ++k) a[i][j] += product[i][k] * std::conj(q[j][k]);
+    for (const int64_t j : Paced(n)) {
+      for (const int64_t k : Paced(n)) a[i][j] += product[i][k] * std::conj(q[j][k]);
     }
   }
   return true;
@@ -109,7 +114,7 @@ bool TakeRoot(Square a, Square q, Square product) {
 // But for the root of a rounding error.
 bool IsReal(std::span<const Number> values) {
   double real = 0, imaginary = 0;
-  for (const Number value : values) {
+  for (const Number value : Paced(values)) {
     real = std::max(real, std::abs(value.real()));
     imaginary = std::max(imaginary, std::abs(value.imag()));
   }
@@ -125,10 +130,10 @@ Kernel PrepareSquareRoot(const Attrs& attrs) {
     if (roots.size() == 0) return;
     ForEachMatrix<Number>(c, count, 3 * n, n, [&](int64_t i, Square work) {
       const std::span<Number> root(work.data, n * n);
-      std::copy_n(MatrixAt<T>(matrices, i).data, root.size(), root.begin());
+      PacedCopyN(MatrixAt<T>(matrices, i).data, root.size(), root.begin());
       const bool exists =
           TakeRoot({work[0], n, n}, {work[n], n, n}, {work[2 * n], n, n}) && (kIsComplex<T> || IsReal(root));
-      std::ranges::transform(root, MutableMatrixAt<T>(roots, i).data, [exists](Number value) {
+      PacedTransform(root, MutableMatrixAt<T>(roots, i).data, [exists](Number value) {
         if (!exists) return T{NAN};
         if constexpr (kIsComplex<T>) {
           return static_cast<T>(value);

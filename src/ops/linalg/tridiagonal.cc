@@ -1,6 +1,7 @@
 // Tridiagonal systems, by Gaussian elimination.
 #include <cmath>
 
+#include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
 
 namespace plateau::core {
@@ -13,6 +14,7 @@ bool SolveTridiagonal(MatrixView<const T> diagonals, bool pivots, MatrixView<T> 
   const int64_t n = b.rows;
   std::ranges::copy(std::initializer_list<T>{diagonals[1][0], diagonals[0][0], T{0}}, upper[0]);
   for (int64_t k = 0; k + 1 < n; ++k) {
+    CountWork(b.columns);
     T below[] = {diagonals[2][k + 1], diagonals[1][k + 1], diagonals[0][k + 1]};
     if (pivots && std::abs(below[0]) > std::abs(upper[k][0])) {
       std::swap_ranges(below, below + 3, upper[k]);
@@ -27,8 +29,9 @@ bool SolveTridiagonal(MatrixView<const T> diagonals, bool pivots, MatrixView<T> 
   }
   if (upper[n - 1][0] == T{0}) return false;
   for (int64_t k = n - 1; k >= 0; --k) {
+    CountWork(b.columns);
     for (int64_t j = 1; j <= 2 && k + j < n; ++j) SubtractScaled(b[k + j], upper[k][j], b.columns, b[k]);
-    for (int64_t j = 0; j < b.columns; ++j) b[k][j] /= upper[k][0];
+    for (const int64_t j : Paced(b.columns)) b[k][j] /= upper[k][0];
   }
   return true;
 }
@@ -47,7 +50,7 @@ Kernel PrepareTridiagonalSolve(const Attrs& attrs) {
     ForEachMatrix<T>(c, batch.size(), 3, n, [&](int64_t i, MatrixView<T> work) {
       const MatrixView<T> b = MutableMatrixAt<T>(solutions, i);
       if (!SolveTridiagonal<T>(MatrixAt<T>(diagonals, i), pivots, {work.data, n, 3}, b))
-        std::fill_n(b.data, n * b.columns, T{NAN});
+        PacedFillN(b.data, n * b.columns, T{NAN});
     });
   });
 }

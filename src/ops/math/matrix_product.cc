@@ -30,6 +30,18 @@ bool ShouldPack(const Matrix<T>& matrix, int64_t left_rows) {
   }
 }
 
+// A few panels at a time, so as to heed the deadline. The last piece is never so narrow as to be packed another way.
+simd::Panels PackInPieces(const Matrix<float>& matrix, float* packed) {
+  const int64_t step =
+      RoundUp((1 << 20) / std::max<int64_t>(matrix.rows, 1) + simd::kNarrowWidth + 1, simd::kPanelWidth);
+  for (int64_t first = 0, end = 0; first < matrix.columns; first = end) {
+    if (first > 0) CheckDeadline();
+    end = matrix.columns - first < 2 * step ? matrix.columns : first + step;
+    simd::Pack(matrix.Transposed().Rows(first, end).Transposed(), packed + first * matrix.rows);
+  }
+  return simd::Panels::Packed(packed, matrix.rows, matrix.columns);
+}
+
 }  // namespace
 
 void MultiplyPanels(const Run& run, const Matrix<float>& a, const simd::Panels& b, float* out, int64_t out_step,
@@ -69,11 +81,11 @@ int64_t RightOperand<T>::ScratchSize(const Matrix<T>& matrix, int64_t left_rows)
 template <class T>
 RightOperand<T>::RightOperand(const Matrix<T>& matrix, int64_t left_rows, T* scratch) {
   if constexpr (std::is_same_v<T, float>) {
-    form_ = ShouldPack(matrix, left_rows) ? simd::Pack(matrix, scratch) : simd::Panels::InPlace(matrix);
+    form_ = ShouldPack(matrix, left_rows) ? PackInPieces(matrix, scratch) : simd::Panels::InPlace(matrix);
   } else if (ShouldPack(matrix, left_rows)) {
     form_ = Matrix<T>::Dense(scratch, matrix.rows, matrix.columns);
-    for (int64_t row = 0; row < matrix.rows; ++row) {
-      for (int64_t column = 0; column < matrix.columns; ++column) *scratch++ = matrix(row, column);
+    for (const int64_t row : Paced(matrix.rows)) {
+      for (const int64_t column : Paced(matrix.columns)) *scratch++ = matrix(row, column);
     }
   } else {
     form_ = matrix;

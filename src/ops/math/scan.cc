@@ -34,10 +34,11 @@ Kernel PrepareScan(const Attrs& attrs) {
     if (input.size() == 0) return;
     ShareIfLarge(c.run(), lines.count, 4 * lines.length, [&](int64_t begin, int64_t end) {
       const int64_t step = reverse ? -lines.step : lines.step;
-      for (int64_t line = begin; line < end; ++line) {
+      for (const int64_t line : Paced(begin, end)) {
         int64_t at = lines.First(line) + (reverse ? (lines.length - 1) * lines.step : 0);
         T total = static_cast<T>(kNeutral());
         for (int64_t i = 0; i < lines.length; ++i, at += step) {
+          CountWork();
           const T next = kCombine(total, x[at]);
           out[at] = exclusive ? total : next;
           total = next;
@@ -60,11 +61,11 @@ Kernel PrepareArgExtreme(const Attrs& attrs) {
         const T* x = input.Values<T>().data();
         const std::span<int64_t> places = c.Scratch<int64_t>(lines.count);
         ShareIfLarge(c.run(), lines.count, lines.length, [&](int64_t begin, int64_t end) {
-          for (int64_t line = begin; line < end; ++line) {
+          for (const int64_t line : Paced(begin, end)) {
             const T* values = x + lines.First(line);
             T best = kLargest ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
             int64_t place = 0;
-            for (int64_t i = 0; i < lines.length; ++i) {
+            for (const int64_t i : Paced(lines.length)) {
               if (const T value = values[i * lines.step]; kLargest ? value > best : value < best) {
                 best = value;
                 place = i;

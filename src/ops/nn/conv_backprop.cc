@@ -1,4 +1,5 @@
 // Gradients of convolutions. Those for the input are also the transposed convolutions of decoders.
+#include "base/pace.h"
 #include "ops/nn/convolution.h"
 #include "ops/scratch_scope.h"
 #include "simd/binary.h"
@@ -11,7 +12,7 @@ void Accumulate(T* sums, const T* values, int64_t count) {
   if constexpr (std::is_same_v<T, float>) {
     simd::Zip(simd::Binary::kAdd, sums, values, sums, count);
   } else {
-    for (int64_t i = 0; i < count; ++i) sums[i] = WrappingAdd(sums[i], values[i]);
+    for (const int64_t i : Paced(count)) sums[i] = WrappingAdd(sums[i], values[i]);
   }
 }
 
@@ -35,12 +36,12 @@ void ConvolveTransposed(KernelContext& c, const WindowOptions& options, const Sh
   const Convolution convolution(options, shape, filter_shape);
   const Tensor& gradient = OutputGradient(c, convolution);
   WriteImages<T>(c, shape, options.format, [&](T* images) {
-    std::fill_n(images, shape.size(), T{0});
+    PacedFillN(images, shape.size(), T{0});
     if (gradient.size() == 0) return;
     const T* values = ChannelsLast<T>(c, gradient, options.format);
     const int64_t band = convolution.BandRows(), patch_size = convolution.patch_size();
     T* patches = c.Scratch<T>(band * patch_size).data();
-    for (int64_t group = 0; group < convolution.groups; ++group) {
+    for (const int64_t group : Paced(convolution.groups)) {
       const ScratchScope scope(c.run().workspace);
       const Matrix<T> rows = GroupRows(convolution, values, group);
       const RightOperand<T> weights(c, convolution.GroupWeights(c.Input(1).Values<T>().data(), group).Transposed(),
@@ -98,7 +99,7 @@ Kernel PrepareFilterGradient(const Attrs& attrs) {
     T* product = c.Scratch<T>(shape.size()).data();
     for (int64_t first = 0; first < convolution.output_pixels(); first += band) {
       const int64_t count = std::min(band, convolution.output_pixels() - first);
-      for (int64_t group = 0; group < convolution.groups; ++group) {
+      for (const int64_t group : Paced(convolution.groups)) {
         CheckDeadline();
         const ScratchScope scope(c.run().workspace);
         convolution.GatherPatches(images, group, first, count, patches);

@@ -135,8 +135,7 @@ class Pipeline {
     return static_cast<int64_t>(std::min(products / 8, 1e12));
   }
 
-  void ComputePart(const float* images, int64_t image, LineRange lines, float* out,
-                   float* scratch) const {
+  void ComputePart(const float* images, int64_t image, LineRange lines, float* out, float* scratch) const {
     const Convolution& first = layer(0).convolution;
     const int64_t input_lines = first.axes[1].input, input_size = first.axes[2].input * first.channels;
     const int64_t output_lines = last().height().output;

@@ -1,4 +1,5 @@
 // The likeliest labels of sequences under connectionist temporal classification.
+#include "base/pace.h"
 #include "ops/nn/ctc.h"
 
 namespace plateau::core {
@@ -10,7 +11,7 @@ class SparseLabels {
   explicit SparseLabels(const Account& account) : indices_(account), values_(account) {}
 
   void AddSequence(std::span<const int32_t> labels) {
-    for (int64_t i = 0; i < std::ssize(labels); ++i) indices_.insert(indices_.end(), {shape_[0], i});
+    for (const int64_t i : Paced(std::ssize(labels))) indices_.insert(indices_.end(), {shape_[0], i});
     values_.insert(values_.end(), labels.begin(), labels.end());
     ++shape_[0];
     shape_[1] = std::max(shape_[1], std::ssize(labels));
@@ -40,10 +41,11 @@ Kernel PrepareGreedyDecoder(const Attrs& attrs) {
         const std::span<T> costs = c.Output<T>(3, {sequences.batch, 1});
         SparseLabels decoded(c.account());
         ChargedVector<int32_t> labels(c.account());
-        for (int64_t i = 0; i < sequences.batch; ++i) {
+        for (const int64_t i : Paced(sequences.batch)) {
           labels.clear();
           costs[i] = 0;
           for (int64_t step = 0, previous = -1; step < sequences.lengths[i]; ++step) {
+            CountWork(sequences.classes);
             const T* row = sequences.logits + sequences.Offset(step, i);
             const int64_t label = std::max_element(row, row + sequences.classes) - row;
             costs[i] -= row[label];
@@ -190,9 +192,9 @@ Kernel PrepareBeamSearchDecoder(const Attrs& attrs) {
     double* log_probabilities = c.Scratch<double>(sequences.classes).data();
     ChargedVector<SparseLabels> decoded(paths, SparseLabels(c.account()), c.account());
     ChargedVector<int32_t> labels(c.account());
-    for (int64_t i = 0; i < sequences.batch; ++i) {
+    for (const int64_t i : Paced(sequences.batch)) {
       BeamSearch search(c.account(), width, sequences.classes);
-      for (int64_t step = 0; step < sequences.lengths[i]; ++step) {
+      for (const int64_t step : Paced(sequences.lengths[i])) {
         CheckDeadline();
         sequences.LogProbabilities(step, i, log_probabilities);
         search.Step(log_probabilities);
@@ -200,7 +202,7 @@ Kernel PrepareBeamSearchDecoder(const Attrs& attrs) {
       const auto& best = search.Ranked();
       if (std::ssize(best) < paths)
         throw InvalidArgument("top_paths: sequence {} has only {} paths, not {}", i, best.size(), paths);
-      for (int64_t path = 0; path < paths; ++path) {
+      for (const int64_t path : Paced(paths)) {
         search.Labels(best[path].prefix, merges, labels);
         decoded[path].AddSequence(labels);
         scores[i * paths + path] = static_cast<T>(best[path].log_probability);

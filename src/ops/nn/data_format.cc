@@ -21,7 +21,7 @@ struct Formats {
 Kernel PrepareDimMap(const Attrs& attrs) {
   return ForTypes<IndexTypes>(attrs.Type("T"), [formats = Formats(attrs)]<class T>(KernelContext& c) {
     const auto rank = static_cast<T>(formats.source.size());
-    std::ranges::transform(c.Input(0).Values<T>(), c.Output<T>(0, c.Input(0).shape()).begin(), [&](T axis) {
+    PacedTransform(c.Input(0).Values<T>(), c.Output<T>(0, c.Input(0).shape()).begin(), [&](T axis) {
       return static_cast<T>(formats.target.find(formats.source[(axis % rank + rank) % rank]));
     });
   });
@@ -43,7 +43,7 @@ Kernel PrepareVecPermute(const Attrs& attrs) {
     }
     Tensor& y = c.Output(0, x.dtype(), x.shape());
     const int64_t width = x.size() / rows;
-    for (int64_t row = 0; row < rows; ++row) {
+    for (const int64_t row : Paced(rows)) {
       CopyElements(x, row * width, y, static_cast<int64_t>(formats.target.find(formats.source[row])) * width, width);
     }
   };

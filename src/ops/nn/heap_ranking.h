@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 
+#include "base/pace.h"
 #include "ops/math/nan_in_extremes.h"
 
 namespace plateau::core {
@@ -23,11 +24,12 @@ void SortWithNaN(const T* row, int32_t nan, std::span<int32_t> order) {
   // std::sort counts on an order to stop its insertions at the front. This stops them without one.
   order[0] = nan;
   const auto first = order.begin() + 1;
-  std::iota(first, order.end(), 0);
-  std::sort(first, order.end(), [row](int32_t a, int32_t b) { return row[a] > row[b]; });
+  PacedIota(first, order.end(), 0);
+  PacedSort(first, order.end(), [row](int32_t a, int32_t b) { return row[a] > row[b]; });
   for (auto run = first; run != order.end();) {
+    CountWork();
     const auto end = std::find_if(run + 1, order.end(), [&](int32_t i) { return row[i] != row[*run]; });
-    std::sort(run, end);
+    PacedSort(run, end);
     run = end;
   }
   std::shift_left(order.begin(), order.end(), 1);
@@ -36,9 +38,10 @@ void SortWithNaN(const T* row, int32_t nan, std::span<int32_t> order) {
 // Leaves the positions of the k largest elements at the front of `order`. The row has more than k.
 template <class T>
 void KeepLargestInHeap(std::span<const T> row, int64_t k, bool sorted, std::span<int32_t> order) {
-  const auto before = [row](int32_t a, int32_t b) { return row[a] > row[b] || (!(row[a] < row[b]) && a < b); };
+  Counting order_of([row](int32_t a, int32_t b) { return row[a] > row[b] || (!(row[a] < row[b]) && a < b); });
+  const auto before = order_of.callback();
   const auto first = order.begin(), end = first + k;
-  std::iota(first, end + 1, 0);
+  PacedIota(first, end + 1, 0);
   std::make_heap(first, end + 1, before);
   std::pop_heap(first, end + 1, before);
   for (auto i = static_cast<int32_t>(k + 1); i < std::ssize(row); ++i) {

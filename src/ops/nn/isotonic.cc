@@ -18,7 +18,7 @@ struct Pool {
 // `pools` is room for one to each element.
 void FitRow(std::span<double> row, std::span<Pool> pools, int32_t* segments) {
   int32_t count = 0;
-  for (const double value : row) {
+  for (const double value : Paced(row)) {
     Pool pool{value, 1};
     for (; count > 0 && pool.mean() > pools[count - 1].mean(); --count) {
       pool = {pool.sum + pools[count - 1].sum, pool.count + pools[count - 1].count};
@@ -27,8 +27,9 @@ void FitRow(std::span<double> row, std::span<Pool> pools, int32_t* segments) {
   }
   double* next = row.data();
   for (int32_t i = 0; i < count; ++i) {
-    next = std::fill_n(next, pools[i].count, pools[i].mean());
-    segments = std::fill_n(segments, pools[i].count, i);
+    CountWork();
+    next = PacedFillN(next, pools[i].count, pools[i].mean());
+    segments = PacedFillN(segments, pools[i].count, i);
   }
 }
 
@@ -45,6 +46,7 @@ Kernel PrepareIsotonic(const Attrs& attrs) {
     ConvertElements(input, fitted);
     const std::span<Pool> pools = c.Scratch<Pool>(width);
     for (int64_t first = 0; first < input.size(); first += width) {
+      CountWork();
       FitRow(fitted.MutableValues<double>().subspan(first, width), pools, segments + first);
     }
     ConvertElements(fitted, output);

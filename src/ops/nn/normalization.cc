@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "base/pace.h"
 #include "ops/math/work.h"
 #include "ops/nn/window.h"
 #include "simd/binary.h"
@@ -48,8 +49,9 @@ ChannelView ViewChannels(const Shape& shape, bool channels_first) {
 template <class Visit>
 void ForEachElement(const ChannelView& view, const Visit& visit) {
   for (int64_t index = 0; index < view.outer * view.channels * view.inner;) {
-    for (int64_t channel = 0; channel < view.channels; ++channel) {
-      for (int64_t i = 0; i < view.inner; ++i) visit(index++, channel);
+    CountWork();
+    for (const int64_t channel : Paced(view.channels)) {
+      for ([[maybe_unused]] const int64_t i : Paced(view.inner)) visit(index++, channel);
     }
   }
 }
@@ -58,9 +60,9 @@ void ForEachElement(const ChannelView& view, const Visit& visit) {
 template <class Term>
 void SumChannels(KernelContext& c, const ChannelView& view, double divisor, std::span<float> out, const Term& term) {
   const std::span<double> sums = c.Scratch<double>(view.channels);
-  std::ranges::fill(sums, 0);
+  PacedFill(sums, 0);
   ForEachElement(view, [&](int64_t index, int64_t channel) { sums[channel] += term(index, channel); });
-  for (int64_t i = 0; i < view.channels; ++i) out[i] = static_cast<float>(sums[i] / divisor);
+  for (const int64_t i : Paced(view.channels)) out[i] = static_cast<float>(sums[i] / divisor);
 }
 
 // Measures the batch. Outputs 1 and 2 are the running statistics, and 3 and 4 those of the batch alone.
@@ -77,13 +79,13 @@ ChannelScales MeasureBatch(KernelContext& c, const ChannelView& view, float epsi
   const float* old_mean = weight == 1 ? nullptr : ChannelInput<float>(c, 3, "mean", view.channels);
   const float* old_variance = weight == 1 ? nullptr : ChannelInput<float>(c, 4, "variance", view.channels);
   const std::span<float> new_mean = c.Output<float>(1, shape), new_variance = c.Output<float>(2, shape);
-  for (int64_t i = 0; i < view.channels; ++i) {
+  for (const int64_t i : Paced(view.channels)) {
     new_mean[i] = weight * mean[i] + (weight == 1 ? 0 : (1 - weight) * old_mean[i]);
     new_variance[i] = weight * unbias * variance[i] + (weight == 1 ? 0 : (1 - weight) * old_variance[i]);
   }
   if (count == 0) {  // Only the running statistics of an empty batch are NaN.
-    std::ranges::fill(mean, 0.0f);
-    std::ranges::fill(variance, 0.0f);
+    PacedFill(mean, 0.0f);
+    PacedFill(variance, 0.0f);
   }
   return Fold(c, 1, mean.data(), variance.data(), view.channels, epsilon);
 }
@@ -138,7 +140,7 @@ Kernel PrepareBatchNormGradient(const Attrs& attrs) {
     const float* mean = ChannelInput<float>(c, 3, "reserve_space_1", view.channels);
     const float* variance = ChannelInput<float>(c, 4, "reserve_space_2", view.channels);
     const std::span<float> whitening = c.Scratch<float>(view.channels);
-    for (int64_t i = 0; i < view.channels; ++i) whitening[i] = 1 / std::sqrt(variance[i] + epsilon);
+    for (const int64_t i : Paced(view.channels)) whitening[i] = 1 / std::sqrt(variance[i] + epsilon);
     const auto normalized = [&](int64_t i, int64_t channel) { return (x[i] - mean[channel]) * whitening[channel]; };
 
     const std::span<float> dx = c.Output<float>(0, shape), dscale = c.Output<float>(1, {view.channels}),
@@ -165,10 +167,11 @@ Kernel PrepareGlobalNormalization(const Attrs& attrs) {
         const T* beta = ChannelInput<T>(c, 3, "beta", channels);
         const T* gamma = scales ? ChannelInput<T>(c, 4, "gamma", channels) : nullptr;
         const std::span<T> factors = c.Scratch<T>(channels), y = c.Output<T>(0, input.shape());
-        for (int64_t i = 0; i < channels; ++i) factors[i] = (scales ? gamma[i] : 1) / std::sqrt(variance[i] + epsilon);
+        for (const int64_t i : Paced(channels)) factors[i] = (scales ? gamma[i] : 1) / std::sqrt(variance[i] + epsilon);
         const std::span<const T> x = input.Values<T>();
         for (int64_t first = 0; first < input.size(); first += channels) {
-          for (int64_t i = 0; i < channels; ++i) y[first + i] = (x[first + i] - mean[i]) * factors[i] + beta[i];
+          CountWork();
+          for (const int64_t i : Paced(channels)) y[first + i] = (x[first + i] - mean[i]) * factors[i] + beta[i];
         }
       });
 }
@@ -187,7 +190,8 @@ Kernel PrepareLocalResponse(const Attrs& attrs) {
                    float* y = output.data() + begin * channels;
                    const int64_t size = (end - begin) * channels;
                    for (int64_t first = 0; first < size; first += channels) {
-                     for (int64_t i = 0; i < channels; ++i) {
+                     CountWork();
+                     for (const int64_t i : Paced(channels)) {
                        if (reach > 1000) CheckDeadline();
                        float sum = 0;
                        for (int64_t j = std::max<int64_t>(0, i - reach); j < std::min(channels, i + reach + 1); ++j)
@@ -219,7 +223,7 @@ Kernel PrepareLocalResponseGradient(const Attrs& attrs) {
     const int64_t channels = shape[3], reach = std::min(radius, channels);
     ShareIfLarge(c.run(), shape.size() / channels, CheckedMultiply(channels, 4 * reach + 100),
                  [&](int64_t begin, int64_t end) {
-                   for (int64_t i = begin * channels; i < end * channels; ++i) {
+                   for (const int64_t i : Paced(begin * channels, end * channels)) {
                      if (reach > 1000) CheckDeadline();
                      const int64_t pixel = i - i % channels;
                      const int64_t first = std::max(pixel, i - reach), last = std::min(pixel + channels - 1, i + reach);

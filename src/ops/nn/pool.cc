@@ -1,6 +1,7 @@
 // The largest or the mean of each window, and the gradients of both.
 #include <limits>
 
+#include "base/pace.h"
 #include "ops/nn/window.h"
 
 namespace plateau::core {
@@ -72,7 +73,7 @@ void PoolChannels(KernelContext& c, int64_t window) {
   if (input.dim(3) % window != 0)
     throw Unimplemented("a window of {} does not divide {} channels", window, input.dim(3));
   const T* group = input.Values<T>().data();
-  for (T& largest : c.Output<T>(0, input.shape().WithLastDim(input.dim(3) / window))) {
+  for (T& largest : Paced(c.Output<T>(0, input.shape().WithLastDim(input.dim(3) / window)))) {
     largest = *std::max_element(group, group + window);
     group += window;
   }
@@ -167,7 +168,7 @@ Kernel PreparePoolGradient(const Attrs& attrs) {
       throw InvalidArgument("grad: expected shape {}, got {}", windows.OutputShape(windows.channels), gradient.shape());
     }
     WriteImages<T>(c, shape, options.format, [&](T* out) {
-      std::fill_n(out, shape.size(), T{0});
+      PacedFillN(out, shape.size(), T{0});
       if (gradient.size() == 0) return;
       const T* values = ChannelsLast<T>(c, gradient, options.format);
       const T* images = kKind == Pooling::kMax ? ChannelsLast<T>(c, c.Input(0), options.format) : nullptr;

@@ -1,4 +1,5 @@
 // The LSTM and GRU cells that TensorFlow has as single ops.
+#include "base/pace.h"
 #include "ops/math/matrix_product.h"
 #include "simd/binary.h"
 
@@ -36,9 +37,9 @@ class GateLayer {
         joined_(c.Scratch<float>(sizes.batch * depth_).data()) {}
 
   void Apply(const float* x, const float* state, float* out, Unary activation = Unary::kIdentity) const {
-    for (int64_t row = 0; row < sizes_.batch; ++row) {
-      float* rest = std::copy_n(x + row * sizes_.inputs, sizes_.inputs, joined_ + row * depth_);
-      std::copy_n(state + row * sizes_.cells, sizes_.cells, rest);
+    for (const int64_t row : Paced(sizes_.batch)) {
+      float* rest = PacedCopyN(x + row * sizes_.inputs, sizes_.inputs, joined_ + row * depth_);
+      PacedCopyN(state + row * sizes_.cells, sizes_.cells, rest);
     }
     MultiplyPanels(run_, Matrix<float>::Dense(joined_, sizes_.batch, depth_), weights_.form(), out,
                    weights_.form().width, {.bias = bias_, .activation = activation});
@@ -67,7 +68,7 @@ enum LstmValue { kInputGate, kState, kForgetGate, kOutputGate, kCandidate, kSqua
 void LstmStep(const LstmOptions& options, int64_t cells, const float* gates, const float* const* peepholes,
               const float* old_state, float* const* values) {
   const auto gate = [&](int column, int peephole, const float* state, float bias, float* out) {
-    for (int64_t i = 0; i < cells; ++i) {
+    for (const int64_t i : Paced(cells)) {
       out[i] = gates[column * cells + i] + bias + (options.peepholes ? state[i] * peepholes[peephole][i] : 0);
     }
     simd::Map(Unary::kSigmoid, out, out, cells);
@@ -75,7 +76,7 @@ void LstmStep(const LstmOptions& options, int64_t cells, const float* gates, con
   gate(0, 0, old_state, 0, values[kInputGate]);
   gate(options.forget_gate_second ? 1 : 2, 1, old_state, options.forget_bias, values[kForgetGate]);
   simd::Map(Unary::kTanh, gates + (options.forget_gate_second ? 2 : 1) * cells, values[kCandidate], cells);
-  for (int64_t i = 0; i < cells; ++i) {
+  for (const int64_t i : Paced(cells)) {
     const float state = values[kInputGate][i] * values[kCandidate][i] + values[kForgetGate][i] * old_state[i];
     values[kState][i] = options.cell_clip > 0 ? std::clamp(state, -options.cell_clip, options.cell_clip) : state;
   }
@@ -99,17 +100,17 @@ void RunLstm(KernelContext& c, const LstmOptions& options, int first, int64_t st
   float* values[kLstmValues];
   for (int i = 0; i < kLstmValues; ++i) {
     const std::span<float> output = c.Output<float>(i, x_shape.WithLastDim(cells));
-    std::ranges::fill(output.subspan(steps * step_size), 0.0f);
+    PacedFill(output.subspan(steps * step_size), 0.0f);
     values[i] = output.data();
   }
   if (steps == 0 || step_size == 0) return;
 
   const GateLayer layer(c, sizes, weights, bias, width, steps);
   float* gates = c.Scratch<float>(sizes.batch * width).data();
-  for (int64_t step = 0; step < steps; ++step) {
+  for (const int64_t step : Paced(steps)) {
     CheckDeadline();
     layer.Apply(c.Input(first).Values<float>().data() + step * sizes.batch * sizes.inputs, hidden, gates);
-    for (int64_t row = 0; row < sizes.batch; ++row) {
+    for (const int64_t row : Paced(sizes.batch)) {
       LstmStep(options, cells, gates + row * width, peepholes, state + row * cells, values);
       for (float*& value : values) value += cells;
     }
@@ -157,13 +158,13 @@ void ComputeGruCell(KernelContext& c) {
   const float* x = input.Values<float>().data();
   float* gates = c.Scratch<float>(sizes.batch * width).data();
   GateLayer(c, sizes, gate_weights, gate_bias, width, 1).Apply(x, old_hidden, gates, Unary::kSigmoid);
-  for (int64_t row = 0; row < sizes.batch; ++row) {
+  for (const int64_t row : Paced(sizes.batch)) {
     std::copy_n(gates + row * width, cells, reset + row * cells);
     std::copy_n(gates + row * width + cells, cells, update + row * cells);
   }
   simd::Zip(simd::Binary::kMultiply, old_hidden, reset, hidden, shape.size());
   GateLayer(c, sizes, weights, bias, cells, 1).Apply(x, hidden, candidate, Unary::kTanh);
-  for (int64_t i = 0; i < shape.size(); ++i) hidden[i] = update[i] * (old_hidden[i] - candidate[i]) + candidate[i];
+  for (const int64_t i : Paced(shape.size())) hidden[i] = update[i] * (old_hidden[i] - candidate[i]) + candidate[i];
 }
 
 Kernel PrepareGruCell(const Attrs& attrs) {

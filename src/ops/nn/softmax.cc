@@ -20,11 +20,12 @@ void Normalize(const float* x, float* y, int64_t rows, int64_t width) {
 template <bool kLog>
 void Normalize(const double* x, double* y, int64_t rows, int64_t width) {
   for (int64_t row = 0; row < rows; ++row, x += width, y += width) {
+    CountWork();
     const double largest = *std::max_element(x, x + width);
     double total = 0;
-    for (int64_t i = 0; i < width; ++i) total += std::exp(x[i] - largest);
+    for (const int64_t i : Paced(width)) total += std::exp(x[i] - largest);
     const double log_total = std::log(total);
-    for (int64_t i = 0; i < width; ++i) y[i] = kLog ? x[i] - largest - log_total : std::exp(x[i] - largest) / total;
+    for (const int64_t i : Paced(width)) y[i] = kLog ? x[i] - largest - log_total : std::exp(x[i] - largest) / total;
   }
 }
 
@@ -76,14 +77,14 @@ Kernel PrepareSparseCrossEntropy(const Attrs& attrs) {
                             c.Input(1).shape());
     }
     const std::span<const int64_t> labels = c.Indices(1);
-    for (const int64_t label : labels) {
+    for (const int64_t label : Paced(labels)) {
       if (label < 0 || label >= width)
         throw InvalidArgument("labels: expected values in [0, {}), got {}", width, label);
     }
     const std::span<T> loss = c.Output<T>(0, {rows});
     T* backprop = c.Output<T>(1, features.shape()).data();
     ShareIfLarge(c.run(), rows, 2 * width * kCostPerElement, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
+      for (const int64_t row : Paced(begin, end)) {
         const T* x = features.Values<T>().data() + row * width;
         T* y = backprop + row * width;
         Normalize<true>(x, y, 1, width);
@@ -98,7 +99,7 @@ Kernel PrepareSparseCrossEntropy(const Attrs& attrs) {
 Kernel PrepareL2Loss(const Attrs& attrs) {
   return ForTypes<FloatTypes>(attrs.Type("T"), []<class T>(KernelContext& c) {
     double total = 0;
-    for (const double value : c.Input(0).Values<T>()) total += value * value;
+    for (const double value : Paced(c.Input(0).Values<T>())) total += value * value;
     c.Output<T>(0, Shape())[0] = static_cast<T>(total / 2);
   });
 }

@@ -46,11 +46,11 @@ void RankRow(std::span<const T> row, int64_t k, bool sorted, std::span<int32_t> 
   }
   const auto before = [row](int32_t a, int32_t b) { return row[a] > row[b] || (row[a] == row[b] && a < b); };
   const auto first = order.begin(), end = first + width;
-  std::iota(first, end, 0);
+  PacedIota(first, end, 0);
   if (k < width) {
-    std::partial_sort(first, first + k, end, before);
+    std::partial_sort(first, first + k, end, Counting(before).callback());
   } else {
-    std::sort(first, end, before);
+    PacedSort(first, end, before);
   }
 }
 
@@ -66,7 +66,7 @@ void ForEachRow(KernelContext& c, Callback<void(int64_t, std::span<int32_t>)> vi
   const int64_t width = c.Input(0).shape().last(), rows = c.Input(0).size() / width, room = width + 1;
   const std::span<int32_t> orders = c.Scratch<int32_t>(room * (rows == 1 ? 1 : c.run().threads));
   c.run().ParallelForWorkers(rows, 16 * width, [&](int worker, int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) visit(row, orders.subspan(rows == 1 ? 0 : worker * room, room));
+    for (const int64_t row : Paced(begin, end)) visit(row, orders.subspan(rows == 1 ? 0 : worker * room, room));
   });
 }
 
@@ -86,7 +86,7 @@ Kernel PrepareTopK(const Attrs& attrs) {
       ForEachRow(c, [&](int64_t row, std::span<int32_t> order) {
         const std::span<const T> elements = input.Values<T>().subspan(row * width, width);
         RankRow(elements, k, sorted, order);
-        for (int64_t i = 0; i < k; ++i) {
+        for (const int64_t i : Paced(k)) {
           values[row * k + i] = elements[order[i]];
           indices[row * k + i] = order[i];
         }
@@ -107,9 +107,9 @@ Kernel PrepareNthElement(const Attrs& attrs) {
       const T* elements = input.Values<T>().data() + row * width;
       // With NaN the result depends on the steps taken, and these are TensorFlow's. They stay within the row.
       const auto first = order.begin(), nth = first + (from_largest ? width - 1 - n : n);
-      std::iota(first, first + width, 0);
+      PacedIota(first, first + width, 0);
       std::nth_element(first, nth, first + width,
-                       [elements](int32_t a, int32_t b) { return elements[a] < elements[b]; });
+                       Counting([elements](int32_t a, int32_t b) { return elements[a] < elements[b]; }).callback());
       values[row] = elements[*nth];
     });
   });
@@ -133,7 +133,7 @@ Kernel PrepareInTopK(const Attrs& attrs) {
       throw InvalidArgument("targets: expected {} elements, got {}", rows, c.Input(1).size());
     const std::span<const int64_t> targets = c.Indices(1);
     const std::span<bool> in_top = c.Output<bool>(0, {rows});
-    for (int64_t i = 0; i < rows; ++i) {
+    for (const int64_t i : Paced(rows)) {
       const std::span<const float> row = predictions.Values<float>().subspan(i * width, width);
       in_top[i] = targets[i] >= 0 && targets[i] < width &&
                   std::ranges::all_of(row, [](float x) { return std::isfinite(x); }) &&

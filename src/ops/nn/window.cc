@@ -146,7 +146,7 @@ void Windows::ForEachRun(KernelContext& c, Callback<void(const PixelRun&)> visit
             }
           }
         }
-        if (count > kLongestRun) CheckDeadline();
+        CountWork(std::min<int64_t>(count * channels, kWorkBetweenChecks) * (next - first) / 16);
         visit({{taps, count}, width.stride * channels, line * width.output + first, next - first});
       }
     }

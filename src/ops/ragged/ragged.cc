@@ -47,15 +47,15 @@ Kernel PrepareRaggedRange(const Attrs& attrs) {
     };
     const std::span<int64_t> splits = c.Scratch<int64_t>(rows + 1);
     splits[0] = 0;
-    for (int64_t row = 0; row < rows; ++row)
+    for (const int64_t row : Paced(rows))
       splits[row + 1] = CheckedAdd(splits[row], RangeSize(at(0, row), at(1, row), at(2, row)));
     SetSplitsOutput(c, 0, splits_type, splits);
 
     const std::span<T> values = c.Output<T>(1, {splits.back()});
-    for (int64_t row = 0; row < rows; ++row) {
+    for (const int64_t row : Paced(rows)) {
       const T delta = at(2, row);
       T value = at(0, row);
-      for (int64_t i = splits[row]; i < splits[row + 1]; ++i)
+      for (const int64_t i : Paced(splits[row], splits[row + 1]))
         values[i] = std::exchange(value, WrappingAdd(value, delta));
     }
   });
@@ -66,12 +66,12 @@ std::span<const int64_t> GatherLevel(KernelContext& c, std::span<const int64_t> 
                                      int output, DType splits_type) {
   const std::span<int64_t> gathered = c.Scratch<int64_t>(std::ssize(rows) + 1);
   gathered[0] = 0;
-  for (size_t i = 0; i < rows.size(); ++i)
+  for (const size_t i : Paced(rows.size()))
     gathered[i + 1] = CheckedAdd(gathered[i], splits[rows[i] + 1] - splits[rows[i]]);
   SetSplitsOutput(c, output, splits_type, gathered);
   const std::span<int64_t> items = c.Scratch<int64_t>(gathered.back());
-  for (size_t i = 0; i < rows.size(); ++i)
-    std::iota(items.begin() + gathered[i], items.begin() + gathered[i + 1], splits[rows[i]]);
+  for (const size_t i : Paced(rows.size()))
+    PacedIota(items.begin() + gathered[i], items.begin() + gathered[i + 1], splits[rows[i]]);
   return items;
 }
 
@@ -89,7 +89,7 @@ Kernel PrepareRaggedGather(const Attrs& attrs) {
     int output = 0;
     for (int axis = 1; axis < indices.rank(); ++axis) {
       const std::span<int64_t> uniform = c.Scratch<int64_t>(CheckedAdd(indices.shape().Product(0, axis), 1));
-      for (int64_t i = 0; i < std::ssize(uniform); ++i) uniform[i] = i * indices.dim(axis);
+      for (const int64_t i : Paced(std::ssize(uniform))) uniform[i] = i * indices.dim(axis);
       SetSplitsOutput(c, output++, splits_type, uniform);
     }
     for (const std::span<const int64_t> splits : nested) rows = GatherLevel(c, splits, rows, output++, splits_type);

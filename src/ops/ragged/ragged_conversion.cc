@@ -25,6 +25,7 @@ class Partition {
   void ForEachRow(const Visit& visit) const {
     const int64_t size = std::ssize(values_);
     for (int64_t first = 0, i = 1; i < size + (is_splits_ ? 0 : 1); ++i) {
+      CountWork();
       if (is_splits_) {
         visit(i - 1, values_[i - 1], values_[i] - values_[i - 1]);
       } else if (i == size || values_[i] != values_[first]) {
@@ -46,7 +47,7 @@ class Partition {
     ForEachRow([&](int64_t row, int64_t first, int64_t length) {
       if (!InRange(row, std::ssize(row_places)))
         throw InvalidArgument("a partition has row {} of {}", row, row_places.size());
-      for (int64_t i = 0; i < length; ++i)
+      for (const int64_t i : Paced(length))
         places[first + i] = row_places[row] >= 0 && i < width ? row_places[row] * width + i : -1;
     });
     return places;
@@ -62,7 +63,7 @@ class RaggedToTensor {
   explicit RaggedToTensor(const Attrs& attrs) {
     const std::vector<std::string> types = attrs.Texts("row_partition_types");
     has_row_count_ = !types.empty() && types[0] == "FIRST_DIM_SIZE";
-    for (size_t i = has_row_count_ ? 1 : 0; i < types.size(); ++i) {
+    for (const size_t i : Paced(has_row_count_ ? 1 : 0, types.size())) {
       if (types[i] != "ROW_SPLITS" && (types[i] != "VALUE_ROWIDS" || i == 0)) {
         throw InvalidArgument("row_partition_types[{}]: '{}' is not supported there", i, types[i]);
       }
@@ -95,7 +96,7 @@ class RaggedToTensor {
     }
 
     const std::span<int64_t> row_places = c.Scratch<int64_t>(rows);
-    for (int64_t row = 0; row < rows; ++row) row_places[row] = row < shape[0] ? row : -1;
+    for (const int64_t row : Paced(rows)) row_places[row] = row < shape[0] ? row : -1;
     std::span<const int64_t> places = row_places;
     for (int level = 0; level < levels; ++level) places = partitions[level].PlaceItems(c, places, shape[level + 1]);
     if (std::ssize(places) > values.dim(0))
@@ -146,6 +147,7 @@ Kernel PrepareRaggedToSparse(const Attrs& attrs) {
     std::fill(rows.begin(), rows.end(), 0);
     int64_t* index = c.Output<int64_t>(0, {shape.size(), rank}).data();
     for (int64_t element = 0; element < shape.size(); ++element, index += rank) {
+      CountWork();
       int64_t item = element;
       for (int axis = shape.rank() - 1; axis > 0; --axis)
         index[levels + axis] = std::exchange(item, item / shape[axis]) % shape[axis];

@@ -16,7 +16,7 @@ Handle SliceRows(KernelContext& c, NestedSplits nested, Tensor values, int64_t b
   std::vector<Tensor> sliced;
   for (const std::span<const int64_t> splits : nested) {
     Tensor& part = sliced.emplace_back(c.Temporary(DType::kInt64, {end - begin + 1}));
-    for (int64_t i = begin; int64_t & split : part.MutableValues<int64_t>()) split = splits[i++] - splits[begin];
+    for (int64_t i = begin; int64_t & split : Paced(part.MutableValues<int64_t>())) split = splits[i++] - splits[begin];
     begin = splits[begin];
     end = splits[end];
   }
@@ -54,7 +54,7 @@ using Parts = std::span<const RaggedValue* const>;
 
 Parts ReadParts(KernelContext& c, int64_t levels, DType dtype) {
   const std::span<const RaggedValue*> parts = c.Scratch<const RaggedValue*>(c.Input(0).size());
-  for (int64_t i = 0; const Handle& handle : c.Input(0).Values<Handle>()) {
+  for (int64_t i = 0; const Handle& handle : Paced(c.Input(0).Values<Handle>())) {
     const auto* part = dynamic_cast<const RaggedValue*>(handle.get());
     if (part == nullptr || part->levels() != levels || part->values().dtype() != dtype) {
       throw InvalidArgument("encoded_ragged[{}]: expected a ragged tensor of {} with {} ragged axes", i, dtype, levels);
@@ -67,7 +67,7 @@ Parts ReadParts(KernelContext& c, int64_t levels, DType dtype) {
 void ConcatenateValues(KernelContext& c, Parts parts, DType dtype, const Shape& shape) {
   Tensor& output = c.Output(c.output_count() - 1, dtype, shape);
   int64_t at = 0;
-  for (const RaggedValue* part : parts) {
+  for (const RaggedValue* part : Paced(parts)) {
     CopyElements(part->values(), 0, output, at, part->values().size());
     at += part->values().size();
   }
@@ -75,7 +75,7 @@ void ConcatenateValues(KernelContext& c, Parts parts, DType dtype, const Shape& 
 
 void StackDense(KernelContext& c, Parts parts, DType dtype) {
   const Shape shape = parts.empty() ? Shape() : parts[0]->values().shape();
-  for (const RaggedValue* part : parts) RequireShape(part->values(), "encoded_ragged", shape);
+  for (const RaggedValue* part : Paced(parts)) RequireShape(part->values(), "encoded_ragged", shape);
   ConcatenateValues(c, parts, dtype, shape.WithAxisInserted(0, std::ssize(parts)));
 }
 
@@ -83,7 +83,7 @@ void StackDense(KernelContext& c, Parts parts, DType dtype) {
 Shape JoinedShape(Parts parts) {
   Shape row_shape;
   int64_t rows = 0;
-  for (const RaggedValue* part : parts) {
+  for (const RaggedValue* part : Paced(parts)) {
     const Tensor& values = part->values();
     RequireMinRank(values, "the values of encoded_ragged", 1);
     if (rows == 0 && (values.dim(0) > 0 || values.rank() > row_shape.rank()))
@@ -105,14 +105,17 @@ void StackRagged(KernelContext& c, Parts parts, int levels, DType dtype, DType s
     const auto add_row = [&](int64_t length) { splits.push_back(splits.back() + length); };
     if (output < outer.rank() - 1) {
       splits.reserve(outer.Product(0, output + 1));
-      for (int64_t row = outer.Product(0, output + 1); row > 0; --row) add_row(outer[output + 1]);
+      for (int64_t row = outer.Product(0, output + 1); row > 0; --row) {
+        CountWork();
+        add_row(outer[output + 1]);
+      }
     } else if (output == outer.rank() - 1) {
-      for (const RaggedValue* part : parts)
+      for (const RaggedValue* part : Paced(parts))
         add_row(levels > 0 ? std::ssize(part->splits(0)) - 1 : part->values().dim(0));
     } else {
-      for (const RaggedValue* part : parts) {
+      for (const RaggedValue* part : Paced(parts)) {
         const std::span<const int64_t> own = part->splits(output - outer.rank());
-        for (size_t i = 1; i < own.size(); ++i) add_row(own[i] - own[i - 1]);
+        for (const size_t i : Paced(1, own.size())) add_row(own[i] - own[i - 1]);
       }
     }
     SetSplitsOutput(c, output, splits_type, splits);

@@ -11,7 +11,7 @@ namespace plateau::core {
 // Splits must start at 0 and never fall.
 inline void RequireSplits(std::span<const int64_t> splits) {
   if (splits.empty() || splits[0] != 0) throw InvalidArgument("splits: expected a vector that starts with 0");
-  for (size_t i = 1; i < splits.size(); ++i) {
+  for (const size_t i : Paced(1, splits.size())) {
     if (splits[i] < splits[i - 1])
       throw InvalidArgument("splits[{}]: expected {} or more, got {}", i, splits[i - 1], splits[i]);
   }

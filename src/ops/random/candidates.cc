@@ -42,7 +42,7 @@ const Tensor& TrueClasses(const KernelContext& c, int64_t columns) {
 }
 
 void RequireInRange(const Tensor& classes, int64_t range) {
-  for (const int64_t id : classes.Values<int64_t>()) {
+  for (const int64_t id : Paced(classes.Values<int64_t>())) {
     if (id < 0 || id >= range) throw InvalidArgument("true_classes: expected values in [0, {}), got {}", range, id);
   }
 }
@@ -52,7 +52,7 @@ int64_t DrawCandidates(KernelContext& c, bool unique, std::span<int64_t> candida
   const ChargedAllocator<int64_t> allocator(c.account());
   std::unordered_set<int64_t, std::hash<int64_t>, std::equal_to<>, ChargedAllocator<int64_t>> seen(allocator);
   int64_t draws = 0;
-  for (int64_t& candidate : candidates) {
+  for (int64_t& candidate : Paced(candidates)) {
     do {
       if (++draws % 4096 == 0) CheckDeadline();
       candidate = draw();
@@ -78,8 +78,8 @@ Kernel PrepareSampler(const Attrs& attrs) {
       const double probability = distribution.Probability(id), tries = static_cast<double>(draws);
       return static_cast<float>(draws == count ? probability * tries : -std::expm1(tries * std::log1p(-probability)));
     };
-    std::ranges::transform(classes.Values<int64_t>(), c.Output<float>(1, classes.shape()).begin(), expected_count);
-    std::ranges::transform(candidates, c.Output<float>(2, {count}).begin(), expected_count);
+    PacedTransform(classes.Values<int64_t>(), c.Output<float>(1, classes.shape()).begin(), expected_count);
+    PacedTransform(candidates, c.Output<float>(2, {count}).begin(), expected_count);
   };
 }
 
@@ -88,9 +88,9 @@ Kernel PrepareAll(const Attrs& attrs) {
     const Tensor& classes = TrueClasses(c, columns);
     RequireInRange(classes, count);
     const std::span<int64_t> candidates = c.Output<int64_t>(0, {count});
-    std::iota(candidates.begin(), candidates.end(), int64_t{0});
-    std::ranges::fill(c.Output<float>(1, classes.shape()), 1.0F);
-    std::ranges::fill(c.Output<float>(2, {count}), 1.0F);
+    PacedIota(candidates.begin(), candidates.end(), int64_t{0});
+    PacedFill(c.Output<float>(1, classes.shape()), 1.0F);
+    PacedFill(c.Output<float>(2, {count}), 1.0F);
   };
 }
 
@@ -100,11 +100,12 @@ Kernel PrepareAccidentalHits(const Attrs& attrs) {
     const std::span<const int64_t> classes = TrueClasses(c, columns).Values<int64_t>();
     const std::span<const int64_t> candidates = c.Input(1, "sampled_candidates", 1).Values<int64_t>();
     const std::span<int64_t> order = c.Scratch<int64_t>(std::ssize(candidates));
-    std::iota(order.begin(), order.end(), int64_t{0});
-    std::ranges::sort(order, {}, [&](int64_t place) { return std::pair(candidates[place], -place); });
+    PacedIota(order.begin(), order.end(), int64_t{0});
+    PacedSort(order.begin(), order.end(),
+              [&](int64_t a, int64_t b) { return std::pair(candidates[a], -a) < std::pair(candidates[b], -b); });
     ChargedVector<int32_t> rows(c.account());
     ChargedVector<int64_t> places(c.account());
-    for (int64_t i = 0; i < std::ssize(classes); ++i) {
+    for (const int64_t i : Paced(std::ssize(classes))) {
       const auto hit =
           std::ranges::lower_bound(order, classes[i], {}, [&](int64_t place) { return candidates[place]; });
       if (hit == order.end() || candidates[*hit] != classes[i]) continue;
@@ -113,7 +114,7 @@ Kernel PrepareAccidentalHits(const Attrs& attrs) {
     }
     c.SetVectorOutput<int32_t>(0, rows);
     c.SetVectorOutput<int64_t>(1, places);
-    std::ranges::fill(c.Output<float>(2, {std::ssize(rows)}), -FLT_MAX);
+    PacedFill(c.Output<float>(2, {std::ssize(rows)}), -FLT_MAX);
   };
 }
 

@@ -20,10 +20,10 @@ Kernel PrepareShuffle(const Attrs&, const RandomSource& source) {
       return;
     }
     const std::span<int64_t> order = c.Scratch<int64_t>(rows);
-    std::iota(order.begin(), order.end(), 0);
+    PacedIota(order.begin(), order.end(), 0);
     Tensor& output = c.Output(0, input.dtype(), input.shape());
     const int64_t width = input.size() / rows;
-    for (int64_t i = 0; i < rows; ++i) {
+    for (const int64_t i : Paced(rows)) {
       std::swap(order[i], order[i + words.Next() % (rows - i)]);
       CopyElements(input, order[i] * width, output, i * width, width);
     }
@@ -34,11 +34,11 @@ Kernel PrepareShuffle(const Attrs&, const RandomSource& source) {
 template <class T>
 void Accumulate(std::span<const T> logits, std::span<double> sums) {
   T largest = std::numeric_limits<T>::lowest();
-  for (const T logit : logits) {
+  for (const T logit : Paced(logits)) {
     if (std::isfinite(logit)) largest = std::max(largest, logit);
   }
   double sum = 0;
-  for (size_t i = 0; i < logits.size(); ++i) {
+  for (const size_t i : Paced(logits.size())) {
     if (std::isfinite(logits[i])) sum += std::exp(static_cast<double>(logits[i]) - largest);
     sums[i] = sum;
   }
@@ -58,10 +58,10 @@ void Multinomial(KernelContext& c, DType dtype, Callback<Philox(uint64_t blocks)
   if (!choices.empty()) {
     const std::span<double> sums = c.Scratch<double>(classes);
     PhiloxWords words(start);
-    for (int64_t row = 0; row < rows; ++row) {
+    for (const int64_t row : Paced(rows)) {
       CheckDeadline();
       Accumulate(logits.Values<T>().subspan(row * classes, classes), sums);
-      for (int64_t& choice : choices.subspan(row * count, count)) {
+      for (int64_t& choice : Paced(choices.subspan(row * count, count))) {
         const uint32_t high = words.Next(), low = words.Next();
         choice = std::ranges::upper_bound(sums, UnitDouble(high, low) * sums.back()) - sums.begin();
       }

@@ -71,7 +71,7 @@ Kernel PrepareIndexShuffle(const Attrs& attrs) {
     const std::span<uint64_t> keys = c.Scratch<uint64_t>(seeds.size()), round_keys = c.Scratch<uint64_t>(rounds);
     VisitType(IntegerTypes(), seeds.dtype(),
               [&]<class Seed>() { std::ranges::copy(seeds.Values<Seed>(), keys.begin()); });
-    for (size_t i = 0; i < places.size(); ++i) {
+    for (const size_t i : Paced(places.size())) {
       CheckDeadline();
       const T index = indices.Values<T>()[i * indices.rank()], largest = limits.Values<T>()[i * limits.rank()];
       if (std::cmp_less(index, 0) || index > largest)

@@ -58,7 +58,7 @@ void FillSamples(KernelContext& c, DType dtype, const Shape& shape, int64_t sets
   if (shape.size() == 0) return;
   const std::span<double> samples = c.Scratch<double>(shape.size());
   c.run().ParallelFor(shape.size(), kSampleCost, [&, per_set = shape.size() / sets](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) samples[i] = sample(i % sets, i % sets * per_set + i / sets);
+    for (const int64_t i : Paced(begin, end)) samples[i] = sample(i % sets, i % sets * per_set + i / sets);
   });
   ConvertElements(Tensor::Borrow(DType::kFloat64, shape, samples.data()), output);
 }

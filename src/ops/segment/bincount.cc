@@ -23,7 +23,7 @@ Samples CheckedSamples(KernelContext& c, int values_input) {
   const Tensor& weights = c.Input(c.input_count() - 1);
   if (weights.size() > 0) RequireShape(weights, "weights", c.Input(values_input).shape());
   const std::span<const int64_t> values = c.Indices(values_input);
-  for (const int64_t value : values) {
+  for (const int64_t value : Paced(values)) {
     if (value < 0) throw InvalidArgument("values: expected no negative value, got {}", value);
   }
   return {values};
@@ -37,8 +37,10 @@ Samples DenseSamples(KernelContext& c) {
   const Samples samples = CheckedSamples(c, 0);
   if (input.rank() < 2) return samples;
   const std::span<int64_t> rows = c.Scratch<int64_t>(input.size());
-  for (int64_t first = 0, row = 0; first < input.size(); first += input.dim(1))
-    std::fill_n(&rows[first], input.dim(1), row++);
+  for (int64_t first = 0, row = 0; first < input.size(); first += input.dim(1)) {
+    CountWork();
+    PacedFillN(&rows[first], input.dim(1), row++);
+  }
   return {samples.values, rows, input.dim(0)};
 }
 
@@ -49,7 +51,7 @@ Samples SparseSamples(KernelContext& c) {
   const Samples samples = CheckedSamples(c, 1);
   if (sparse.rank() == 1) return samples;
   const std::span<int64_t> rows = c.Scratch<int64_t>(sparse.size());
-  for (int64_t i = 0; i < sparse.size(); ++i) rows[i] = sparse.Index(i)[0];
+  for (const int64_t i : Paced(sparse.size())) rows[i] = sparse.Index(i)[0];
   return {samples.values, rows, sparse.dims()[0]};
 }
 
@@ -57,8 +59,10 @@ Samples RaggedSamples(KernelContext& c) {
   const Samples samples = CheckedSamples(c, 1);
   const std::span<const int64_t> splits = SplitsInput(c, 0, std::ssize(samples.values));
   const std::span<int64_t> rows = c.Scratch<int64_t>(splits.back());
-  for (int64_t row = 0; row + 1 < std::ssize(splits); ++row)
+  for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
+    CountWork();
     std::fill(rows.begin() + splits[row], rows.begin() + splits[row + 1], row);
+  }
   return {samples.values, rows, std::ssize(splits) - 1};
 }
 
@@ -71,7 +75,7 @@ Kernel BincountKernel(const Attrs& attrs, Samples (*read)(KernelContext&)) {
     const Shape shape = samples.row_count ? Shape{*samples.row_count, size} : Shape{size};
     const std::span<T> bins = c.ZeroOutput(0, kDTypeOf<T>, shape).template MutableValues<T>();
     const std::span<const T> weights = c.Input(c.input_count() - 1).Values<T>();
-    for (int64_t i = 0; i < std::ssize(samples.values); ++i) {
+    for (const int64_t i : Paced(std::ssize(samples.values))) {
       if (samples.values[i] >= size) continue;
       T& bin = bins[samples.row(i) * size + samples.values[i]];
       bin = binary ? 1 : WrappingAdd(bin, weights.empty() ? T{1} : weights[i]);
@@ -85,7 +89,7 @@ std::span<const int64_t> OutputBins(KernelContext& c, const Samples& samples, in
   const std::span<int64_t> places = c.Scratch<int64_t>(std::ssize(samples.values));
   std::span<int64_t> order = c.Scratch<int64_t>(std::ssize(places));
   int64_t kept = 0, highest = 0;
-  for (int64_t i = 0; i < std::ssize(places); ++i) {
+  for (const int64_t i : Paced(std::ssize(places))) {
     places[i] = -1;
     if (max_length >= 0 && samples.values[i] >= max_length) continue;
     order[kept++] = i;
@@ -93,16 +97,16 @@ std::span<const int64_t> OutputBins(KernelContext& c, const Samples& samples, in
   }
   order = order.first(kept);
   const auto bin = [&](int64_t i) { return std::pair(samples.row(i), samples.values[i]); };
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) { return bin(a) < bin(b); });
+  PacedSort(order.begin(), order.end(), [&](int64_t a, int64_t b) { return bin(a) < bin(b); });
   count = 0;
-  for (int64_t i = 0; i < kept; ++i) {
+  for (const int64_t i : Paced(kept)) {
     if (i == 0 || bin(order[i]) != bin(order[i - 1])) ++count;
     places[order[i]] = count - 1;
   }
 
   const int64_t rank = samples.row_count ? 2 : 1;
   const std::span<int64_t> indices = c.Output<int64_t>(0, {count, rank}), dims = c.Output<int64_t>(2, {rank});
-  for (const int64_t i : order) {
+  for (const int64_t i : Paced(order)) {
     indices[places[i] * rank] = samples.row(i);
     indices[places[i] * rank + rank - 1] = samples.values[i];
   }
@@ -119,7 +123,7 @@ Kernel CountKernel(const Attrs& attrs, Samples (*read)(KernelContext&)) {
     const std::span<const int64_t> places = OutputBins(c, read(c), min_length, max_length, count);
     const std::span<T> bins = c.ZeroOutput(1, kDTypeOf<T>, {count}).template MutableValues<T>();
     const std::span<const T> weights = c.Input(c.input_count() - 1).Values<T>();
-    for (size_t i = 0; i < places.size(); ++i) {
+    for (const size_t i : Paced(places.size())) {
       if (places[i] >= 0)
         bins[places[i]] = binary ? 1 : WrappingAdd(bins[places[i]], weights.empty() ? T{1} : weights[i]);
     }
@@ -145,10 +149,10 @@ Kernel PrepareHistogram(const Attrs& attrs) {
     if (!(low < high)) throw InvalidArgument("value_range: expected a rising pair, got {} and {}", low, high);
     if (count < 1) throw InvalidArgument("nbins: expected 1 or more, got {}", count);
     const std::span<int64_t> bins = c.Scratch<int64_t>(count);
-    std::fill(bins.begin(), bins.end(), 0);
+    PacedFill(bins, 0);
     const auto last = static_cast<double>(count - 1);
     const double step = static_cast<double>(high) / (last + 1) - static_cast<double>(low) / (last + 1);
-    for (const T value : c.Input(0).Values<T>()) {
+    for (const T value : Paced(c.Input(0).Values<T>())) {
       if (std::isnan(value)) throw InvalidArgument("values: expected no NaN");
       const double place = (static_cast<double>(value) - static_cast<double>(low)) / step;
       ++bins[place > 0 ? static_cast<int64_t>(std::min(place, last)) : 0];

@@ -58,7 +58,7 @@ int64_t SegmentCount(KernelContext& c, int input) {
 
 // Returns the number of segments up to the last id.
 int64_t RequireSorted(std::span<const int64_t> ids) {
-  for (size_t i = 0; i < ids.size(); ++i) {
+  for (const size_t i : Paced(ids.size())) {
     const int64_t lowest = i == 0 ? 0 : ids[i - 1];
     if (ids[i] < lowest) throw InvalidArgument("segment_ids[{}]: expected {} or more, got {}", i, lowest, ids[i]);
   }
@@ -82,7 +82,7 @@ void FloatExtremes(Combine how, const Tensor& data, std::span<const int64_t> row
                    std::span<const int64_t> ids, int64_t width) {
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
   const int64_t vectorised = VectorisedCount<T>(width);
-  for (size_t i = 0; i < ids.size(); ++i) {
+  for (const size_t i : Paced(ids.size())) {
     const T* row = data.Values<T>().data() + rows[i] * width;
     T* out = output.MutableValues<T>().data() + ids[i] * width;
     const bool is_first = i == 0 || ids[i - 1] != ids[i], is_last = i + 1 == ids.size() || ids[i + 1] != ids[i];
@@ -117,6 +117,7 @@ void ReduceSorted(KernelContext& c, Combine how, DivideRow divide, std::span<con
     CombineRows(how, data, from, output, to, width);
     if (divide == nullptr) return;
     for (int64_t start = 0, i = 1; i <= std::ssize(to); ++i) {
+      CountWork();
       if (i < std::ssize(to) && to[i] == to[start]) continue;
       if (i - start > 1) divide(output, to[start], width, i - start);
       start = i;
@@ -132,7 +133,7 @@ Kernel PrepareSorted(const Attrs& attrs) {
     RequireShape(c.Input(1), "segment_ids", {c.Input(0).dim(0)});
     const std::span<const int64_t> ids = c.Indices(1);
     const std::span<int64_t> rows = c.Scratch<int64_t>(std::ssize(ids));
-    std::iota(rows.begin(), rows.end(), int64_t{0});
+    PacedIota(rows.begin(), rows.end(), int64_t{0});
     ReduceSorted(c, kHow, divide, rows, ids, RequireSorted(ids));
   };
 }
@@ -181,10 +182,10 @@ Kernel PrepareSparse(const Attrs& attrs) {
 std::span<const int64_t> CompactRows(KernelContext& c, std::span<const int64_t> rows, int64_t& count) {
   const std::span<int64_t> distinct = c.Scratch<int64_t>(std::ssize(rows)),
                            places = c.Scratch<int64_t>(std::ssize(rows));
-  std::copy(rows.begin(), rows.end(), distinct.begin());
-  std::sort(distinct.begin(), distinct.end());
+  PacedCopyN(rows.begin(), std::ssize(rows), distinct.begin());
+  PacedSort(distinct.begin(), distinct.end());
   const auto end = std::unique(distinct.begin(), distinct.end());
-  for (size_t i = 0; i < rows.size(); ++i)
+  for (const size_t i : Paced(rows.size()))
     places[i] = std::lower_bound(distinct.begin(), end, rows[i]) - distinct.begin();
   count = end - distinct.begin();
   c.SetIndexOutput(1, c.Input(1).dtype(), {count}, distinct.first(count));
@@ -210,10 +211,12 @@ Kernel PrepareSparseGradient(const Attrs& attrs) {
     const int64_t width = output.size() / count;
     Tensor gradient = Copy(c.run().workspace, c.Input(0));
     const std::span<int64_t> sizes = c.Scratch<int64_t>(shape[0]);
-    std::fill(sizes.begin(), sizes.end(), 0);
-    for (const int64_t id : ids) ++sizes[id];
-    for (int64_t id = 0; id < shape[0] && divide != nullptr; ++id)
+    PacedFill(sizes, 0);
+    for (const int64_t id : Paced(ids)) ++sizes[id];
+    for (int64_t id = 0; id < shape[0] && divide != nullptr; ++id) {
+      CountWork();
       divide(gradient, id, width, std::max<int64_t>(sizes[id], 1));
+    }
     CombineRows(kAdd, gradient, ids, output, rows, width);
     gradient.Recycle(c.run().workspace);
   };

@@ -25,12 +25,12 @@ void TransformAxis(KernelContext& c, Direction direction, int axis, int64_t leng
   const auto load = [&](int64_t index, FourierLine<T> line) {
     const From* values = in + index / step * from_dim * step + index % step;
     const int64_t given = kIsComplex<To> ? length : HalfSpectrum(length);
-    for (int64_t i = 0; i < given; ++i) line.Set(i, {std::real(values[i * step]), sign * std::imag(values[i * step])});
-    for (int64_t i = given; i < length; ++i) line.Set(i, std::conj(line.Get(length - i)));
+    for (const int64_t i : Paced(given)) line.Set(i, {std::real(values[i * step]), sign * std::imag(values[i * step])});
+    for (const int64_t i : Paced(given, length)) line.Set(i, std::conj(line.Get(length - i)));
   };
   const auto store = [&](int64_t index, FourierLine<T> line) {
     To* values = out + index / step * to_dim * step + index % step;
-    for (int64_t i = 0; i < to_dim; ++i) {
+    for (const int64_t i : Paced(to_dim)) {
       if constexpr (kIsComplex<To>) {
         values[i * step] = {line.Get(i).real() * scale, line.Get(i).imag() * sign * scale};
       } else {

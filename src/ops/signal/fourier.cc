@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "base/pace.h"
 #include "ops/scratch_scope.h"
 
 namespace plateau::core {
@@ -57,7 +58,7 @@ class MixedRadix {
     // Most roots are the one before times a step. Starting afresh now and then keeps the error near one rounding.
     const std::complex<double> step = UnitRoot(1, length);
     std::complex<double> root;
-    for (int64_t k = 0; k < length; ++k) {
+    for (const int64_t k : Paced(length)) {
       root = k % 16 == 0 ? UnitRoot(k, length) : root * step;
       roots_[k] = std::complex<T>(root);
     }
@@ -84,6 +85,7 @@ class MixedRadix {
   void StageOfTwo(const Point<T>* in, int64_t stride, Point<T>* out) const {
     const int64_t gap = length_ / 2;
     for (int64_t group = 0; group < gap; group += stride, out += stride) {
+      CountWork(stride);
       for (int64_t i = 0; i < stride; ++i, ++in, ++out) {
         out[0] = in[0] + in[gap];
         out[stride] = (in[0] - in[gap]) * roots_[group];
@@ -94,6 +96,7 @@ class MixedRadix {
   void StageOfFour(const Point<T>* in, int64_t stride, Point<T>* out) const {
     const int64_t gap = length_ / 4;
     for (int64_t group = 0; group < gap; group += stride, out += 3 * stride) {
+      CountWork(stride);
       const std::complex<T> w1 = roots_[group], w2 = roots_[2 * group], w3 = roots_[3 * group];
       for (int64_t i = 0; i < stride; ++i, ++in, ++out) {
         const Point<T> even_sum = in[0] + in[2 * gap], even_difference = in[0] - in[2 * gap];
@@ -111,6 +114,7 @@ class MixedRadix {
     const int64_t gap = length_ / radix;
     Point<T> sums[kLargestRadix / 2 + 1], differences[kLargestRadix / 2 + 1];
     for (int64_t group = 0; group < gap; group += stride, out += (radix - 1) * stride) {
+      CountWork(stride);
       for (int64_t i = 0; i < stride; ++i, ++in, ++out) {
         out[0] = in[0];
         for (int j = 1; 2 * j < radix; ++j) {
@@ -148,12 +152,12 @@ class Plan {
 
   // `data` is zero beyond the line's length. Returns whichever buffer holds the result.
   Point<T>* Transform(Point<T>* data, Point<T>* spare) const {
-    for (size_t i = 0; i < chirp_.size(); ++i) data[i] = data[i] * chirp_[i];
+    for (const size_t i : Paced(chirp_.size())) data[i] = data[i] * chirp_[i];
     stages_.Transform(data, spare);
     if (chirp_.empty()) return data;
-    for (int64_t i = 0; i < buffer_size(); ++i) data[i] = (data[i] * response_[i]).Conjugate();
+    for (const int64_t i : Paced(buffer_size())) data[i] = (data[i] * response_[i]).Conjugate();
     stages_.Transform(data, spare);
-    for (size_t i = 0; i < chirp_.size(); ++i) data[i] = data[i].Conjugate() * chirp_[i];
+    for (const size_t i : Paced(chirp_.size())) data[i] = data[i].Conjugate() * chirp_[i];
     return data;
   }
 
@@ -164,15 +168,16 @@ class Plan {
     response_ = c.Scratch<std::complex<T>>(size);
     const ScratchScope scope(c.run().workspace);
     Point<T>*data = c.Scratch<Point<T>>(2 * size).data(), *spare = data + size;
-    std::fill_n(data, size, Point<T>{});
+    PacedFillN(data, size, Point<T>{});
     for (int64_t i = 0, square = 0; i < length; square = (square + 2 * i + 1) % (2 * length), ++i) {
+      CountWork();
       chirp_[i] = std::complex<T>(UnitRoot(square, 2 * length));
       data[i].re[0] = chirp_[i].real();
       data[i].im[0] = -chirp_[i].imag();
       data[(size - i) % size] = data[i];
     }
     stages_.Transform(data, spare);
-    for (int64_t i = 0; i < size; ++i)
+    for (const int64_t i : Paced(size))
       response_[i] = std::complex<T>(data[i].re[0], data[i].im[0]) / static_cast<T>(size);
   }
 
@@ -200,7 +205,7 @@ void TransformLines(KernelContext& c, int64_t count, int64_t length, VisitLine<T
           visit(first + lane, FourierLine<T>(reinterpret_cast<T*>(points) + lane));
         }
       };
-      std::fill_n(data, size, Point<T>{});
+      PacedFillN(data, size, Point<T>{});
       each_line(load, data);
       each_line(store, plan.Transform(data, data + size));
     }

@@ -28,15 +28,15 @@ Kernel PrepareAudioSpectrogram(const Attrs& attrs) {
     if (out.empty()) return;
 
     const std::span<double> hann = c.Scratch<double>(width);
-    for (int64_t i = 0; i < width; ++i) {
+    for (const int64_t i : Paced(width)) {
       hann[i] = 0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(width));
     }
     const auto load = [&](int64_t index, FourierLine<double> line) {
       const float* first = &audio.Values<float>()[index % frames * stride * channels + index / frames];
-      for (int64_t i = 0; i < width; ++i) line.Set(i, hann[i] * first[i * channels]);
+      for (const int64_t i : Paced(width)) line.Set(i, hann[i] * first[i * channels]);
     };
     const auto store = [&](int64_t index, FourierLine<double> line) {
-      for (int64_t i = 0; i < bins; ++i) {
+      for (const int64_t i : Paced(bins)) {
         const auto power = static_cast<float>(std::norm(line.Get(i)));
         out[index * bins + i] = squared ? power : std::sqrt(power);
       }
@@ -69,7 +69,7 @@ class MelFilters {
     shares_ = c.Scratch<Share>(static_cast<int64_t>(last) - first_bin_ + 1);
     const double lowest = Mel(options.lowest_hertz), peaks = static_cast<double>(bands_);
     const double spacing = (Mel(options.highest_hertz) - lowest) / (peaks + 1);
-    for (int64_t i = 0; i < std::ssize(shares_); ++i) {
+    for (const int64_t i : Paced(std::ssize(shares_))) {
       const double position = (Mel(static_cast<double>(first_bin_ + i) * hertz_per_bin) - lowest) / spacing;
       const int64_t upper_band = std::clamp<int64_t>(Truncate<int64_t>(position), 0, bands_);
       shares_[i] = {upper_band, position - static_cast<double>(upper_band)};
@@ -88,7 +88,7 @@ class MelFilters {
       if (upper_band > 0) energies[upper_band - 1] += magnitude * (1 - upper_weight);
       if (upper_band < bands_) energies[upper_band] += magnitude * upper_weight;
     }
-    for (int64_t i = 0; i < bands_; ++i) energies[i] = std::log(std::max(energies[i], kFloor));
+    for (const int64_t i : Paced(bands_)) energies[i] = std::log(std::max(energies[i], kFloor));
   }
 
  private:
@@ -108,7 +108,7 @@ const double* CosineBasis(KernelContext& c, const MfccOptions& options) {
   const std::span<double> basis = c.Scratch<double>(options.coefficients * options.bands);
   const auto bands = static_cast<double>(options.bands);
   c.run().ParallelFor(std::ssize(basis), 32, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
+    for (const int64_t i : Paced(begin, end)) {
       const int64_t row = i / options.bands, column = i % options.bands;
       const double angle = std::numbers::pi / bands * static_cast<double>(row) * (static_cast<double>(column) + 0.5);
       basis[i] = std::sqrt(2 / bands) * std::cos(angle);
@@ -133,9 +133,9 @@ void ComputeMfcc(KernelContext& c, const MfccOptions& options) {
   const int64_t cost = 8 * bins + options.bands * (options.coefficients + 32);
   c.run().ParallelForWorkers(spectrogram.size() / bins, cost, [&](int worker, int64_t begin, int64_t end) {
     double* energies = buffers + worker * options.bands;
-    for (int64_t frame = begin; frame < end; ++frame) {
+    for (const int64_t frame : Paced(begin, end)) {
       filters.LogEnergies(&spectrogram.Values<float>()[frame * bins], energies);
-      for (int64_t i = 0; i < options.coefficients; ++i) {
+      for (const int64_t i : Paced(options.coefficients)) {
         const double sum = std::inner_product(energies, energies + options.bands, basis + i * options.bands, 0.0);
         out[frame * options.coefficients + i] = static_cast<float>(sum);
       }

@@ -95,8 +95,8 @@ Kernel PrepareDecodeWav(const Attrs& attrs) {
     const int64_t frames = wanted_frames < 0 ? own_frames : wanted_frames;
     const int64_t channels = wanted_channels < 0 ? own_channels : wanted_channels;
     float* audio = c.ZeroOutput(0, DType::kFloat32, {frames, channels}).MutableValues<float>().data();
-    for (int64_t frame = 0; frame < std::min(frames, own_frames); ++frame) {
-      for (int64_t channel = 0; channel < channels; ++channel) {
+    for (const int64_t frame : Paced(std::min(frames, own_frames))) {
+      for (const int64_t channel : Paced(channels)) {
         int16_t sample = 0;
         std::memcpy(&sample, &wav.samples[2 * (frame * own_channels + std::min(channel, own_channels - 1))], 2);
         *audio++ = static_cast<float>(sample) / kFullScale;
@@ -126,7 +126,7 @@ void ComputeEncodeWav(KernelContext& c) {
   put(WavFormat::Pcm16(audio.dim(1), sample_rate));
   put_text("data");
   put(data_bytes);
-  for (const float sample : audio.Values<float>()) {
+  for (const float sample : Paced(audio.Values<float>())) {
     put(static_cast<int16_t>(
         Truncate<int32_t>(std::clamp(std::round(sample * kFullScale), -kFullScale, kFullScale - 1))));
   }

@@ -22,7 +22,7 @@ Kernel PrepareSparseToDense(const Attrs& attrs) {
 
     const Coordinates coordinates = c.Indices(0);
     const std::span<int64_t> places = c.Scratch<int64_t>(count);
-    for (int64_t i = 0; i < count; ++i) {
+    for (const int64_t i : Paced(count)) {
       const Coordinates index = coordinates.subspan(i * rank, rank);
       places[i] = FlatIndex(index, shape.dims());
       if (validate && i > 0 && places[i] <= places[i - 1]) {
@@ -32,7 +32,7 @@ Kernel PrepareSparseToDense(const Attrs& attrs) {
     Tensor& output = c.Output(0, values.dtype(), shape);
     FillElements(fallback, output, 0, output.size());
     if (values.rank() > 0) return ScatterRows(values, places, 1, output);
-    for (const int64_t place : places) CopyElements(values, 0, output, place, 1);
+    for (const int64_t place : Paced(places)) CopyElements(values, 0, output, place, 1);
   };
 }
 
@@ -46,20 +46,21 @@ void FillEmptyRows(KernelContext& c, int64_t rows, int64_t rank) {
   const Coordinates indices = c.Input(0).Values<int64_t>();
   const std::span<bool> is_empty = c.Output<bool>(2, {rows});
   const std::span<int64_t> places = c.Output<int64_t>(3, {count}), next = c.Scratch<int64_t>(rows);
-  std::fill(next.begin(), next.end(), 0);
+  PacedFill(next, 0);
   bool grouped = true;
   for (int64_t i = 0, previous = 0; i < count; ++i) {
+    CountWork();
     const int64_t row = indices[i * rank];
     if (!InRange(row, rows)) throw InvalidArgument("indices[{}]: expected a row in [0, {}), got {}", i, rows, row);
     grouped &= std::exchange(previous, row) <= row;
     ++next[row];
   }
   int64_t total = 0;
-  for (int64_t row = 0; row < rows; ++row) {
+  for (const int64_t row : Paced(rows)) {
     is_empty[row] = next[row] == 0;
     total += std::max<int64_t>(std::exchange(next[row], total), 1);
   }
-  for (int64_t i = 0; i < count; ++i) places[i] = next[indices[i * rank]]++;
+  for (const int64_t i : Paced(count)) places[i] = next[indices[i * rank]]++;
   if (grouped && total == count) {
     c.SetOutput(0, c.TakeInput(0));
     c.SetOutput(1, c.TakeInput(1));
@@ -70,7 +71,7 @@ void FillEmptyRows(KernelContext& c, int64_t rows, int64_t rank) {
   Tensor& new_values = c.Output(1, values.dtype(), {total});
   ScatterRows(c.Input(0), places, rank, new_indices);
   ScatterRows(values, places, 1, new_values);
-  for (int64_t row = 0; row < rows; ++row) {
+  for (const int64_t row : Paced(rows)) {
     if (!is_empty[row]) continue;
     new_indices.MutableValues<int64_t>()[next[row] * rank] = row;
     CopyElements(fallback, 0, new_values, next[row], 1);
@@ -96,8 +97,8 @@ Kernel PrepareFillEmptyRowsGrad(const Attrs& attrs) {
     RequireInRange(places, "reverse_index_map", gradient.size());
     GatherRows(c.run(), gradient, places, 1, c.Output(0, gradient.dtype(), {std::ssize(places)}));
     const std::span<int64_t> to_default = c.Scratch<int64_t>(gradient.size());
-    std::fill(to_default.begin(), to_default.end(), 0);
-    for (const int64_t place : places) to_default[place] = -1;
+    PacedFill(to_default, 0);
+    for (const int64_t place : Paced(places)) to_default[place] = -1;
     CombineRows(Combine::kAdd, gradient, {}, c.ZeroOutput(1, gradient.dtype(), {}), to_default, 1);
   };
 }

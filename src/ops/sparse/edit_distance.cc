@@ -13,11 +13,11 @@ using Sequence = std::span<const int64_t>;
 
 // `costs` has room for one more than the length of `b`.
 int64_t Levenshtein(Sequence a, Sequence b, std::span<int64_t> costs) {
-  std::iota(costs.begin(), costs.begin() + std::ssize(b) + 1, int64_t{0});
-  for (const int64_t symbol : a) {
+  PacedIota(costs.begin(), costs.begin() + std::ssize(b) + 1, int64_t{0});
+  for (const int64_t symbol : Paced(a)) {
     CheckDeadline();
     int64_t diagonal = costs[0]++;
-    for (size_t j = 0; j < b.size(); ++j) {
+    for (const size_t j : Paced(b.size())) {
       const int64_t replaced = diagonal + (symbol == b[j] ? 0 : 1);
       diagonal = std::exchange(costs[j + 1], std::min({replaced, costs[j] + 1, costs[j + 1] + 1}));
     }
@@ -36,7 +36,10 @@ class SequenceReader {
 
   Sequence Take(int64_t number) {
     const int64_t first = at_;
-    while (next() == number) ++at_;
+    while (next() == number) {
+      CountWork();
+      ++at_;
+    }
     return symbols_.subspan(first, at_ - first);
   }
 
@@ -64,6 +67,7 @@ Kernel PrepareEditDistance(const Attrs& attrs) {
     SequenceReader guesses(hypothesis, symbols, shape), answers(truth, symbols.subspan(hypothesis.size()), shape);
     const std::span<int64_t> costs = c.Scratch<int64_t>(truth.size() + 1);
     for (int64_t number = 0; (number = std::min(guesses.next(), answers.next())) < shape.size();) {
+      CountWork();
       const Sequence answer = answers.Take(number);
       distances[number] = static_cast<float>(Levenshtein(guesses.Take(number), answer, costs));
       if (normalize) distances[number] /= static_cast<float>(answer.size());

@@ -33,10 +33,10 @@ std::span<Member> SortedMembers(KernelContext& c, int input, Callback<int64_t(in
   const bool is_text = values.dtype() == DType::kString;
   const std::span<const int64_t> numbers = is_text ? std::span<const int64_t>() : c.Indices(input);
   const std::span<Member> members = c.Scratch<Member>(values.size());
-  for (int64_t i = 0; i < values.size(); ++i) {
+  for (const int64_t i : Paced(values.size())) {
     members[i] = is_text ? Member{set_of(i), 0, values.Values<String>()[i]} : Member{set_of(i), numbers[i], {}};
   }
-  std::sort(members.begin(), members.end());
+  PacedSort(members.begin(), members.end());
   return {members.begin(),
           std::unique(members.begin(), members.end(), [](const Member& a, const Member& b) { return !(a < b); })};
 }
@@ -59,6 +59,7 @@ void OutputSets(KernelContext& c, DType dtype, const Sets& sets) {
   int64_t* index = c.Output<int64_t>(0, {count, last + 1}).data();
   int64_t longest = 0;
   for (int64_t i = 0, first = 0; i < count; ++i, index += last + 1) {
+    CountWork();
     int64_t set = sets.members[i].set;
     if (set != sets.members[first].set) first = i;
     for (int axis = last - 1; axis >= 0; --axis)
@@ -68,10 +69,10 @@ void OutputSets(KernelContext& c, DType dtype, const Sets& sets) {
   }
   if (dtype == DType::kString) {
     Tensor& values = c.Output(1, dtype, {count});
-    for (int64_t i = 0; i < count; ++i) values.SetString(i, sets.members[i].text);
+    for (const int64_t i : Paced(count)) values.SetString(i, sets.members[i].text);
   } else {
     const std::span<int64_t> numbers = c.Scratch<int64_t>(count);
-    for (int64_t i = 0; i < count; ++i) numbers[i] = sets.members[i].number;
+    for (const int64_t i : Paced(count)) numbers[i] = sets.members[i].number;
     c.SetIndexOutput(1, dtype, {count}, numbers);
   }
   const std::span<int64_t> dims = c.Output<int64_t>(2, {last + 1});
@@ -105,7 +106,7 @@ Kernel PrepareSetSize(const Attrs& attrs) {
   return [validate = attrs.Bool("validate_indices")](KernelContext& c) {
     const Sets sets = SparseSets(c, 0, validate);
     const std::span<int32_t> sizes = c.ZeroOutput(0, DType::kInt32, sets.shape).MutableValues<int32_t>();
-    for (const Member& member : sets.members) sizes[member.set] = WrappingAdd(sizes[member.set], 1);
+    for (const Member& member : Paced(sets.members)) sizes[member.set] = WrappingAdd(sizes[member.set], 1);
   };
 }
 

@@ -15,7 +15,7 @@ void OutputGradient(KernelContext& c, int output, int input, Coordinates shift) 
   const Coordinates all = indices.Values<int64_t>(), kept = c.Input(3).Values<int64_t>();
   const std::span<int64_t> places = c.Scratch<int64_t>(count), index = c.Scratch<int64_t>(rank);
   int64_t next = 0;
-  for (int64_t i = 0; i < count; ++i) {
+  for (const int64_t i : Paced(count)) {
     for (int64_t axis = 0; axis < rank; ++axis)
       index[axis] = WrappingSubtract(all[i * rank + axis], shift.empty() ? 0 : shift[axis]);
     const auto order = [&] {

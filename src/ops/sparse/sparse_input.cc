@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/pace.h"
 #include "ops/array/move.h"
 
 namespace plateau::core {
@@ -36,7 +37,7 @@ void SparseInput::RequireShapes(const Tensor& indices, const Tensor& dense_shape
 }
 
 void SparseInput::RequireInBounds() const {
-  for (int64_t i = 0; i < size(); ++i) {
+  for (const int64_t i : Paced(size())) {
     for (int64_t axis = 0; axis < rank(); ++axis) {
       if (!InRange(Index(i)[axis], dims_[axis])) ThrowOutOfBounds(Index(i), dims_);
     }
@@ -45,7 +46,7 @@ void SparseInput::RequireInBounds() const {
 
 void SparseInput::RequireOrdered() const {
   RequireInBounds();
-  for (int64_t i = 1; i < size(); ++i) {
+  for (const int64_t i : Paced(1, size())) {
     if (std::is_gteq(Compare(Index(i - 1), Index(i)))) {
       throw InvalidArgument("indices[{}]: {} is repeated or out of order", i, ListToString(Index(i)));
     }
@@ -63,12 +64,13 @@ int64_t FlatIndex(Coordinates index, Coordinates dims) {
 
 std::span<const int64_t> SortedOrder(KernelContext& c, Coordinates indices, int64_t count, int64_t rank) {
   const std::span<int64_t> order = c.Scratch<int64_t>(count);
-  std::iota(order.begin(), order.end(), int64_t{0});
+  PacedIota(order.begin(), order.end(), int64_t{0});
   const auto before = [=](int64_t a, int64_t b) {
     const std::strong_ordering result = Compare(indices.subspan(a * rank, rank), indices.subspan(b * rank, rank));
     return std::is_eq(result) ? a < b : std::is_lt(result);
   };
-  if (!std::is_sorted(order.begin(), order.end(), before)) std::sort(order.begin(), order.end(), before);
+  if (!std::is_sorted(order.begin(), order.end(), Counting(before).callback()))
+    PacedSort(order.begin(), order.end(), before);
   return order;
 }
 

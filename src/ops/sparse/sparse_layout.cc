@@ -42,6 +42,7 @@ void ComputeSparseReshape(KernelContext& c) {
   const std::span<int64_t> out = c.Output<int64_t>(0, {count, rank});
   const int64_t* in = indices.Values<int64_t>().data();
   for (int64_t i = 0; i < count && rank > 0; ++i) {
+    CountWork();
     int64_t flat = 0;
     for (const int64_t dim : from) flat = WrappingAdd(WrappingMultiply(flat, dim), *in++);
     for (int64_t axis = rank - 1; axis > 0; --axis)
@@ -90,8 +91,10 @@ Kernel PrepareSparseConcat(const Attrs& attrs) {
       }
       CopyElements(sparse.values(), 0, values, at, sparse.size());
       std::copy(sparse.indices().begin(), sparse.indices().end(), indices.begin() + at * rank);
-      for (const int64_t end = at + sparse.size(); at < end; ++at)
+      for (const int64_t end = at + sparse.size(); at < end; ++at) {
+        CountWork();
         indices[at * rank + axis] = WrappingAdd(indices[at * rank + axis], dims[axis]);
+      }
       dims[axis] = CheckedAdd(dims[axis], sparse.dims()[axis]);
     }
     const std::span<const int64_t> order = SortedOrder(c, indices, count, rank);
@@ -106,14 +109,14 @@ void OutputBox(KernelContext& c, const SparseInput& sparse, Coordinates corner, 
                std::span<int64_t> kept, int output, int step) {
   const int64_t rank = sparse.rank();
   int64_t count = 0;
-  for (int64_t i = 0; i < sparse.size(); ++i) {
+  for (const int64_t i : Paced(sparse.size())) {
     bool inside = true;
     for (int64_t axis = 0; axis < rank; ++axis)
       inside &= InRange(WrappingSubtract(sparse.Index(i)[axis], corner[axis]), dims[axis]);
     if (inside) kept[count++] = i;
   }
   const std::span<int64_t> indices = OutputIndices(c, output, sparse.indices(), rank, kept.first(count));
-  for (int64_t i = 0; i < count; ++i) {
+  for (const int64_t i : Paced(count)) {
     for (int64_t axis = 0; axis < rank; ++axis)
       indices[i * rank + axis] = WrappingSubtract(indices[i * rank + axis], corner[axis]);
   }

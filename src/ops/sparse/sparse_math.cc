@@ -17,7 +17,7 @@ using ArithmeticTypes = Join<RealTypes, Types<Complex64, Complex128>>;
 
 std::span<const int64_t> Iota(KernelContext& c, int64_t count) {
   const std::span<int64_t> numbers = c.Scratch<int64_t>(count);
-  std::iota(numbers.begin(), numbers.end(), int64_t{0});
+  PacedIota(numbers.begin(), numbers.end(), int64_t{0});
   return numbers;
 }
 
@@ -32,6 +32,7 @@ struct Union {
     indices = c.Scratch<int64_t>((a.size() + b.size()) * rank);
     for (std::span<int64_t>& side : sources) side = c.Scratch<int64_t>(a.size() + b.size());
     for (int64_t i = 0, j = 0; i < a.size() || j < b.size(); ++size) {
+      CountWork();
       const std::strong_ordering order = i == a.size()   ? std::strong_ordering::greater
                                          : j == b.size() ? std::strong_ordering::less
                                                          : Compare(a.Index(i), b.Index(j));
@@ -80,7 +81,7 @@ Kernel PrepareSparseAdd(const Attrs& attrs) {
     Tensor sums = both.Combined(c, kAdd);
     const std::span<int64_t> kept = c.Scratch<int64_t>(both.size);
     int64_t count = 0;
-    for (int64_t i = 0; const T sum : sums.Values<T>()) {
+    for (int64_t i = 0; const T sum : Paced(sums.Values<T>())) {
       bool large = false;
       if constexpr (std::is_integral_v<T>) {
         large = threshold <= (sum < 0 ? WrappingSubtract(T(), sum) : sum);
@@ -106,7 +107,7 @@ Kernel PrepareSparseDense(const Attrs& attrs) {
     const Layout dense = Layout::Broadcast(c.Input(3).shape(), Shape(sparse.dims()));
     sparse.RequireInBounds();
     const std::span<int64_t> places = c.Scratch<int64_t>(sparse.size());
-    for (int64_t i = 0; i < sparse.size(); ++i) {
+    for (const int64_t i : Paced(sparse.size())) {
       places[i] = 0;
       for (int axis = 0; axis < dense.rank(); ++axis) places[i] += sparse.Index(i)[axis] * dense[axis].stride;
     }
@@ -120,7 +121,7 @@ Kernel PrepareSparseTensorDenseAdd(const Attrs& attrs) {
     const SparseInput sparse(c, 0);
     RequireShape(c.Input(3), "b", Shape(sparse.dims()));
     const std::span<int64_t> places = c.Scratch<int64_t>(sparse.size());
-    for (int64_t i = 0; i < sparse.size(); ++i) places[i] = FlatIndex(sparse.Index(i), sparse.dims());
+    for (const int64_t i : Paced(sparse.size())) places[i] = FlatIndex(sparse.Index(i), sparse.dims());
     CombineRows(kAdd, sparse.values(), {}, c.OutputCopyOf(0, 3), places, 1);
   };
 }
@@ -157,13 +158,12 @@ Kernel PrepareSparseDenseMatMul(const Attrs& attrs) {
     a.RequireInBounds();
 
     const T *values = a.values().Values<T>().data(), *matrix = b.Values<T>().data();
-    for (int64_t i = 0; i < a.size(); ++i) {
-      if (i % 1024 == 1023) CheckDeadline();
+    for (const int64_t i : Paced(a.size())) {
       const int64_t k = a.Index(i)[1 - row_axis];
       const T factor = ConjugateIf(adjoint_a, values[i]);
       T* row = output.MutableValues<T>().data() + a.Index(i)[row_axis] * width;
       if (adjoint_b) {
-        for (int64_t j = 0; j < width; ++j)
+        for (const int64_t j : Paced(width))
           row[j] = WrappingAdd(row[j], WrappingMultiply(factor, ConjugateIf(true, matrix[j * depth + k])));
       } else {
         AddScaledRow(factor, matrix + k * width, row, width);

@@ -28,6 +28,7 @@ struct Remainder {
     }
     indices = c.Scratch<int64_t>(sparse.size() * shape.rank());
     for (int64_t i = 0, at = 0; i < sparse.size(); ++i) {
+      CountWork();
       for (const int axis : std::span(axes, shape.rank()))
         indices[at++] = (reduced >> axis & 1) ? 0 : sparse.Index(i)[axis];
     }
@@ -45,12 +46,13 @@ void RedoMaximaWithNaN(KernelContext& c, const SparseInput& sparse, std::span<co
   const std::span<const T> values = sparse.values().Values<T>();
   if (std::ranges::none_of(values, [](T value) { return std::isnan(value); })) return;
   const std::span<int64_t> order = c.Scratch<int64_t>(sparse.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](int64_t a, int64_t b) {
+  PacedIota(order.begin(), order.end(), 0);
+  PacedSort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
     return places[a] != places[b] ? places[a] < places[b] : std::is_lt(Compare(sparse.Index(a), sparse.Index(b)));
   });
   const std::span<T> group = c.Scratch<T>(sparse.size());
   for (size_t i = 0, count = 0; i < order.size(); ++i) {
+    CountWork();
     group[count++] = values[order[i]];
     if (i + 1 < order.size() && places[order[i + 1]] == places[order[i]]) continue;
     maxima.MutableValues<T>()[places[order[i]]] = MaximumAsEigen<T>(group.first(std::exchange(count, 0)));
@@ -72,7 +74,7 @@ Kernel PrepareReduceToDense(const Attrs& attrs) {
     const SparseInput sparse(c, 0);
     const Remainder rest(c, sparse, keep_dims);
     const std::span<int64_t> places = c.Scratch<int64_t>(sparse.size());
-    for (int64_t i = 0; i < sparse.size(); ++i) places[i] = FlatIndex(rest.Index(i), rest.shape.dims());
+    for (const int64_t i : Paced(sparse.size())) places[i] = FlatIndex(rest.Index(i), rest.shape.dims());
     ReduceInto(c, kHow, sparse, places, c.ZeroOutput(0, sparse.values().dtype(), rest.shape));
   };
 }
@@ -99,11 +101,11 @@ template <class T>
 void Softmax(std::span<T> row) {
   const T highest = *std::max_element(row.begin(), row.end());
   T sum = 0;
-  for (T& value : row) {
+  for (T& value : Paced(row)) {
     value = std::exp(value - highest);
     sum += value;
   }
-  for (T& value : row) value /= sum;
+  for (T& value : Paced(row)) value /= sum;
 }
 
 // As in TensorFlow, the results come in row-major order even if the indices do not.
@@ -117,6 +119,7 @@ Kernel PrepareSparseSoftmax(const Attrs& attrs) {
     GatherRows(c.run(), sparse.values(), order, 1, output);
     const auto row = [&](int64_t i) { return sparse.Index(order[i]).first(sparse.rank() - 1); };
     for (int64_t first = 0, i = 1; i <= sparse.size(); ++i) {
+      CountWork();
       if (i < sparse.size() && std::is_eq(Compare(row(i), row(first)))) continue;
       Softmax(output.MutableValues<T>().subspan(first, i - first));
       first = i;

@@ -15,14 +15,14 @@ namespace {
 void EncodeStrings(const Tensor& part, Tensor& output, int64_t index) {
   const std::span<const String> texts = part.Values<String>();
   size_t size = 0;
-  for (const std::string_view text : texts) size += VarintSize(text.size()) + text.size();
+  for (const std::string_view text : Paced(texts)) size += VarintSize(text.size()) + text.size();
   constexpr uint32_t kDType = 1, kShape = 2, kContent = 4;
   ProtoWriter head;
   head.Int(kDType, static_cast<int>(DType::kString)).Bytes(kShape, EncodeShape(PartialShape(part.shape())));
   if (size > 0) head.Tag(kContent, WireType::kBytes).Varint(size);
   char* out = std::ranges::copy(head.bytes(), output.ResizeString(index, head.bytes().size() + size)).out;
-  for (const std::string_view text : texts) out = PutVarint(out, text.size());
-  for (const std::string_view text : texts) out = std::ranges::copy(text, out).out;
+  for (const std::string_view text : Paced(texts)) out = PutVarint(out, text.size());
+  for (const std::string_view text : Paced(texts)) out = std::ranges::copy(text, out).out;
 }
 
 void WritePart(KernelContext& c, const Tensor& part, Tensor& output, int64_t index) {
@@ -84,7 +84,7 @@ void Stack(KernelContext& c, std::span<const Tensor> parts, const Shape& outer) 
   const std::span<int64_t> dims = c.ZeroOutput(2, DType::kInt64, {rank}).MutableValues<int64_t>();
   std::ranges::copy(outer.dims(), dims.begin());
   int64_t count = 0;
-  for (int64_t i = 0; i < outer.size(); ++i) {
+  for (const int64_t i : Paced(outer.size())) {
     const SparseInput one = sparse(i);
     if (one.rank() != inner_rank)
       throw InvalidArgument("sparse tensor {}: expected rank {}, got {}", i, inner_rank, one.rank());
@@ -97,8 +97,9 @@ void Stack(KernelContext& c, std::span<const Tensor> parts, const Shape& outer) 
   Tensor& values = c.Output(1, parts[1].dtype(), {count});
   int64_t place[kMaxRank] = {};
   for (int64_t i = 0, at = 0; i < outer.size(); ++i) {
+    CountWork();
     const SparseInput one = sparse(i);
-    for (int64_t k = 0; k < one.size(); ++k)
+    for (const int64_t k : Paced(one.size()))
       index = std::ranges::copy(one.Index(k), std::copy_n(place, outer.rank(), index)).out;
     CopyElements(one.values(), 0, values, std::exchange(at, at + one.size()), one.size());
     for (int axis = outer.rank() - 1; axis >= 0 && ++place[axis] == outer[axis]; --axis) place[axis] = 0;
@@ -112,7 +113,7 @@ Kernel PrepareDeserialize(const Attrs& attrs) {
       throw InvalidArgument("serialized_sparse: expected one or more triples, got shape {}", shape);
     }
     const std::span<Tensor> parts = c.ScratchTensors(shape.size());
-    for (int64_t i = 0; i < shape.size(); ++i) {
+    for (const int64_t i : Paced(shape.size())) {
       parts[i] = ReadPart(c, i);
       const DType wanted = i % 3 == 1 ? dtype : DType::kInt64;
       if (parts[i].dtype() != wanted)

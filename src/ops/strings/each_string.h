@@ -30,8 +30,7 @@ void MapStringsTo(KernelContext& c, const Map& map) {
 template <class Map>
 void MapStrings(KernelContext& c, const Map& map) {
   Tensor& out = c.Output(0, DType::kString, c.Input(0).shape());
-  ForEachString(c.Input(0).Values<String>(),
-                [&](int64_t i, std::string_view text) { out.SetString(i, map(text)); });
+  ForEachString(c.Input(0).Values<String>(), [&](int64_t i, std::string_view text) { out.SetString(i, map(text)); });
 }
 
 // Sets an element to the `count` texts that `part(i)` gives, with `separator` between them.

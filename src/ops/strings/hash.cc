@@ -1,4 +1,5 @@
 // Hashing strings into buckets, and fingerprints of any tensor.
+#include "base/pace.h"
 #include "format/hashes.h"
 #include "ops/strings/each_string.h"
 
@@ -36,8 +37,7 @@ void Fingerprint(KernelContext& c) {
   std::span<const std::byte> bytes(data.bytes(), data.byte_size());
   if (data.dtype() == DType::kString) {
     const std::span<uint64_t> parts = c.Scratch<uint64_t>(data.size());
-    ForEachString(data.Values<String>(),
-                  [&](int64_t i, std::string_view text) { parts[i] = Fingerprint64(text); });
+    ForEachString(data.Values<String>(), [&](int64_t i, std::string_view text) { parts[i] = Fingerprint64(text); });
     bytes = std::as_bytes(parts);
     if (data.size() == rows) {
       std::memcpy(out, bytes.data(), bytes.size());
@@ -45,7 +45,7 @@ void Fingerprint(KernelContext& c) {
     }
   }
   const size_t width = bytes.size() / rows;
-  for (int64_t row = 0; row < rows; ++row) {
+  for (const int64_t row : Paced(rows)) {
     const uint64_t hash = Fingerprint64({reinterpret_cast<const char*>(bytes.data()) + row * width, width});
     std::memcpy(out + row * sizeof(hash), &hash, sizeof(hash));
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/pace.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -20,8 +21,7 @@ Kernel PrepareStringJoin(const Attrs& attrs) {
       }
     }
     Tensor& out = c.Output(0, DType::kString, shape);
-    for (int64_t i = 0; i < shape.size(); ++i) {
-      if (i % kDeadlineStride == kDeadlineStride - 1) CheckDeadline();
+    for (const int64_t i : Paced(shape.size())) {
       SetJoined(out, i, c.input_count(), separator, [&](int64_t input) {
         const Tensor& part = c.Input(static_cast<int>(input));
         return part.Values<String>()[part.rank() == 0 ? 0 : i].view();
@@ -92,13 +92,14 @@ Kernel PrepareSegmentJoin(const Attrs& attrs) {
     Tensor& out = c.Output(0, DType::kString, row_shape.WithAxisInserted(0, segments));
 
     const std::span<const int64_t> ids = c.Indices(1);
-    for (const int64_t id : ids) {
+    for (const int64_t id : Paced(ids)) {
       if (id < 0 || id >= segments)
         throw InvalidArgument("segment_ids: expected values in [0, {}), got {}", segments, id);
     }
     const std::span<int64_t> rows = c.Scratch<int64_t>(std::ssize(ids));
-    std::iota(rows.begin(), rows.end(), 0);
-    std::ranges::sort(rows, {}, [ids](int64_t row) { return std::pair(ids[row], row); });
+    PacedIota(rows.begin(), rows.end(), 0);
+    PacedSort(rows.begin(), rows.end(),
+              [ids](int64_t a, int64_t b) { return std::pair(ids[a], a) < std::pair(ids[b], b); });
 
     const std::span<const String> strings = input.Values<String>();
     const int64_t width = row_shape.size();
@@ -106,7 +107,7 @@ Kernel PrepareSegmentJoin(const Attrs& attrs) {
       const int64_t id = ids[rows[begin]];
       while (end < rows.size() && ids[rows[end]] == id) ++end;
       CheckDeadline();
-      for (int64_t column = 0; column < width; ++column) {
+      for (const int64_t column : Paced(width)) {
         const auto text = [&](size_t i) { return strings[rows[i] * width + column].view(); };
         // TensorFlow writes no separator until it has written some text.
         size_t first = begin;

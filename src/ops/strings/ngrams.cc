@@ -1,6 +1,7 @@
 // The n-grams of ragged rows of tokens.
 #include <algorithm>
 
+#include "base/pace.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -32,7 +33,7 @@ class NGrams {
 
     const std::span<int64_t> out_splits = c.Scratch<int64_t>(std::ssize(splits));
     int64_t count = 0;
-    for (size_t i = 0; i < splits.size(); ++i) {
+    for (const size_t i : Paced(splits.size())) {
       out_splits[i] = count;
       if (i + 1 == splits.size() || tokens.empty()) continue;
       ForEachWidth(std::ssize(row(i)), [&](int64_t, int64_t, int64_t more) { count = CheckedAdd(count, more); });
@@ -60,8 +61,7 @@ class NGrams {
 
   void WriteRow(std::span<const String> tokens, Tensor& out, int64_t next) const {
     ForEachWidth(std::ssize(tokens), [&](int64_t width, int64_t padding, int64_t count) {
-      for (int64_t first = -padding; first < count - padding; ++first) {
-        if (next % 4096 == 4095) CheckDeadline();
+      for (const int64_t first : Paced(-padding, count - padding)) {
         SetJoined(out, next++, width, separator_, [&](int64_t i) -> std::string_view {
           if (i % 4096 == 4095) CheckDeadline();  // Padding alone can make one of billions of parts.
           if (first + i < 0) return left_pad_;

@@ -1,6 +1,7 @@
 // Splitting strings into a sparse tensor of tokens.
 #include <algorithm>
 
+#include "base/pace.h"
 #include "format/numbers.h"
 #include "ops/strings/each_string.h"
 
@@ -12,8 +13,9 @@ template <class Split>
 void SplitAll(KernelContext& c, const Split& split) {
   const std::span<const String> input = c.Input(0, "input", 1).Values<String>();
   int64_t count = 0;
+  Pace pace;
   ForEachString(input,
-                [&](int64_t, std::string_view text) { split(text, [&](std::string_view) { ++count; }); });
+                [&](int64_t, std::string_view text) { split(text, [&](std::string_view) { ++count, pace.Step(); }); });
 
   const std::span<int64_t> indices = c.Output<int64_t>(0, {count, 2});
   Tensor& values = c.Output(1, DType::kString, {count});
@@ -21,6 +23,7 @@ void SplitAll(KernelContext& c, const Split& split) {
   ForEachString(input, [&](int64_t row, std::string_view text) {
     int64_t column = 0;
     split(text, [&](std::string_view token) {
+      pace.Step();
       indices[2 * next] = row;
       indices[2 * next + 1] = column++;
       token.copy(values.ResizeString(next++, token.size()), token.size());
@@ -39,7 +42,7 @@ Kernel PrepareSplit(const Attrs& attrs) {
     for (const uint8_t byte : delimiters) is_delimiter[byte] = true;
     SplitAll(c, [&](std::string_view text, const auto& emit) {
       if (delimiters.empty() || text.empty()) {
-        for (const char& byte : text) emit({&byte, 1});
+        for (const char& byte : Paced(text)) emit({&byte, 1});
         return;
       }
       for (size_t begin = 0, end = 0; end <= text.size(); ++end) {

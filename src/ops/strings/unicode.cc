@@ -1,6 +1,7 @@
 // Strings to code points and back.
 #include <algorithm>
 
+#include "base/pace.h"
 #include "ops/strings/each_string.h"
 #include "ops/strings/unicode_tables.h"
 #include "ops/strings/utf.h"
@@ -35,7 +36,8 @@ Encoding OutputEncoding(const Attrs& attrs) {
 template <class Emit>
 void ForEachCharacter(std::string_view text, Encoding encoding, const ErrorPolicy& policy, const Emit& emit) {
   const size_t mark_size = ReadByteOrderMark(encoding, text);
-  for (size_t offset = mark_size; offset < text.size();) {
+  Pace pace;
+  for (size_t offset = mark_size; offset < text.size(); pace.Step()) {
     const Decoded next = Decode(encoding, text.substr(offset));
     const size_t start = offset == mark_size ? 0 : offset;  // The mark counts as a part of the first character.
     if (next.valid && !(policy.replace_controls && next.code_point < ' ')) {
@@ -100,9 +102,9 @@ Kernel PrepareEncode(const Attrs& attrs) {
     }
     Tensor& out = c.Output(0, DType::kString, {rows});
     ChargedString text(c.account());
-    for (int64_t row = 0; row < rows; ++row) {
+    for (const int64_t row : Paced(rows)) {
       text.clear();
-      for (const int32_t code_point : code_points.subspan(splits[row], splits[row + 1] - splits[row])) {
+      for (const int32_t code_point : Paced(code_points.subspan(splits[row], splits[row + 1] - splits[row]))) {
         const bool valid = IsCharacter(code_point);
         if (!valid && policy.action == ErrorPolicy::kStrict) {
           throw InvalidArgument("input_values: {} is not a character", code_point);
@@ -117,11 +119,11 @@ Kernel PrepareEncode(const Attrs& attrs) {
 }
 
 void Script(KernelContext& c) {
-  std::ranges::transform(
-      c.Input(0).Values<int32_t>(), c.Output<int32_t>(0, c.Input(0).shape()).begin(), [](int32_t code_point) {
-        if (code_point < 0 || code_point > kMaxCodePoint) return -1;
-        return (std::ranges::upper_bound(ScriptRanges(), code_point, {}, &ScriptRange::first) - 1)->script;
-      });
+  PacedTransform(c.Input(0).Values<int32_t>(), c.Output<int32_t>(0, c.Input(0).shape()).begin(),
+                 [](int32_t code_point) {
+                   if (code_point < 0 || code_point > kMaxCodePoint) return -1;
+                   return (std::ranges::upper_bound(ScriptRanges(), code_point, {}, &ScriptRange::first) - 1)->script;
+                 });
 }
 
 constexpr OpDef kOps[] = {
