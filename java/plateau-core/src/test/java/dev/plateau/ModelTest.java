@@ -67,7 +67,7 @@ class ModelTest {
                 PlateauException.Code.INVALID_ARGUMENT,
                 "no input 'cost'",
                 () -> model.call(with("cost", Tensor.of(new int[1]))));
-        fails(PlateauException.Code.INVALID_ARGUMENT, "needs the input 'price'", () -> model.call(with("price", null)));
+        fails(PlateauException.Code.INVALID_ARGUMENT, "'price' is missing", () -> model.call(with("price", null)));
         fails(
                 PlateauException.Code.INVALID_ARGUMENT,
                 "int32",
