@@ -116,7 +116,7 @@ Kernel PrepareBitcast(const Attrs& attrs) {
 void ForBroadcastAxes(KernelContext& c, Callback<void(int64_t axis, int64_t a, int64_t b)> visit) {
   const IndexList first(c.Input(0, "s0", 1)), second(c.Input(1, "s1", 1));
   const int64_t rank = std::max(first.size(), second.size());
-  for (int64_t axis = 0; axis < rank; ++axis) {
+  for (const int64_t axis : Paced(rank)) {
     const int64_t a = axis + first.size() < rank ? 1 : first[axis + first.size() - rank];
     const int64_t b = axis + second.size() < rank ? 1 : second[axis + second.size() - rank];
     if (a != b && a != 1 && b != 1) {

@@ -54,6 +54,8 @@ class TensorList final : public Holder {
   }
   void Resize(int64_t size) {
     if (size < 0 || size > INT32_MAX) throw InvalidArgument("a list cannot have {} elements", size);
+    if (size > 2 * items_.capacity()) items_.reserve(size);
+    for (; this->size() + kWorkBetweenChecks < size; CheckDeadline()) items_.resize(items_.size() + kWorkBetweenChecks);
     items_.resize(size);
   }
   // Unsets every item, and leaves its memory to the workspace.

@@ -160,8 +160,8 @@ void ForEachGradient(const KernelContext& c, const ImageBatch& resized, const Vi
   const T* gradients = c.Input(0).Values<T>().data();
   c.run().ParallelFor(resized.count, 4 * resized.image_size(), [&](int64_t begin, int64_t end) {
     for (int64_t image = begin; image < end; ++image) {
-      for (int64_t y = 0; y < resized.height; ++y) {
-        for (int64_t x = 0; x < resized.width; ++x) visit(image, y, x, gradients + resized.Offset(image, y, x));
+      for (const int64_t y : Paced(resized.height)) {
+        for (const int64_t x : Paced(resized.width)) visit(image, y, x, gradients + resized.Offset(image, y, x));
       }
     }
   });

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/pace.h"
+
 namespace plateau::core {
 namespace {
 
@@ -72,8 +74,8 @@ void BroadcastPlan::ForEachBlock(int64_t begin, int64_t end, Callback<void(const
 
 void BroadcastPlan::ForEachElement(int64_t begin, int64_t end, Callback<void(int64_t, const int64_t*)> visit) const {
   ForEachBlock(begin, end, [&](const BroadcastBlock& block) {
-    for (int64_t row = 0; row < block.rows; ++row) {
-      for (int64_t column = 0; column < block.columns; ++column) {
+    for (const int64_t row : Paced(block.rows)) {
+      for (const int64_t column : Paced(block.columns)) {
         int64_t indices[kMaxBroadcastOperands];
         for (int i = 0; i < kMaxBroadcastOperands; ++i) indices[i] = block.sources[i].At(row, column);
         visit(block.first + row * block.columns + column, indices);

@@ -50,7 +50,7 @@ Kernel PrepareLinSpace(const Attrs& attrs) {
     const int64_t count = c.Index(2, "num");
     if (count <= 0) throw InvalidArgument("num: expected a positive value, got {}", count);
     const std::span<T> out = c.Output<T>(0, {count});
-    for (int64_t i = 1; i < count - 1; ++i)
+    for (const int64_t i : Paced(1, count - 1))
       out[i] = start + (stop - start) / static_cast<T>(count - 1) * static_cast<T>(i);
     out.back() = stop;
     out.front() = start;

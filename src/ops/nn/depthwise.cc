@@ -59,7 +59,7 @@ void ConvolveDepthwise(KernelContext& c, const Convolution& convolution, const f
         Shape{windows.batch, windows.axes[0].input, windows.axes[1].input, windows.axes[2].input, windows.channels}
             .size();
     float* repeated = c.Scratch<float>(CheckedMultiply(size, multiplier)).data();
-    for (int64_t i = 0; i < size; ++i) std::fill_n(repeated + i * multiplier, multiplier, images[i]);
+    for (const int64_t i : Paced(size)) PacedFillN(repeated + i * multiplier, multiplier, images[i]);
     images = repeated;
     windows.channels = convolution.output_channels;
   }

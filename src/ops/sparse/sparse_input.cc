@@ -31,7 +31,7 @@ void SparseInput::RequireShapes(const Tensor& indices, const Tensor& dense_shape
         "expected a sparse tensor's indices, values and dense shape as [n, rank], [n] and [rank], got {}, {} and {}",
         indices.shape(), values_->shape(), dense_shape.shape());
   }
-  for (const int64_t dim : dims_) {
+  for (const int64_t dim : Paced(dims_)) {
     if (dim < 0) throw InvalidArgument("dense shape: expected no negative size, got {}", ListToString(dims_));
   }
 }

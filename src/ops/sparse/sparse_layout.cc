@@ -77,7 +77,7 @@ Kernel PrepareSparseConcat(const Attrs& attrs) {
 
     const std::span<int64_t> dims = c.Output<int64_t>(2, {rank}),
                              indices = c.Scratch<int64_t>(CheckedMultiply(count, rank));
-    std::copy(first.dims().begin(), first.dims().end(), dims.begin());
+    PacedCopyN(first.dims().begin(), rank, dims.begin());
     dims[axis] = 0;
     Tensor values = c.Temporary(first.values().dtype(), {count});
     int64_t at = 0;
@@ -90,7 +90,7 @@ Kernel PrepareSparseConcat(const Attrs& attrs) {
                               ListToString(sparse.dims()));
       }
       CopyElements(sparse.values(), 0, values, at, sparse.size());
-      std::copy(sparse.indices().begin(), sparse.indices().end(), indices.begin() + at * rank);
+      PacedCopyN(sparse.indices().begin(), std::ssize(sparse.indices()), indices.begin() + at * rank);
       for (const int64_t end = at + sparse.size(); at < end; ++at) {
         CountWork();
         indices[at * rank + axis] = WrappingAdd(indices[at * rank + axis], dims[axis]);

@@ -36,7 +36,7 @@ struct Union {
       const std::strong_ordering order = i == a.size()   ? std::strong_ordering::greater
                                          : j == b.size() ? std::strong_ordering::less
                                                          : Compare(a.Index(i), b.Index(j));
-      std::ranges::copy(std::is_lteq(order) ? a.Index(i) : b.Index(j), indices.begin() + size * rank);
+      PacedCopyN((std::is_lteq(order) ? a.Index(i) : b.Index(j)).begin(), rank, indices.begin() + size * rank);
       sources[0][size] = std::is_lteq(order) ? i++ : -1;
       sources[1][size] = std::is_gteq(order) ? j++ : -1;
     }

@@ -97,8 +97,8 @@ void Stack(KernelContext& c, std::span<const Tensor> parts, const Shape& outer) 
   Tensor& values = c.Output(1, parts[1].dtype(), {count});
   int64_t place[kMaxRank] = {};
   for (int64_t i = 0, at = 0; i < outer.size(); ++i) {
-    CountWork();
     const SparseInput one = sparse(i);
+    CountWork(16);
     for (const int64_t k : Paced(one.size()))
       index = std::ranges::copy(one.Index(k), std::copy_n(place, outer.rank(), index)).out;
     CopyElements(one.values(), 0, values, std::exchange(at, at + one.size()), one.size());

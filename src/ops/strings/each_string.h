@@ -38,9 +38,9 @@ template <class Part>
 void SetJoined(Tensor& out, int64_t index, int64_t count, std::string_view separator, const Part& part) {
   if (count == 0) return;
   int64_t size = CheckedMultiply(count - 1, std::ssize(separator));
-  for (int64_t i = 0; i < count; ++i) size = CheckedAdd(size, std::ssize(std::string_view(part(i))));
+  for (const int64_t i : Paced(count)) size = CheckedAdd(size, std::ssize(std::string_view(part(i))));
   char* next = out.ResizeString(index, size);
-  for (int64_t i = 0; i < count; ++i) {
+  for (const int64_t i : Paced(count)) {
     const std::string_view text = part(i);
     if (i > 0) next += separator.copy(next, separator.size());
     next += text.copy(next, text.size());

@@ -8,8 +8,6 @@
 namespace plateau::core {
 namespace {
 
-constexpr int64_t kDeadlineStride = 4096;
-
 Kernel PrepareStringJoin(const Attrs& attrs) {
   return [separator = attrs.Text("separator")](KernelContext& c) {
     Shape shape;
@@ -72,7 +70,7 @@ Kernel PrepareReduceJoin(const Attrs& attrs) {
     const std::span<const String> input = c.Input(0).Values<String>();
     Tensor& out = c.Output(0, DType::kString, out_shape);
     for (int64_t i = 0; i < out.size() && !input.empty(); ++i) {
-      if (i % kDeadlineStride == kDeadlineStride - 1) CheckDeadline();
+      CountWork(joined.size());
       const String* first = &input[kept.Offset(i)];
       SetJoined(out, i, joined.size(), separator, [&](int64_t step) { return first[joined.Offset(step)].view(); });
     }

@@ -74,8 +74,8 @@ class Replacer {
     if (group_count_ > 1 + regex_.capture_count()) return text;
     out_.clear();
     size_t done = 0, last_end = std::string_view::npos;
-    for (int64_t matches = 1; Find(text, done); ++matches) {
-      if (matches % 256 == 0) CheckDeadline();
+    while (Find(text, done)) {
+      CountWork(32);
       const size_t begin = groups_[0].data() - text.data();
       out_.append(text.substr(done, begin - done));
       done = begin + groups_[0].size();

@@ -68,6 +68,7 @@ class Summarizer {
     const int64_t count = tensor_.dim(axis), stride = tensor_.shape().Product(axis + 1, tensor_.rank());
     out_.push_back('[');
     for (int64_t i = 0; i < count; ++i) {
+      CountWork();
       const bool elides = i == edge_items_ && count - edge_items_ > edge_items_;
       if (i > 0 || elides)
         out_.append(tensor_.rank() - 1 - axis, '\n').append(axis + 1 < tensor_.rank() ? axis + 1 : 1, ' ');
