@@ -103,10 +103,10 @@ void Dispatcher::Work() {
 Reply Dispatcher::Answer(const Call& call) const {
   try {
     call.RunOptionsNow();  // Spares even the parsing of a call that nobody waits for.
-    std::string body =
+    Reply reply =
         call.protocol == Protocol::kRest ? AnswerRest(catalog_, call, limits_.body_bytes) : AnswerGrpc(catalog_, call);
-    Charge charge = call.method == Method::kStatus ? Charge() : Charge(account_, body.size());
-    return {Code::kOk, std::move(body), std::move(charge)};
+    if (call.method != Method::kStatus) reply.charge.Resize(reply.body.size());
+    return reply;
   } catch (...) {
     return Reply::Of(CurrentError());
   }

@@ -8,6 +8,7 @@
 #include "format/tfrecord.h"
 #include "io/text.h"
 #include "server/api/examples.h"
+#include "server/api/reply_message.h"
 
 namespace plateau::core {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 // Field numbers, from the files in tensorflow_serving/apis.
 enum SpecField : uint32_t { kName = 1, kVersion = 2, kSignatureName = 3, kVersionLabel = 4, kWrappedValue = 1 };
 enum RequestField : uint32_t { kRequestSpec = 1, kInput = 2, kOutputFilter = 3, kMetadataField = 2 };
-enum ResponseField : uint32_t { kResult = 1, kResponseSpec = 2 };
+enum ResponseField : uint32_t { kResult = 1, kResponseSpec = 2, kEntryKey = 1, kEntryValue = 2 };
 enum InputField : uint32_t { kExampleList = 1, kExampleListWithContext = 2, kExample = 1, kContext = 2 };
 enum ResultField : uint32_t { kPerExample = 1, kClass = 1, kLabel = 1, kScore = 2, kRegressionValue = 1 };
 enum TaskField : uint32_t { kTask = 1, kTaskSpec = 1, kTaskMethod = 2, kTaskClassified = 2, kTaskRegressed = 3 };
@@ -48,43 +49,30 @@ Tensor ReadExamples(std::string_view request, const Account& account) {
   return JoinExamples(FindBytes(with_context, kContext), examples, account);
 }
 
-std::string ClassificationResult(const ServedSignature& signature, const Tensor& examples, const RunOptions& options) {
+void WriteClassifications(ReplyMessage& result, const ServedSignature& signature, const Tensor& examples,
+                          const RunOptions& options) {
   const Classifications found(signature, examples, options);
-  ProtoWriter result;
   for (int64_t example = 0; example < found.examples(); ++example) {
-    ProtoWriter classes;
-    for (int64_t i = 0; i < found.classes(); ++i) {
-      classes.Bytes(
-          kClass, ProtoWriter().Bytes(kLabel, found.Label(example, i)).Fixed(kScore, found.Score(example, i)).bytes());
-    }
-    result.Bytes(kPerExample, classes.bytes());
+    result.Nest(kPerExample, [&] {
+      for (int64_t i = 0; i < found.classes(); ++i) {
+        result.Nest(kClass, [&] {
+          result.Bytes(kLabel, found.Label(example, i));
+          result.Float(kScore, found.Score(example, i));
+        });
+      }
+    });
   }
-  return result.Take();
 }
 
-std::string RegressionResult(const ServedSignature& signature, const Tensor& examples, const RunOptions& options) {
+void WriteRegressions(ReplyMessage& result, const ServedSignature& signature, const Tensor& examples,
+                      const RunOptions& options) {
   const Tensor values = Regress(signature, examples, options);
-  ProtoWriter result;
   for (const float value : values.Values<float>()) {
-    result.Bytes(kPerExample, ProtoWriter().Fixed(kRegressionValue, value).bytes());
+    result.Nest(kPerExample, [&] { result.Float(kRegressionValue, value); });
   }
-  return result.Take();
 }
 
-// At most what the tensor's values take in a message.
-size_t EncodedBytes(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  if (dtype != DType::kString) {
-    if (IsFloat(dtype) && !IsHalf(dtype)) return tensor.byte_size();
-    return IsComplex(dtype) || dtype == DType::kBool ? tensor.byte_size() : tensor.size() * kMaxVarintSize;
-  }
-  size_t bytes = 0;
-  for (const std::string_view text : tensor.Values<String>()) bytes += 1 + VarintSize(text.size()) + text.size();
-  return bytes;
-}
-
-std::string Predict(const Servable& servable, std::string_view request, const Account& account,
-                    const RunOptions& options) {
+Reply Predict(const Servable& servable, std::string_view request, const Account& account, const RunOptions& options) {
   const ServedSignature& signature = servable.FindSignature(SignatureName(request), Code::kFailedPrecondition);
   std::vector<Tensor> inputs(signature->definition().inputs.size());
   std::vector<std::string_view> filter;
@@ -106,22 +94,23 @@ std::string Predict(const Servable& servable, std::string_view request, const Ac
       throw;
     }
   }
-  ProtoWriter response;
-  Charge charge(account, 0);
-  for (const auto& [spec, tensor] : signature->Call(inputs, filter, options)) {
-    // On its way into the response a tensor is written three times over.
-    charge.Resize(response.bytes().size() + 3 * EncodedBytes(tensor));
-    response.Entry(kResult, spec.key, EncodeTensorAsFields(tensor));
+  ReplyMessage response(account);
+  for (const Output& output : signature->Call(inputs, filter, options)) {
+    response.Nest(kResult, [&] {
+      response.Bytes(kEntryKey, output.spec.key);
+      response.Nest(kEntryValue, [&] { response.TensorFields(output.tensor); });
+    });
   }
-  return response.Bytes(kResponseSpec, EncodeSpec(servable, signature->key())).Take();
+  response.Bytes(kResponseSpec, EncodeSpec(servable, signature->key()));
+  return response.Take();
 }
 
-std::string MultiInference(const Servable& servable, std::string_view request, const Account& account,
-                           const RunOptions& options) {
+Reply MultiInference(const Servable& servable, std::string_view request, const Account& account,
+                     const RunOptions& options) {
   const Tensor examples = ReadExamples(request, account);
   std::set<const ServedSignature*> done;
   std::optional<std::string_view> model;
-  ProtoWriter response;
+  ReplyMessage response(account);
   for (ProtoReader field(request); field.Next(kTask);) {
     const std::string_view task = field.Bytes(), method = FindBytes(task, kTaskMethod);
     const std::string_view name = FindBytes(FindBytes(task, kTaskSpec), kName);
@@ -129,31 +118,31 @@ std::string MultiInference(const Servable& servable, std::string_view request, c
     const ServedSignature& signature = servable.FindSignature(SignatureName(task), Code::kInvalidArgument);
     const std::string& key = signature->key();
     if (!done.insert(&signature).second) throw InvalidArgument("two tasks run the signature {}", Excerpt(key));
-    ProtoWriter result;
-    result.Bytes(kTaskSpec, EncodeSpec(servable, key));
-    if (method == "tensorflow/serving/classify") {
-      result.Bytes(kTaskClassified, ClassificationResult(signature, examples, options));
-    } else if (method == "tensorflow/serving/regress") {
-      result.Bytes(kTaskRegressed, RegressionResult(signature, examples, options));
-    } else {
+    const bool classifies = method == "tensorflow/serving/classify";
+    if (!classifies && method != "tensorflow/serving/regress") {
       throw Unimplemented("a task's method_name must be tensorflow/serving/classify or regress, got {}",
                           Excerpt(method));
     }
-    response.Bytes(kResult, result.bytes());
+    response.Nest(kResult, [&] {
+      response.Bytes(kTaskSpec, EncodeSpec(servable, key));
+      response.Nest(classifies ? kTaskClassified : kTaskRegressed, [&] {
+        (classifies ? WriteClassifications : WriteRegressions)(response, signature, examples, options);
+      });
+    });
   }
   return response.Take();
 }
 
-std::string Infer(Method method, const Servable& servable, std::string_view request, const Account& account,
-                  const RunOptions& options) {
+Reply Infer(Method method, const Servable& servable, std::string_view request, const Account& account,
+            const RunOptions& options) {
   if (method == Method::kPredict) return Predict(servable, request, account, options);
   if (method == Method::kMultiInference) return MultiInference(servable, request, account, options);
   const ServedSignature& signature = servable.FindSignature(SignatureName(request), Code::kInvalidArgument);
-  const auto result = method == Method::kClassify ? ClassificationResult : RegressionResult;
-  return ProtoWriter()
-      .Bytes(kResult, result(signature, ReadExamples(request, account), options))
-      .Bytes(kResponseSpec, EncodeSpec(servable, signature->key()))
-      .Take();
+  const auto write = method == Method::kClassify ? WriteClassifications : WriteRegressions;
+  ReplyMessage response(account);
+  response.Nest(kResult, [&] { write(response, signature, ReadExamples(request, account), options); });
+  response.Bytes(kResponseSpec, EncodeSpec(servable, signature->key()));
+  return response.Take();
 }
 
 std::string Metadata(const Servable& servable, std::string_view request) {
@@ -226,10 +215,11 @@ ModelSpec ReadModelSpec(Method method, std::string_view request) {
   return spec;
 }
 
-std::string AnswerGrpc(const Catalog& catalog, const Call& call) {
-  if (call.method == Method::kStatus) return Status(catalog.Status(call.model));
+Reply AnswerGrpc(const Catalog& catalog, const Call& call) {
+  if (call.method == Method::kStatus) return {.body = Status(catalog.Status(call.model))};
   const std::shared_ptr<const Servable> servable = catalog.Find(call.model);
-  if (call.method == Method::kMetadata) return Metadata(*servable, call.body);
+  if (call.method == Method::kMetadata)
+    return {.body = Metadata(*servable, call.body), .charge = Charge(call.account(), 0)};
   return Infer(call.method, *servable, call.body, call.account(), call.RunOptionsNow());
 }
 

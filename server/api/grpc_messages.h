@@ -15,7 +15,7 @@ std::optional<Method> FindGrpcMethod(std::string_view path);
 ModelSpec ReadModelSpec(Method method, std::string_view request);
 
 // The response to a call whose method and model are set.
-std::string AnswerGrpc(const Catalog& catalog, const Call& call);
+Reply AnswerGrpc(const Catalog& catalog, const Call& call);
 
 // Runs the requests in assets.extra/tf_serving_warmup_requests below `path`, if there is such a file.
 void ReplayWarmUpRequests(const Servable& servable, const std::string& path, const RunOptions& options);

@@ -12,10 +12,14 @@
 namespace plateau::core {
 namespace {
 
+constexpr size_t kMaxNameBytes = 4096;
+
 // A JSON document that is one object.
 class Body {
  public:
-  explicit Body(std::string_view text) : bytes_(text) { Enter(JsonKind::kObject, "the request"); }
+  Body(std::string_view text, const Account& account) : bytes_(text), text_(bytes_, account) {
+    Enter(JsonKind::kObject, "the request");
+  }
 
   JsonReader& json() { return json_; }
 
@@ -36,14 +40,14 @@ class Body {
 
  private:
   MemorySource bytes_;
-  TextSource text_{bytes_};
+  TextSource text_;
   JsonReader json_{text_};
 };
 
 class PredictReader {
  public:
   PredictReader(std::string_view text, const ServedSignature& signature, const Account& account)
-      : body_(text), signature_(signature), fields_(signature.schema.inputs()) {
+      : body_(text, account), signature_(signature), fields_(signature.schema.inputs()) {
     columns_.reserve(fields_.size());
     for (const Field& field : fields_) columns_.push_back({ValueList(account, field.dtype)});
   }
@@ -146,29 +150,29 @@ class PredictReader {
 class ExamplesReader {
  public:
   ExamplesReader(std::string_view text, const Schema& schema, const Account& account)
-      : body_(text), schema_(schema), account_(account) {}
+      : body_(text, account), schema_(schema), account_(account) {}
 
   Tensor Read() {
-    std::string context;
-    ValueList examples(account_, DType::kString);
+    ValueList context(account_, DType::kString), examples(account_, DType::kString);
     while (body_.NextKey()) {
       if (json_.key() == "context") {
-        context = ReadExample(R"("context")");
+        context.Clear();
+        ReadExample(R"("context")", context);
       } else if (json_.key() == "examples") {
         body_.Enter(JsonKind::kArray, R"("examples")");
-        while (json_.NextElement()) examples.AppendText(ReadExample("an example"));
+        while (json_.NextElement()) ReadExample("an example", examples);
       } else {
         json_.Skip();
       }
     }
-    return JoinExamples(context, examples, account_);
+    return JoinExamples(context.size() > 0 ? context.StringAt(0) : "", examples, account_);
   }
 
  private:
-  std::string ReadExample(std::string_view subject) {
+  void ReadExample(std::string_view subject, ValueList& examples) {
     body_.Enter(JsonKind::kObject, subject);
     while (json_.NextKey()) {
-      const std::string name = json_.key();
+      const ChargedString name(json_.key(), account_);
       std::optional<ValueList> values;
       if (json_.Peek() == JsonKind::kArray) {
         for (json_.Enter(); json_.NextElement();) ReadValue(name, values);
@@ -177,11 +181,11 @@ class ExamplesReader {
       }
       if (values) writer_.Add(name, *values);
     }
-    return writer_.Finish();
+    writer_.Finish(examples);
   }
 
   // The first value sets the dtype of the list.
-  void ReadValue(const std::string& name, std::optional<ValueList>& values) {
+  void ReadValue(std::string_view name, std::optional<ValueList>& values) {
     const JsonKind kind = json_.Peek();
     const bool is_text = kind == JsonKind::kString || kind == JsonKind::kObject;
     const auto fault = [&](std::string_view message) {
@@ -220,19 +224,22 @@ class ExamplesReader {
   JsonReader& json_ = body_.json();
   const Schema& schema_;
   const Account& account_;
-  ExampleWriter writer_;
+  ExampleWriter writer_{account_};
 };
 
 }  // namespace
 
-std::string ReadSignatureName(std::string_view text) {
+std::string ReadSignatureName(std::string_view text, const Account& account) {
   // Spares most requests a second pass. Only an escape could spell the key otherwise.
   if (text.find("signature_name") == std::string_view::npos && text.find("\\u") == std::string_view::npos) return "";
-  Body body(text);
+  Body body(text, account);
   for (JsonReader& json = body.json(); body.NextKey(); json.Skip()) {
     if (json.key() != "signature_name") continue;
     if (json.Peek() != JsonKind::kString) throw body.Fault(R"(expected "signature_name" to be a string)");
-    return std::string(json.ReadScalar());
+    const std::string_view name = json.ReadScalar();
+    if (name.size() > kMaxNameBytes)
+      throw body.Fault(fmt::format(R"("signature_name" has over {} bytes)", kMaxNameBytes));
+    return std::string(name);
   }
   return "";
 }

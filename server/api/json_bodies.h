@@ -13,7 +13,7 @@
 namespace plateau::core {
 
 // Empty if the body has no "signature_name".
-std::string ReadSignatureName(std::string_view body);
+std::string ReadSignatureName(std::string_view body, const Account& account);
 
 struct PredictBody {
   std::vector<Tensor> inputs;        // One for each input of the signature, without a value if it is not given.

@@ -106,8 +106,9 @@ void WriteClassifications(JsonWriter& json, const Classifications& found) {
   json.EndArray();
 }
 
-std::string Infer(const Servable& servable, const Call& call, std::string_view body) {
-  const ServedSignature& signature = servable.FindSignature(ReadSignatureName(body), Code::kInvalidArgument);
+Reply Infer(const Servable& servable, const Call& call, std::string_view body) {
+  const ServedSignature& signature =
+      servable.FindSignature(ReadSignatureName(body, call.account()), Code::kInvalidArgument);
   std::string text;
   Charge charge(call.account(), 0);
   JsonWriter json(text, &charge);
@@ -124,7 +125,7 @@ std::string Infer(const Servable& servable, const Call& call, std::string_view b
     WriteJsonTensor(json.Key("results"), "", TensorPart::Whole(Regress(signature, examples, call.RunOptionsNow())));
   }
   json.EndObject();
-  return text;
+  return {Code::kOk, std::move(text), std::move(charge)};
 }
 
 }  // namespace
@@ -135,10 +136,10 @@ void ParseRestRoute(std::string_view verb, std::string_view path, Call& call) {
   call.method = *method;
 }
 
-std::string AnswerRest(const Catalog& catalog, const Call& call, size_t max_body_bytes) {
-  if (call.method == Method::kStatus) return StatusJson(catalog.Status(call.model));
+Reply AnswerRest(const Catalog& catalog, const Call& call, size_t max_body_bytes) {
+  if (call.method == Method::kStatus) return {.body = StatusJson(catalog.Status(call.model))};
   const std::shared_ptr<const Servable> servable = catalog.Find(call.model);
-  if (call.method == Method::kMetadata) return MetadataJson(*servable);
+  if (call.method == Method::kMetadata) return {.body = MetadataJson(*servable), .charge = Charge(call.account(), 0)};
   if (!call.gzipped) return Infer(*servable, call, call.body);
   return Infer(*servable, call,
                InflateBody(Compression::kGzip, call.body, max_body_bytes, Code::kInvalidArgument, call.account()));

@@ -13,7 +13,7 @@ namespace plateau::core {
 void ParseRestRoute(std::string_view verb, std::string_view path, Call& call);
 
 // The JSON that answers the call. A gzipped body may inflate to `max_body_bytes`.
-std::string AnswerRest(const Catalog& catalog, const Call& call, size_t max_body_bytes);
+Reply AnswerRest(const Catalog& catalog, const Call& call, size_t max_body_bytes);
 
 std::string ErrorJson(std::string_view message);
 int HttpStatusOf(Code code);

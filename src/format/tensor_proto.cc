@@ -222,16 +222,19 @@ std::string EncodeTensor(const Tensor& tensor) {
   return proto;
 }
 
+void EncodeTensorAsFields(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
+  if (!IsPlain(tensor.dtype()) || tensor.size() == 0) return EncodeTensor(tensor, allocate);
+  ProtoWriter head;
+  head.Int(kDType, static_cast<int>(tensor.dtype())).Bytes(kShape, EncodeShape(PartialShape(tensor.shape())));
+  EncodeValueFields(
+      tensor, [&](size_t size) { return std::ranges::copy(head.bytes(), allocate(head.bytes().size() + size)).out; });
+}
+
 std::string EncodeTensorAsFields(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  if (!IsPlain(dtype) || tensor.size() == 0) return EncodeTensor(tensor);
-  std::string proto = ProtoWriter()
-                          .Int(kDType, static_cast<int>(dtype))
-                          .Bytes(kShape, EncodeShape(PartialShape(tensor.shape())))
-                          .Take();
-  EncodeValueFields(tensor, [&](size_t size) {
-    proto.resize(proto.size() + size);
-    return proto.data() + proto.size() - size;
+  std::string proto;
+  EncodeTensorAsFields(tensor, [&](size_t size) {
+    proto.resize(size);
+    return proto.data();
   });
   return proto;
 }

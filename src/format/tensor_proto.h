@@ -33,6 +33,7 @@ void EncodeTensor(const Tensor& tensor, Callback<char*(size_t size)> allocate);
 
 // With the values in the field for their dtype, such as float_val, where TensorFlow Serving's clients look for them.
 std::string EncodeTensorAsFields(const Tensor& tensor);
+void EncodeTensorAsFields(const Tensor& tensor, Callback<char*(size_t size)> allocate);
 // Only those fields, without the dtype and the shape, written where `allocate` says.
 void EncodeValueFields(const Tensor& tensor, Callback<char*(size_t size)> allocate);
 

@@ -119,7 +119,7 @@ bool JsonReader::NextMember(char closer) {
   return true;
 }
 
-void JsonReader::ReadString(std::string& text) {
+void JsonReader::ReadString(ChargedString& text) {
   text.clear();
   source_.Get();
   for (int c = source_.Get(); c != '"'; c = source_.Get()) {
@@ -142,7 +142,7 @@ void JsonReader::ReadString(std::string& text) {
   }
 }
 
-void JsonReader::ReadEscape(std::string& text) {
+void JsonReader::ReadEscape(ChargedString& text) {
   constexpr std::string_view kLetters = "\"\\/bfnrt", kMeanings = "\"\\/\b\f\n\r\t";
   if (!source_.Consume('u')) {
     const size_t index = kLetters.find(static_cast<char>(source_.Peek()));
@@ -157,7 +157,7 @@ void JsonReader::ReadEscape(std::string& text) {
     if (!IsLowSurrogate(low)) throw InvalidArgument("{}: a surrogate pair lacks its second half", source_.position());
     code_point = JoinSurrogates(code_point, low);
   }
-  AppendUtf8(code_point, text);
+  text += ToUtf8(code_point);
 }
 
 char32_t JsonReader::ReadCodeUnit() {

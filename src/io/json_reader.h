@@ -35,22 +35,22 @@ class JsonReader {
   void Enter();
   bool NextElement() { return NextMember(']'); }
   bool NextKey();
-  const std::string& key() const { return key_; }
+  std::string_view key() const { return key_; }
 
   TextSource& source() const { return source_; }
 
  private:
   int SkipSpace();
   bool NextMember(char closer);
-  void ReadString(std::string& text);
-  void ReadEscape(std::string& text);
+  void ReadString(ChargedString& text);
+  void ReadEscape(ChargedString& text);
   char32_t ReadCodeUnit();
   Error Unexpected(std::string_view wanted);
 
   TextSource& source_;
   Position position_;
-  std::string token_;
-  std::string key_;
+  ChargedString token_{source_.account()};
+  ChargedString key_{source_.account()};
   int depth_ = 0;
   bool just_entered_ = false;
 };

@@ -106,7 +106,7 @@ class JsonRequests final : public BatchReader {
       return;
     }
     const Position position = json_.position();
-    const std::string& key = json_.key();
+    const std::string_view key = json_.key();
     if (key == "signature_name") return CheckSignatureName();
     if (key == "context") throw Unimplemented(R"({}: "context" is not read; put its features in each row)", position);
     if (key != "instances" && key != "inputs" && key != "examples") return SkipUnknownKey();

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/charged_text.h"
 #include "io/text.h"
-#include "memory/budget.h"
 
 namespace plateau::core {
 
@@ -38,6 +38,14 @@ JsonWriter& JsonWriter::Value(std::string_view text) {
   return *this;
 }
 
+JsonWriter& JsonWriter::Base64(std::string_view bytes) {
+  constexpr size_t kPiece = 3 << 10;
+  Raw("\"");
+  for (size_t at = 0; at < bytes.size(); at += kPiece) Append(ToBase64(bytes.substr(at, kPiece)));
+  Append("\"");
+  return *this;
+}
+
 JsonWriter& JsonWriter::Value(double number) { return std::isfinite(number) ? Raw(fmt::format("{}", number)) : Null(); }
 
 JsonWriter& JsonWriter::Raw(std::string_view json) {
@@ -60,10 +68,7 @@ JsonWriter& JsonWriter::Close(char bracket) {
 }
 
 void JsonWriter::Append(std::string_view piece) {
-  // Room that the string has reserved and not yet written is not resident.
-  constexpr size_t kStep = 16 << 10;
-  const size_t size = text_.size() + piece.size();
-  if (charge_ != nullptr && size > charge_->bytes() + kStep) charge_->Resize(size);
+  if (charge_ != nullptr) ReserveCharged(text_, piece.size(), *charge_);
   text_ += piece;
 }
 

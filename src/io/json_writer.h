@@ -33,6 +33,7 @@ class JsonWriter {
       return Raw(std::to_string(number));
     }
   }
+  JsonWriter& Base64(std::string_view bytes);
   JsonWriter& Null() { return Raw("null"); }
   // A value that is JSON already.
   JsonWriter& Raw(std::string_view json);

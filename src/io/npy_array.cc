@@ -113,7 +113,7 @@ void NpyArray::AppendString(std::string_view element, ValueList& values) const {
     for (size_t i = 0; i < element.size() / word_size_; ++i) {
       const auto code_point = LoadElement<char32_t>(reinterpret_cast<const std::byte*>(element.data()), i);
       if (code_point > 0x10FFFF) throw DataLoss("a string holds {:#x}, which is no character", uint32_t{code_point});
-      AppendUtf8(code_point, text);
+      text += ToUtf8(code_point);
     }
   }
   // NumPy pads strings with zeros.

@@ -8,7 +8,8 @@ RowBatcher::RowBatcher(const Schema& schema, const ReadOptions& options, std::st
     : schema_(schema),
       options_(options),
       place_unit_(place_unit),
-      takes_whole_tensors_(!std::ranges::all_of(schema.inputs(), &Field::batched)) {
+      takes_whole_tensors_(!std::ranges::all_of(schema.inputs(), &Field::batched)),
+      example_(options.account) {
   for (const Field& field : schema.fields()) {
     row_shapes_.push_back(field.RowShape());
     row_.push_back({ValueList(options.account, field.dtype)});
@@ -57,7 +58,7 @@ void RowBatcher::CompleteRow() {
     for (size_t i = stacked_.size(); i < row_.size(); ++i) {
       if (Has(i)) example_.Add(schema_.fields()[i].name, row_[i].values);
     }
-    row_[*input].values.AppendText(example_.Finish());
+    example_.Finish(row_[*input].values);
     SetShape(*input, Shape());
   }
   for (size_t i = 0; i < stacked_.size(); ++i) {

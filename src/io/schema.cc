@@ -8,6 +8,8 @@
 namespace plateau::core {
 namespace {
 
+constexpr size_t kLongestLooseName = 4096;  // Spares a copy of a name that is as long as a request.
+
 std::string LooseName(std::string_view name) {
   std::string loose = AsciiLower(TrimBlanks(name));
   std::ranges::replace_if(
@@ -72,6 +74,7 @@ void Schema::Index() {
 
 std::optional<size_t> Schema::Find(std::string_view name) const {
   if (const auto exact = by_name_.find(name); exact != by_name_.end()) return exact->second;
+  if (name.size() > kLongestLooseName) return std::nullopt;
   const auto loose = by_loose_name_.find(LooseName(name));
   return loose != by_loose_name_.end() ? loose->second : std::nullopt;
 }

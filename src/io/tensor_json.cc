@@ -59,7 +59,7 @@ class TensorParser {
     const std::string_view text = json_.ReadScalar();
     try {
       if (is_base64) {
-        values_.AppendText(FromBase64(text));
+        values_.AppendText(FromBase64(text, json_.source().account()));
       } else {
         values_.AppendText(kind == JsonKind::kString && !is_text ? TrimBlanks(text) : text);
       }
@@ -96,7 +96,7 @@ void WriteLevel(JsonWriter& json, const Tensor& tensor, std::span<const int64_t>
   } else if (const std::string_view text = tensor.Values<String>()[index++]; !as_bytes && IsUtf8(text)) {
     json.Value(text);
   } else {
-    json.BeginObject().Field("b64", ToBase64(text)).EndObject();
+    json.BeginObject().Key("b64").Base64(text).EndObject();
   }
 }
 

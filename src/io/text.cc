@@ -51,10 +51,10 @@ bool IsUtf8(std::string_view text) {
   return text.empty();
 }
 
-void AppendUtf8(char32_t code_point, std::string& text) {
+std::string ToUtf8(char32_t code_point) {
   utf8proc_uint8_t bytes[4];
   const size_t size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes);
-  text.append(reinterpret_cast<const char*>(bytes), size);
+  return {reinterpret_cast<const char*>(bytes), size};
 }
 
 std::string Visible(std::string_view text) {
@@ -91,15 +91,16 @@ std::string ToBase64(std::string_view bytes) {
   return text;
 }
 
-std::string FromBase64(std::string_view text) {
-  std::string digits, bytes;
+ChargedString FromBase64(std::string_view text, const Account& account) {
+  ChargedString digits(account), bytes(account);
   for (const char c : text) {
     if (c != '\n' && c != '\r') digits += c == '+' ? '-' : c == '/' ? '_' : c;
   }
   while (digits.ends_with('=')) digits.pop_back();
   try {
     DecodeBase64(digits, [&](size_t size) { return bytes.assign(size, '\0').data(); });
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
     throw InvalidArgument("expected base64, got {}", Excerpt(text));
   }
   return bytes;

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "memory/charged_containers.h"
+
 namespace plateau::core {
 
 // Without spaces, tabs, line ends or no-break spaces at either end.
@@ -14,7 +16,7 @@ std::string AsciiLower(std::string_view text);
 // The bytes of the character that `text` starts with, or 0 if that is not UTF-8.
 size_t Utf8CharacterSize(std::string_view text);
 bool IsUtf8(std::string_view text);
-void AppendUtf8(char32_t code_point, std::string& text);
+std::string ToUtf8(char32_t code_point);
 
 constexpr bool IsHighSurrogate(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
 constexpr bool IsLowSurrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
@@ -31,6 +33,6 @@ std::string Summarise(std::span<const std::string> names);
 
 std::string ToBase64(std::string_view bytes);
 // Takes the standard and the web-safe alphabet, with or without padding. Anything else is INVALID_ARGUMENT.
-std::string FromBase64(std::string_view text);
+ChargedString FromBase64(std::string_view text, const Account& account);
 
 }  // namespace plateau::core

@@ -74,7 +74,7 @@ void TextSource::DecodeUtf16() {
       }
     }
     // A lone surrogate becomes bytes that are not UTF-8, which the reader reports with their position.
-    AppendUtf8(code_point, buffer_);
+    buffer_ += ToUtf8(code_point);
   }
   undecoded_.erase(0, at);
 }

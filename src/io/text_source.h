@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "io/byte_source.h"
+#include "memory/charged_containers.h"
 
 namespace plateau::core {
 
@@ -50,8 +51,14 @@ class TextSource {
     Cursor start_;
   };
 
-  explicit TextSource(ByteSource& bytes) : bytes_(&bytes) {}
-  explicit TextSource(std::string_view utf8) : buffer_(utf8) {}
+  explicit TextSource(ByteSource& bytes, Account account = {Budget::Process(), Use::kCallerTensors})
+      : account_(std::move(account)), bytes_(&bytes) {}
+  explicit TextSource(std::string_view utf8) { buffer_ = utf8; }
+  TextSource(const TextSource&) = delete;
+  TextSource& operator=(const TextSource&) = delete;
+
+  // For the buffer, and for the tokens that readers take from it.
+  const Account& account() const { return account_; }
 
   int Peek() {
     if (cursor_.offset - buffer_offset_ == buffer_.size() && !Refill()) return kEnd;
@@ -73,8 +80,8 @@ class TextSource {
 
   // Appends the bytes that `wanted` admits, up to the first that it does not or until `text` has `most`. Faster than
   // Get, but only for ASCII other than line ends.
-  template <class Predicate>
-  void AppendWhile(const Predicate& wanted, size_t most, std::string& text) {
+  template <class Predicate, class Text>
+  void AppendWhile(const Predicate& wanted, size_t most, Text& text) {
     while (text.size() < most && wanted(Peek())) {
       const std::string_view rest = std::string_view{buffer_}.substr(cursor_.offset - buffer_offset_);
       size_t size = 1;
@@ -102,10 +109,11 @@ class TextSource {
   void DecideEncoding();
   void DecodeUtf16();
 
+  Account account_{Budget::Process(), Use::kCallerTensors};
   ByteSource* bytes_ = nullptr;  // Null once it has ended.
   Encoding encoding_ = Encoding::kUndecided;
   std::string undecoded_;
-  std::string buffer_;
+  ChargedString buffer_{account_};
   uint64_t buffer_offset_ = 0;
   Cursor cursor_;
   int excursions_ = 0;

@@ -1,9 +1,11 @@
 #include <csignal>
+#include <fstream>
 #include <future>
 #include <list>
 #include <set>
 
 #include "base/error.h"
+#include "format/proto_writer.h"
 #include "tests/server/server_fixture.h"
 
 namespace plateau::core {
@@ -118,6 +120,42 @@ TEST_F(Limits, BodiesAndRepliesShareABoundedMemory) {
   EXPECT_THAT(Ask(kPredictRoute, R"({"signature_name": "fill", "instances": [2, 200000]})"),
               IsHttpError(429, "requests"));
   EXPECT_EQ(ServingVersion(), 1);
+}
+
+// A reply that is refused only once it has been built would show in the peak, which the kernel keeps.
+TEST_F(Limits, AReplyIsRefusedBeforeItIsBuilt) {
+  Start({"--max_request_memory=1MiB"});
+  const auto peak_bytes = [&] {
+    std::ifstream status(fmt::format("/proc/{}/status", server_->pid()));
+    int64_t kilobytes = 0;
+    for (std::string word; status >> word && word != "VmHWM:";) continue;
+    status >> kilobytes;
+    return kilobytes << 10;
+  };
+  const GrpcClient client(grpc_port_);
+  const auto classify = [&](int examples) {
+    ProtoWriter list;
+    for (int i = 0; i < examples; ++i) list.Bytes(1, "");
+    const std::string input = ProtoWriter().Bytes(2, ProtoWriter().Bytes(1, list.bytes()).bytes()).Take();
+    return client.Call("/tensorflow.serving.PredictionService/Classify", ModelSpecField("thousands") + input);
+  };
+  EXPECT_EQ(classify(1).code, Code::kOk);
+  const int64_t before = peak_bytes();
+  // The scores are 16 MiB, and their reply would be 36 MiB.
+  EXPECT_THAT(classify(1024), IsGrpcError(Code::kResourceExhausted, "requests"));
+  EXPECT_LT(peak_bytes() - before, 40 << 20);
+}
+
+TEST_F(Limits, AnExampleIsChargedWhileItIsBuilt) {
+  Start({"--max_request_memory=1MiB"});
+  // Each feature is small, and no Example is ever finished: the last value is an error of its own.
+  const auto ask = [&](int features) {
+    std::string body = R"({"signature_name": "regress", "examples": [{)";
+    for (int i = 0; i < features; ++i) body += R"("a":-1,)";
+    return Ask("/v1/models/m:regress", body + R"("x": null}]})");
+  };
+  EXPECT_THAT(ask(1000), IsHttpError(400, "got null"));
+  EXPECT_THAT(ask(35'000), IsHttpError(429, "requests"));
 }
 
 TEST_F(Limits, Connections) {

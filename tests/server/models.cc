@@ -63,6 +63,17 @@ std::string ScalingModel(int factor) {
   graph.FloatOp("score", "Mul", {"parsed:0", "factor"});
   graph.FloatOp("filled", "Fill", {graph.Placeholder("dims", "DT_INT64"), "factor"},
                 Attr("index_type", "type: DT_INT64"));
+  graph.Node("example_count", "Shape", {"examples"}, Attr("T", "type: DT_STRING"));
+  const auto integers = [&](const std::string& name, std::string_view tensor) {
+    return graph.Node(
+        name, "Const", {},
+        Attr("dtype", "type: DT_INT32") + Attr("value", fmt::format("tensor {{ dtype: DT_INT32 {} }}", tensor)));
+  };
+  graph.Node("score_dims", "ConcatV2",
+             {"example_count", integers("classes", "tensor_shape { dim { size: 1 } } int_val: 4096"),
+              integers("axis", "tensor_shape {} int_val: 0")},
+             Attr("T", "type: DT_INT32") + Attr("N", "i: 2"));
+  graph.FloatOp("scores", "Fill", {"score_dims", "factor"});
   graph.EndlessLoop("never", "x");
   graph.Node("exotic", "Frobnicate", {"x"});
 
@@ -78,6 +89,7 @@ std::string ScalingModel(int factor) {
                  SignatureEntry("fill", {{"dims", "dims:0"}}, {{"y", "filled:0"}}) +
                  SignatureEntry("regress", examples, {{"outputs", "score:0"}}) +
                  SignatureEntry("classify", examples, {{"classes", "parsed:1"}, {"scores", "score:0"}}) +
+                 SignatureEntry("thousands", examples, {{"scores", "scores:0"}}) +
                  SignatureEntry("endless", x, {{"y", "y:0"}, {"never", "never:0"}}) +
                  SignatureEntry("exotic", x, {{"y", "exotic:0"}}));
 }

@@ -13,6 +13,7 @@ namespace plateau::core {
 //   fill             dims -> y, a tensor of that shape
 //   regress          Examples with a float "x" -> outputs = factor * x
 //   classify         the same, and a string "name" -> classes = name, scores = factor * x
+//   thousands        any Examples -> scores, 4,096 for each
 //   endless          x -> y, and `never`, which does not end
 //   exotic           needs an op that does not exist
 std::string ScalingModel(int factor);

@@ -47,7 +47,7 @@ void CheckIsJson(std::string_view reply) {
 
 void Read(std::string_view body, const Account& account) {
   static const Served& served = *new Served();
-  const ServedSignature& signature = served.Find(ReadSignatureName(body));
+  const ServedSignature& signature = served.Find(ReadSignatureName(body, account));
   Attempt([&] { ReadExamplesBody(body, signature, account); });
   for (const Tensor& input : ReadPredictBody(body, signature, account).inputs) {
     if (!input.has_value()) continue;
