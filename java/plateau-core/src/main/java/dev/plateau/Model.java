@@ -96,8 +96,16 @@ public final class Model implements AutoCloseable {
                         session.handle,
                         inOrder(signature, inputs),
                         signature.outputs().size(),
-                        options, (model, flag, layout, arrays, places) -> Native.runSignature(
-                                model, signature.index, options.timeoutMillis, options.proto, flag, layout, arrays, places))
+                        options,
+                        (model, flag, layout, arrays, places) -> Native.runSignature(
+                                model,
+                                signature.index,
+                                options.timeoutMillis,
+                                options.proto,
+                                flag,
+                                layout,
+                                arrays,
+                                places))
                 .iterator();
         Map<String, Tensor> outputs = new LinkedHashMap<>();
         for (String output : signature.outputs().keySet()) {

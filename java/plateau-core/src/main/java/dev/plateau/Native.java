@@ -76,7 +76,8 @@ final class Native {
 
     static native long newSession(long graph, long options);
 
-    static native long loadModel(byte[] path, byte[][] tags, long options, long timeoutMillis, byte[] runOptions, long flag);
+    static native long loadModel(
+            byte[] path, byte[][] tags, long options, long timeoutMillis, byte[] runOptions, long flag);
 
     static native long graphOf(long session);
 
@@ -98,7 +99,8 @@ final class Native {
             int[] fetches,
             int[] targets,
             long timeoutMillis,
-            byte[] options, long flag,
+            byte[] options,
+            long flag,
             long[] layout,
             byte[][] arrays,
             Object[] places);
@@ -107,11 +109,18 @@ final class Native {
             long session,
             int index,
             long timeoutMillis,
-            byte[] options, long flag,
+            byte[] options,
+            long flag,
             long[] layout,
             byte[][] arrays,
             Object[] places);
 
     static native void runCallable(
-            long callable, long timeoutMillis, byte[] options, long flag, long[] layout, byte[][] arrays, Object[] places);
+            long callable,
+            long timeoutMillis,
+            byte[] options,
+            long flag,
+            long[] layout,
+            byte[][] arrays,
+            Object[] places);
 }

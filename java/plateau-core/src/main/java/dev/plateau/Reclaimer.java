@@ -32,7 +32,9 @@ final class Reclaimer {
 
     static void watch(Watch watch) {
         WATCHED.add(watch);
-        if (!RUNNING.get() && RUNNING.compareAndSet(false, true) && tryStartThread(Reclaimer::serve, "plateau-reclaimer") == null) {
+        if (!RUNNING.get()
+                && RUNNING.compareAndSet(false, true)
+                && tryStartThread(Reclaimer::serve, "plateau-reclaimer") == null) {
             RUNNING.set(false); // The next watch tries again, and callers reclaim in the meantime.
         }
         // Callers do a share of the work, or many of them could outrun the one thread.

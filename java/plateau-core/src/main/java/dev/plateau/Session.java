@@ -33,13 +33,15 @@ public final class Session implements AutoCloseable {
                 handle,
                 feeds.toArray(new Tensor[0]),
                 call.fetchCount(),
-                options, (session, flag, layout, arrays, places) -> Native.runSession(
+                options,
+                (session, flag, layout, arrays, places) -> Native.runSession(
                         session,
                         call.feeds.toArray(),
                         call.fetches.toArray(),
                         call.targets.toArray(),
                         options.timeoutMillis,
-                        options.proto, flag,
+                        options.proto,
+                        flag,
                         layout,
                         arrays,
                         places));

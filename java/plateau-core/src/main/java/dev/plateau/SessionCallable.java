@@ -28,8 +28,9 @@ public final class SessionCallable implements AutoCloseable {
                     session.handle,
                     feeds.toArray(new Tensor[0]),
                     fetchCount,
-                    options, (callable, flag, layout, arrays, places) ->
-                            Native.runCallable(callable, options.timeoutMillis, options.proto, flag, layout, arrays, places));
+                    options,
+                    (callable, flag, layout, arrays, places) -> Native.runCallable(
+                            callable, options.timeoutMillis, options.proto, flag, layout, arrays, places));
         } finally {
             session.handle.release();
         }

@@ -23,7 +23,8 @@ final class Transfer {
      * @param session the handle whose closing cancels the run
      * @param feeds with null for an input that is not given
      */
-    static List<Tensor> run(Handle target, Handle session, Tensor[] feeds, int resultCount, RunOptions options, NativeRun run) {
+    static List<Tensor> run(
+            Handle target, Handle session, Tensor[] feeds, int resultCount, RunOptions options, NativeRun run) {
         Object[] places = new Object[2 * resultCount];
         long[] layout = new long[layoutLength(feeds)];
         byte[][] arrays = new byte[feeds.length][];

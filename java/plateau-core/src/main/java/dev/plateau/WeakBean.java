@@ -21,7 +21,8 @@ import javax.management.DynamicMBean;
  */
 final class WeakBean implements InvocationHandler {
     private static final MethodHandles.Lookup PUBLIC = MethodHandles.publicLookup();
-    private static final MethodType CALL = MethodType.methodType(Object.class, Object.class, Method.class, Object[].class);
+    private static final MethodType CALL =
+            MethodType.methodType(Object.class, Object.class, Method.class, Object[].class);
 
     private final DynamicMBean bean;
 
@@ -42,11 +43,14 @@ final class WeakBean implements InvocationHandler {
     Object newStandIn() throws ReflectiveOperationException {
         MethodHandle handler = PUBLIC.findVirtual(WeakReference.class, "get", MethodType.genericMethodType(0))
                 .bindTo(new WeakReference<>(this));
-        handler = MethodHandles.filterReturnValue(handler,
+        handler = MethodHandles.filterReturnValue(
+                handler,
                 PUBLIC.findStatic(Optional.class, "ofNullable", MethodType.methodType(Optional.class, Object.class)));
         MethodHandle orElse = PUBLIC.findVirtual(Optional.class, "orElse", MethodType.genericMethodType(1));
         handler = MethodHandles.filterReturnValue(handler, MethodHandles.insertArguments(orElse, 1, afterwards()));
-        MethodHandle call = MethodHandles.collectArguments(PUBLIC.findVirtual(InvocationHandler.class, "invoke", CALL), 0,
+        MethodHandle call = MethodHandles.collectArguments(
+                PUBLIC.findVirtual(InvocationHandler.class, "invoke", CALL),
+                0,
                 handler.asType(MethodType.methodType(InvocationHandler.class)));
         return Proxy.newProxyInstance(null, new Class<?>[] {DynamicMBean.class}, asHandler(call));
     }
@@ -55,7 +59,8 @@ final class WeakBean implements InvocationHandler {
         Map<Method, Object> answers = new HashMap<>();
         answers.put(DynamicMBean.class.getMethod("getMBeanInfo"), bean.getMBeanInfo());
         answers.put(DynamicMBean.class.getMethod("getAttributes", String[].class), new AttributeList());
-        MethodHandle answer = PUBLIC.findVirtual(Map.class, "get", MethodType.genericMethodType(1)).bindTo(answers);
+        MethodHandle answer = PUBLIC.findVirtual(Map.class, "get", MethodType.genericMethodType(1))
+                .bindTo(answers);
         answer = MethodHandles.dropArguments(MethodHandles.dropArguments(answer, 1, Object[].class), 0, Object.class);
         return asHandler(answer.asType(CALL));
     }

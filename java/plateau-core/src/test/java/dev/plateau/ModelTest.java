@@ -133,7 +133,8 @@ class ModelTest {
             timer.schedule(cancellation::cancel, 50, TimeUnit.MILLISECONDS);
             timer.shutdown();
             List<Tensor> always = Arrays.asList(Tensor.ofNested(DType.BOOL, true));
-            fails(PlateauException.Code.CANCELLED, "cancelled", () -> loop.session().run(call, always, options));
+            fails(PlateauException.Code.CANCELLED, "cancelled", () -> loop.session()
+                    .run(call, always, options));
             fails(PlateauException.Code.CANCELLED, "cancelled", () -> model.call("", Ranker.request(), options));
             assertEquals(1, loop.session().run(call, never, RunOptions.DEFAULT).size());
         }

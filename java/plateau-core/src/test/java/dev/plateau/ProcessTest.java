@@ -83,12 +83,15 @@ class ProcessTest {
                     Tensor input = Tensor.of(new float[Ranker.LARGE], Ranker.LARGE)) {
                 for (int i = 0; i < 800; i++) {
                     try (InternalEager scope = new InternalEager(0)) {
-                        recent[i % kept] = i % 2 == 0 ? Ranker.echo(model, input) : scope.copyOf(input).keep();
+                        recent[i % kept] = i % 2 == 0
+                                ? Ranker.echo(model, input)
+                                : scope.copyOf(input).keep();
                     }
                     most = Math.max(most, Plateau.memory().getNativeTensorBytes());
                 }
             }
-            System.out.println("bounded " + (most < 1 << 30) + ", full " + Plateau.memory().getCollectionsRequested());
+            System.out.println(
+                    "bounded " + (most < 1 << 30) + ", full " + Plateau.memory().getCollectionsRequested());
         }
     }
 
@@ -100,12 +103,14 @@ class ProcessTest {
                 Thread.sleep(100);
                 System.gc();
             }
-            System.out.println("held " + loaders.stream().filter(loader -> loader.get() != null).count());
+            System.out.println("held "
+                    + loaders.stream().filter(loader -> loader.get() != null).count());
             MBeanServer server = ManagementFactory.getPlatformMBeanServer();
             ObjectName beans = new ObjectName("dev.plateau:*");
             for (ObjectName dead : server.queryNames(beans, null)) {
                 String first = server.getMBeanInfo(dead).getAttributes()[0].getName();
-                System.out.println("values " + server.getAttributes(dead, new String[] {first}).size());
+                System.out.println("values "
+                        + server.getAttributes(dead, new String[] {first}).size());
             }
             deploy();
             System.out.println("beans " + server.queryNames(beans, null));
@@ -179,7 +184,8 @@ class ProcessTest {
     @ParameterizedTest
     @ValueSource(strings = {"G1", "Parallel", "Serial", "Z"})
     void forgottenTensorsAreFreedWithoutAFullCollection(String collector) throws Exception {
-        String output = outputOf(start(Wasteful.class, "-XX:+Use" + collector + "GC", "-XX:+DisableExplicitGC", "-Xmx2g", "-verbose:gc"));
+        String output = outputOf(start(
+                Wasteful.class, "-XX:+Use" + collector + "GC", "-XX:+DisableExplicitGC", "-Xmx2g", "-verbose:gc"));
         assumeFalse(output.contains("Could not create the Java Virtual Machine"), "this JVM lacks the collector");
         assertEquals(1, count(output, "bounded true, full 0"), output);
         assertEquals(0, count(output, "Full"), output);
@@ -187,7 +193,12 @@ class ProcessTest {
 
     @Test
     void tensorsThatAreForgottenWhenOldAreFreedBeforeALimitRefusesARun() throws Exception {
-        String output = outputOf(start(Wasteful.class, "-XX:+UseSerialGC", "-XX:MaxTenuringThreshold=0", "-Dkept=30", "-Dlimit=" + (400 << 20)));
+        String output = outputOf(start(
+                Wasteful.class,
+                "-XX:+UseSerialGC",
+                "-XX:MaxTenuringThreshold=0",
+                "-Dkept=30",
+                "-Dlimit=" + (400 << 20)));
         assertEquals(1, count(output, "bounded true"), output);
         assertEquals(0, count(output, "full 0"), output);
     }
