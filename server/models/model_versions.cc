@@ -94,8 +94,8 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
     Publish();
   }
   try {
-    version.assets.RequireNoneCutShort(path);
-    AssetDigests assets(path);
+    AssetSizes assets(path);
+    version.assets.RequireNoneCutShortIn(assets);
     std::shared_ptr<const Servable> servable = context_.load(name_, number, path);
     // A vocabulary that is cut short loads without complaint, and then gives wrong answers.
     if (StampFolder(path) != stamp) throw FailedPrecondition("its files changed while they were read");

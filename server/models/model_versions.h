@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "server/models/asset_digests.h"
+#include "server/models/asset_sizes.h"
 #include "server/models/catalog.h"
 #include "server/models/version_folders.h"
 #include "server/options.h"
@@ -42,7 +42,7 @@ class ModelVersions {
  private:
   struct Version {
     std::shared_ptr<const Servable> servable;
-    AssetDigests assets;                // As the servable read them.
+    AssetSizes assets;                  // As the servable read them.
     std::optional<VersionState> state;  // Not set before the first try.
     std::optional<Error> error;
     // Stamps of the folder.

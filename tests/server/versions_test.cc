@@ -121,12 +121,33 @@ TEST_F(Versions, AVocabularyThatIsCutShortInPlaceLeavesTheWholeOneServing) {
   EXPECT_TRUE(Logs("words.txt had 18 bytes and now has 6"));
   EXPECT_EQ(id_of_stone(), R"({"predictions":[2]})");
 
+  // A retrained model, whose vocabulary begins otherwise.
+  Replace("m/1/assets/words.txt", "cloud\nap");
+  g.Placeholder("new_in_this_export");
+  g.Save("m/1");
+  EXPECT_TRUE(Logs("words.txt had 18 bytes and now has 8"));
+  EXPECT_EQ(id_of_stone(), R"({"predictions":[2]})");
+
   Replace("m/1/assets/words.txt", "apple\nriver\ncloud\nstone\n");
   EXPECT_TRUE(Eventually([&] { return id_of_stone() == R"({"predictions":[3]})"; }));
   Replace("next/assets/words.txt", "stone\n");
   g.Save("next");
   fs::rename("next", "m/2");
   EXPECT_TRUE(Eventually([&] { return id_of_stone() == R"({"predictions":[0]})"; }));
+}
+
+TEST_F(Versions, ALinkThatMovesIsFollowedThoughSizesAndTimesAreEqual) {
+  AddVersion(2);
+  AddVersion(3);
+  fs::rename("m", "releases");
+  fs::last_write_time("releases/3/saved_model.pb", fs::last_write_time("releases/2/saved_model.pb"));
+  fs::create_directory("m");
+  fs::create_symlink("../releases/2", "m/1");
+  Start();
+  EXPECT_EQ(ServingVersion(), 2);
+  fs::create_symlink("../releases/3", "next");
+  fs::rename("next", "m/1");
+  EXPECT_TRUE(Eventually([&] { return ServingVersion() == 3; }));
 }
 
 TEST_F(Versions, TheBasePathMayBeAFileUrl) {
