@@ -60,10 +60,10 @@ void FileAccess::AllowReadingAndWriting(const std::string& folder) {
   writable_.push_back(readable_.back());
 }
 
-void FileAccess::AllowModel(const std::string& folder, const std::vector<std::string>& stores) {
-  AllowReading(folder);
+void FileAccess::AllowModel(ModelLinks links) {
+  AllowReading(links.folder());
   model_ = readable_.back();
-  for (const std::string& store : stores) stores_.push_back(AsRoot(store));
+  links_ = std::move(links);
 }
 
 std::string FileAccess::ForReading(std::string_view path) const {
@@ -91,11 +91,7 @@ std::string FileAccess::ForRestoring(std::string_view prefix, std::string_view p
 
 bool FileAccess::IsLinkOfModel(std::string_view path, const std::string& resolved) const {
   if (model_.empty() || !path.starts_with(model_) || std::ranges::count(SplitText(path, '/'), "..") > 0) return false;
-  if (IsBelowAny(stores_, resolved)) return true;
-  const std::string parent = model_.substr(0, model_.rfind('/', model_.size() - 2) + 1);
-  if (!resolved.starts_with(parent)) return false;
-  const std::vector<std::string_view> names = SplitText(std::string_view(resolved).substr(parent.size()), '/');
-  return names.size() > 1 && names[1] == "assets";
+  return links_.MayLeadTo(resolved);
 }
 
 }  // namespace plateau::core

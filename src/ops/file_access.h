@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ops/model_links.h"
+
 namespace plateau::core {
 
 // The files that a model's ops may use. Models are data: they read only below their own folder and write nowhere,
@@ -12,9 +14,8 @@ class FileAccess {
  public:
   void AllowReading(const std::string& folder);
   void AllowReadingAndWriting(const std::string& folder);
-  // Allows reading the folder of a model, and through its links the assets of the folders beside it and what is below
-  // `stores`. Those places cannot be read by their own paths.
-  void AllowModel(const std::string& folder, const std::vector<std::string>& stores);
+  // Allows reading the folder of a model, and where its links may lead. Those places cannot be read by their own paths.
+  void AllowModel(ModelLinks links);
   // Allows restoring from the checkpoint with exactly this prefix, wherever its files and their links lead.
   void AllowCheckpoint(std::string_view prefix) { checkpoints_.emplace_back(prefix); }
 
@@ -30,7 +31,7 @@ class FileAccess {
   std::vector<std::string> readable_;
   std::vector<std::string> writable_;
   std::string model_;
-  std::vector<std::string> stores_;
+  ModelLinks links_;
   std::vector<std::string> checkpoints_;
 };
 

@@ -56,6 +56,38 @@ TEST_F(Paths, EachFileMayBeALinkIntoOneStore) {
   EXPECT_EQ(Answer("models/1"), expected);
 }
 
+TEST_F(Paths, OnlySomeFilesMayBeBlobs) {
+  const std::string digest(29, 'e');
+  Copy("models/1");
+  MoveBehindLink("models/1/assets/words.txt", "cache/ab/1" + digest);
+  EXPECT_TRUE(Throws(Code::kPermissionDenied, "cache/ab", [] { Answer("models/1"); }));
+  MoveBehindLink("models/1/variables/variables.index", "cache/cd/2" + digest);
+  EXPECT_EQ(Answer("models/1"), expected);
+  Copy("models/2");
+  MoveBehindLink("models/2/assets/words.txt", fmt::format(".git/annex/objects/Xq/7k/{0}/{0}", "MD5E-s9--abc" + digest));
+  EXPECT_EQ(Answer("models/2"), expected);
+}
+
+TEST_F(Paths, AShortNameDoesNotOpenTheFolderAbove) {
+  Copy("models/1");
+  const std::string digest(30, 'e');
+  MoveBehindLink("models/1/saved_model.pb", "home/v1/1" + digest);
+  MoveBehindLink("models/1/variables/variables.index", "home/v1/2" + digest);
+  MoveBehindLink("models/1/assets/words.txt", "home/keys/3" + digest);
+  EXPECT_TRUE(Throws(Code::kPermissionDenied, "home/keys", [] { Answer("models/1"); }));
+}
+
+TEST_F(Paths, TheVersionThatHasTheAssetsMayBeALink) {
+  Copy("models/1");
+  MoveBehindLink("models/1", "releases/first");
+  Copy("models/2");
+  fs::remove_all("models/2/assets");
+  fs::create_symlink("../1/assets", "models/2/assets");
+  EXPECT_EQ(Answer("models/2"), expected);
+  fs::remove("releases/first/saved_model.pb");
+  EXPECT_TRUE(Throws(Code::kPermissionDenied, "releases/first", [] { Answer("models/2"); }));
+}
+
 TEST_F(Paths, VersionsMayShareTheirAssets) {
   Copy("models/2");
   MoveBehindLink("models/2/assets", "models/1/assets");
