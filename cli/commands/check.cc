@@ -66,9 +66,14 @@ ExitStatus CheckCommand::Run() const {
   Verdict all = load;
   for (const Finding& finding : findings)
     std::ranges::copy(finding.verdict.obstacles, std::back_inserter(all.obstacles));
-  json ? PrintJson(model.path, all.runs(), load, findings) : PrintText(load, findings);
-  if (const std::optional<Error> damage = all.Find(Obstacle::Kind::kFile)) throw Error(*damage);
-  loaded.RequireAssets();
+  std::optional<Error> damage = all.Find(Obstacle::Kind::kFile);
+  try {
+    if (!damage) loaded.RequireAssets();
+  } catch (const Error& error) {
+    damage = error;
+  }
+  json ? PrintJson(model.path, all.runs() && !damage, load, findings) : PrintText(load, findings);
+  if (damage) throw Error(*damage);
   return all.runs() ? ExitStatus::kOk : ExitStatus::kFinding;
 }
 

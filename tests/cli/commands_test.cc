@@ -94,6 +94,7 @@ TEST_F(Commands, CheckMissesAnAssetThatOnlyARunWouldRead) {
   const Outcome checked = Shell("plateau check assets");
   EXPECT_EQ(checked.status, 3);
   EXPECT_THAT(checked.err, HasSubstr("assets/assets/prices.csv is missing"));
+  EXPECT_THAT(Shell("plateau check assets --json").out, HasSubstr(R"("ok":false)"));
   folder_.Write("assets/assets/prices.csv", "");
   EXPECT_EQ(Shell("plateau check assets").err, "");
 }
