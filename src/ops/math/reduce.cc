@@ -217,7 +217,8 @@ Kernel PrepareReduction(const Attrs& attrs) {
   });
 }
 
-// Small integers are not widened, since the largest of no elements depends on the type.
+// Small integers are not widened, since the largest of no elements depends on the type, and so does where a norm
+// overflows.
 using OrderedTypes = Join<RealTypes, Types<int8_t, uint8_t, int16_t, uint16_t>>;
 
 constexpr std::string_view kSignature =
@@ -229,7 +230,7 @@ constexpr OpDef kOps[] = {
     {"Sum", kSignature, PrepareReduction<NumberTypes, kSum>, kWidens},
     {"Mean", kSignature, PrepareReduction<NumberTypes, kMean>, kWidens},
     {"Prod", kSignature, PrepareReduction<NumberTypes, kProduct>, kWidens},
-    {"EuclideanNorm", kSignature, PrepareReduction<NumberTypes, kNorm>, kWidens},
+    {"EuclideanNorm", kSignature, PrepareReduction<Join<OrderedTypes, ComplexTypes>, kNorm>, kWidensHalves},
     {"Max", kSignature, PrepareReduction<OrderedTypes, kLargest>, kWidensHalves},
     {"Min", kSignature, PrepareReduction<OrderedTypes, kSmallest>, kWidensHalves},
     {"Any", kLogicSignature, PrepareReduction<Types<bool>, kLargest>},

@@ -47,8 +47,8 @@ def unique(o: Oracle) -> None:
         zeros = array([0.0, -0.0, 1, -0.0], dtype)
         o.op("Unique", zeros)
         o.op("ListDiff", zeros, zeros[:1])
-        for shape in [(4, 1), (2, 2)]:
-            o.op("UniqueV2", zeros[[0, 2, 1, 2]].reshape(shape), [0])
+        for rows in [4, 2]:
+            o.op("UniqueV2", zeros[[0, 2, 1, 2]].reshape(rows, -1), [0])
     for shape in [(0,), (1,), (5000,), (), (2, 2)]:
         o.op("Unique", pattern("int64", shape, 700), out_idx="int64")
     for axis in [[], [0], [1], [-1], [3], [0, 1]]:

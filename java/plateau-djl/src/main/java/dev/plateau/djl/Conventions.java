@@ -16,6 +16,9 @@ import java.util.function.UnaryOperator;
 class Conventions {
     static final Conventions PYTORCH = new Conventions();
 
+    /** The same, as the mark of an image that was resized under them, and of the arrays that its methods return. */
+    static final Conventions RESIZED_AS_IN_PYTORCH = new Conventions();
+
     /** Chooses between an array's conventions and its manager's. TensorFlow's prevail. */
     Conventions or(Conventions other) {
         return other;
@@ -39,6 +42,10 @@ class Conventions {
 
     Value modulo(Value x, Value y) {
         return Arithmetic.MODULO.apply(x, y);
+    }
+
+    Value round(Value x) {
+        return Arithmetic.rounded("Round", x);
     }
 
     Value cubeRoot(Value x) {

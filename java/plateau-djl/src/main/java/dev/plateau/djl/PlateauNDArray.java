@@ -396,7 +396,7 @@ final class PlateauNDArray extends ManagedArray {
 
     @Override
     public NDArray round() {
-        return map(x -> Arithmetic.rounded("Round", x));
+        return map(conventions()::round);
     }
 
     @Override

@@ -93,10 +93,14 @@ final class PlateauNDArrayEx implements NDArrayEx {
     @Override
     public NDArray resize(int width, int height, int interpolation) {
         Conventions conventions = array.conventions();
-        if (conventions == Conventions.PYTORCH) {
-            array.getManager().hasResizedAtCentres = true;
+        if (conventions != Conventions.PYTORCH) {
+            return array.map(x -> conventions.resize(x, width, height, interpolation));
         }
-        return array.map(x -> conventions.resize(x, width, height, interpolation));
+        array.getManager().hasResizedAtCentres = true;
+        return array.getManager()
+                .make(
+                        Conventions.RESIZED_AS_IN_PYTORCH,
+                        scope -> conventions.resize(ManagedArray.read(scope, array), width, height, interpolation));
     }
 
     @Override

@@ -161,11 +161,11 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
      * that names the engine "TensorFlow" surely expects that engine's pixels. Any other program may want PyTorch's.
      */
     private void checkResizing(NDArray input) {
-        if (input instanceof ManagedArray && ((ManagedArray) input).getManager().hasResizedAtCentres) {
-            require(conventions == Conventions.PYTORCH, RESIZED_AT_CENTRES);
-            if (!hasWarned.getAndSet(true)) {
-                LOGGER.warn(RESIZED_AT_CENTRES);
-            }
+        boolean surely = ManagedArray.inheritedFrom(input) == Conventions.RESIZED_AS_IN_PYTORCH;
+        require(!surely || conventions == Conventions.PYTORCH, RESIZED_AT_CENTRES);
+        boolean perhaps = input instanceof ManagedArray && ((ManagedArray) input).getManager().hasResizedAtCentres;
+        if ((surely || perhaps) && !hasWarned.getAndSet(true)) {
+            LOGGER.warn(RESIZED_AT_CENTRES);
         }
     }
 

@@ -15,8 +15,10 @@ final class Sorting {
 
     static Value order(Value x, int axis, boolean ascending) {
         Value rows = Shapes.swap(Shapes.atLeastVector(x.dtype() == DType.BOOL ? Types.widen(x) : x), axis, -1);
-        Value order = orderRows(rows, ascending);
-        if (mayHaveNaN(rows)) { // TopKV2 takes it for the smallest.
+        boolean mayHaveNaN = mayHaveNaN(rows); // It would upset the order of the other elements.
+        Value order = orderRows(
+                mayHaveNaN ? rows.call("IsNan").call("SelectV2", rows.call("ZerosLike"), rows) : rows, ascending);
+        if (mayHaveNaN) {
             Value flags = Indexing.gather(Types.widen(rows.call("IsNan")), order, -1);
             order = Indexing.gather(order, orderRows(flags, ascending), -1);
         }
@@ -78,7 +80,7 @@ final class Sorting {
                 Indexing.take(found.get(2), order));
     }
 
-    /** Along the last axis, with NaN as the smallest. */
+    /** Along the last axis. NaN has the effect that it has in TensorFlow's TopKV2. */
     static Value orderRows(Value rows, boolean ascending) {
         long width = rows.dim(rows.rank() - 1);
         if (ascending) { // Reversing both before and after keeps equal elements in their order.

@@ -53,6 +53,12 @@ final class TensorFlowConventions extends Conventions {
         return Types.isUnsigned(Types.common(x, y)) ? super.modulo(x, y) : Arithmetic.REMAINDER.apply(x, y);
     }
 
+    /** TensorFlow's op gives zeros for these integers. */
+    @Override
+    Value round(Value x) {
+        return x.dtype() == DType.INT32 || x.dtype() == DType.INT64 ? x.call("Round") : super.round(x);
+    }
+
     /** NaN below zero. */
     @Override
     Value cubeRoot(Value x) {
@@ -126,7 +132,7 @@ final class TensorFlowConventions extends Conventions {
         return Reductions.positionAmongNumbers(op, x, axis);
     }
 
-    /** Sorts upwards by negating, so NaN comes last in both directions, as does the lowest integer of a signed type. */
+    /** Sorts upwards by negating, so the lowest integer of a signed type comes last in both directions. */
     @Override
     Value order(Value x, int axis, boolean ascending) {
         if (x.rank() == 0) {

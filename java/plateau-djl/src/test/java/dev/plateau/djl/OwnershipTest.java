@@ -84,11 +84,10 @@ final class OwnershipTest {
     @Test
     void droppedArraysAreFreedThoughTheirManagerLives() {
         long reclaimed = memory.getTensorsReclaimed();
-        for (int i = 0; i < 400; i++) {
-            manager.ones(ONE_MIB);
-            assertTrue(memory.getNativeTensorBytes() < 100 * MIB);
-        }
-        assertTrue(memory.getTensorsReclaimed() >= reclaimed + 300);
+        long collections = memory.getCollectionsRequested();
+        staysBounded("arrays", () -> manager.ones(ONE_MIB));
+        assertTrue(memory.getTensorsReclaimed() >= reclaimed + 1000);
+        assertEquals(collections, memory.getCollectionsRequested());
     }
 
     @Test
@@ -155,11 +154,12 @@ final class OwnershipTest {
         assertEquals(20_000, counter.getFloat(0));
     }
 
+    /** The bound is the one that docs/java.md gives. */
     private void staysBounded(String what, Runnable dropAMebibyteOrMore) {
         long before = memory.getUsedBytes();
-        for (int i = 0; i < 300; i++) {
+        for (int i = 0; i < 1500; i++) {
             dropAMebibyteOrMore.run();
-            assertTrue(memory.getUsedBytes() < before + 150 * MIB, what);
+            assertTrue(memory.getUsedBytes() < before + 460 * MIB, what);
         }
     }
 }

@@ -205,8 +205,16 @@ final class TensorFlowTest {
             NDImageUtils.resize(manager.ones(new Shape(4, 4, 3)), 2);
             SavedModelTest.check(predictor.predict(SavedModelTest.request(manager)));
             NDImageUtils.resize(caller.ones(new Shape(4, 4, 3)), 2);
-            String message = assertThrows(
-                            TranslateException.class, () -> predictor.predict(SavedModelTest.request(caller)))
+            SavedModelTest.check(predictor.predict(SavedModelTest.request(caller)));
+            NDList request = SavedModelTest.request(caller);
+            try (NDManager sub = caller.newSubManager()) {
+                NDArray pixel =
+                        NDImageUtils.resize(sub.ones(new Shape(4, 4, 1)), 1).flatten();
+                pixel.setName("price");
+                request.remove("price");
+                request.add(sub.ret(pixel));
+            }
+            String message = assertThrows(TranslateException.class, () -> predictor.predict(request))
                     .getMessage();
             assertTrue(message.contains("set ai.djl.default_engine=TensorFlow"), message);
         }

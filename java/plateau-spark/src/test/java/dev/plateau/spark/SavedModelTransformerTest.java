@@ -202,11 +202,11 @@ class SavedModelTransformerTest {
     @Test
     void anOutputThatIsNotOneForEachRowIsRefused() throws IOException {
         SavedModelTransformer shaper = new TextModel()
-                .input("x", "INT32", -1, -1)
-                .node("axes", "Shape", TextModel.type("T", "INT32"), "x")
-                .output("y", "axes", "INT32", -1)
+                .input("x", "INT32", -1)
+                .node("copies", "Tile", TextModel.type("T", "INT32"), "x", "x")
+                .output("y", "copies", "INT32", -1)
                 .saveIn(folder);
-        fails(SparkException.class, "output 'y': expected", () -> shaper.transform(column("array(1)"))
+        fails(SparkException.class, "output 'y': expected", () -> shaper.transform(column("2"))
                 .collect());
     }
 
