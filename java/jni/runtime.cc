@@ -26,15 +26,6 @@ PLATEAU_JNI(void, setMemoryLimit, jlong bytes) {
   Guard(env, [&] { SetMemoryLimit(static_cast<size_t>(bytes)); });
 }
 
-PLATEAU_JNI(jlong, smallestLimit) {
-  return Guard(env, [] {
-    const Ledger ledger = ReadLedger();
-    size_t smallest = ledger.process.limit;
-    for (const LedgerEntry& model : ledger.models) smallest = std::min(smallest, model.limit);
-    return ToLong(smallest);
-  });
-}
-
 PLATEAU_JNI(jlong, room) {
   return Guard(env, [] { return ToLong(RoomBeforeALimit()); });
 }

@@ -23,7 +23,9 @@ size_t RoomBeforeALimit() {
   const auto room_in = [](const LedgerEntry& entry) { return entry.limit - std::min(entry.bytes, entry.limit); };
   const Ledger ledger = ReadLedger();
   size_t room = std::min(ReadHeadroom().available(), room_in(ledger.process));
-  for (const LedgerEntry& model : ledger.models) room = std::min(room, room_in(model));
+  for (const LedgerEntry& model : ledger.models) {
+    if (model.uses[static_cast<int>(Use::kCallerTensors)].bytes > 0) room = std::min(room, room_in(model));
+  }
   return room;
 }
 

@@ -14,7 +14,7 @@ namespace plateau::core {
 void SetMemoryLimit(size_t bytes);
 // The most that Plateau could hold: its own limit, or else the cgroup's or the machine's.
 size_t UsableMemory();
-// How much more Plateau can take before the nearest limit refuses it, be that a model's.
+// How much more Plateau can take before the nearest limit refuses it, be that of a model whose results are held.
 size_t RoomBeforeALimit();
 // The CPUs that the process may use.
 int UsableThreads();

@@ -30,8 +30,6 @@ final class Native {
 
     static native void setMemoryLimit(long bytes);
 
-    static native long smallestLimit();
-
     /** How much more can be taken before the nearest limit refuses it. */
     static native long room();
 

@@ -8,7 +8,8 @@ import java.util.function.LongSupplier;
  * The native bytes behind one kind of Java object. The collector cannot see them, so it is nudged when they pile up.
  *
  * <p>The mark moves up with what a collection leaves. A program that closes everything therefore brings on a few young
- * collections as it first grows, and then none. A full collection is only for the moment before a limit refuses a call.
+ * collections as it first grows, and then none. A full collection is only for the moment before a limit refuses a call,
+ * or when the heap would have been full had the bytes been on it.
  */
 final class Pile {
     static final Pile TENSORS = new Pile(() -> Native.callerTensorBytes());
@@ -18,6 +19,8 @@ final class Pile {
     private static final long ALLOWANCE = 64 << 20;
 
     private static final long HORIZON = 384 << 20;
+    private static final long BYTES_BETWEEN_LOOKS = 1 << 20;
+    private static final long LEAST_HEAP = 1 << 30;
     private static final long SHORTEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
     private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toNanos(5);
 
@@ -26,7 +29,7 @@ final class Pile {
     private long survivors;
     private long reclaimedWhenMarked;
     private Nudge nudge;
-    private long heightAtRoomCheck;
+    private long heightAtLastLook;
     private long heightAtFullCollection;
     private long pause = SHORTEST_PAUSE;
     private long nextRefusal = System.nanoTime();
@@ -76,22 +79,32 @@ final class Pile {
             survivors = Math.min(survivors, height);
             heightAtFullCollection = Math.min(heightAtFullCollection, height);
         }
-        heightAtRoomCheck = Math.min(heightAtRoomCheck, height);
-        if (height <= survivors) {
+        heightAtLastLook = Math.min(heightAtLastLook, height);
+        long step = height - heightAtLastLook;
+        if (height <= survivors || step < BYTES_BETWEEN_LOOKS) {
             return;
         }
-        long limit = Native.smallestLimit();
-        long allowance = Math.min(ALLOWANCE, limit / 8);
-        if (height > survivors + allowance) {
-            press((height - survivors - allowance) / (double) Math.min(HORIZON, limit / 4 + 1));
+        long room = Math.min(Native.room(), Long.MAX_VALUE / 2);
+        long growth = height - survivors;
+        long allowance = Math.min(ALLOWANCE, (growth + room) / 8);
+        long margin = step + Math.min(ALLOWANCE, height + room) / 8;
+        if (room < margin) {
+            press(1);
+        } else if (growth > allowance) {
+            press((growth - allowance) / (double) Math.min(HORIZON, (growth + room) / 4 + 1));
         }
         // What was dropped after it had grown old is beyond a young collection.
-        if (height() > heightAtRoomCheck + allowance / 4) {
-            heightAtRoomCheck = height();
-            if (heightAtRoomCheck > heightAtFullCollection + allowance && Native.room() < allowance) {
-                collectFully();
-            }
+        long sinceFull = height() - heightAtFullCollection;
+        if ((room < margin && sinceFull > margin - step && Native.room() < margin) || outweighsHeap(sinceFull)) {
+            collectFully();
         }
+        heightAtLastLook = height();
+    }
+
+    /** Nothing else presses on the old generation. The JVM treats its own direct buffers likewise. */
+    private boolean outweighsHeap(long growth) {
+        long heap = Math.max(LEAST_HEAP, Runtime.getRuntime().maxMemory());
+        return this == TENSORS && growth > Math.max(heap, heightAtFullCollection);
     }
 
     /**

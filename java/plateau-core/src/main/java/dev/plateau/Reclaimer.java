@@ -47,10 +47,14 @@ final class Reclaimer {
         return WATCHED.remove(watch);
     }
 
-    /** Frees what the collector has reported so far. */
+    /** Frees what the last collection found. The JVM reports that piece by piece, so this waits for a lull. */
     static void reclaimQueued() {
-        for (Reference<?> reference = QUEUE.poll(); reference != null; reference = QUEUE.poll()) {
-            reclaim(reference);
+        try {
+            for (Reference<?> reference = QUEUE.remove(1); reference != null; reference = QUEUE.remove(1)) {
+                reclaim(reference);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

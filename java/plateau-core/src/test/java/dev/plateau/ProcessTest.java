@@ -90,8 +90,8 @@ class ProcessTest {
                     most = Math.max(most, Plateau.memory().getNativeTensorBytes());
                 }
             }
-            System.out.println(
-                    "bounded " + (most < 1 << 30) + ", full " + Plateau.memory().getCollectionsRequested());
+            System.out.println("bounded " + (most < Long.getLong("bound", 1 << 30)) + ", full "
+                    + Plateau.memory().getCollectionsRequested());
         }
     }
 
@@ -201,6 +201,18 @@ class ProcessTest {
                 "-Dlimit=" + (400 << 20)));
         assertEquals(1, count(output, "bounded true"), output);
         assertEquals(0, count(output, "full 0"), output);
+    }
+
+    @Test
+    void withoutALimitTheyAreFreedOnceTheyOutweighTheHeap() throws Exception {
+        String output = outputOf(start(
+                Wasteful.class,
+                "-XX:+UseSerialGC",
+                "-XX:MaxTenuringThreshold=0",
+                "-XX:+DisableExplicitGC",
+                "-Dkept=30",
+                "-Dbound=" + (1200 << 20)));
+        assertEquals(1, count(output, "bounded true"), output);
     }
 
     @Test
