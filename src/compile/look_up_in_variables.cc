@@ -36,9 +36,9 @@ bool GathersFirstAxis(const IrNode& node) {
   return is_index && IndexList(axis)[0] == 0 && node.Attributes().Int("batch_dims") == 0;
 }
 
-Kernel OnLoan(Kernel lookup, DType dtype) {
-  return [lookup = std::move(lookup), dtype](KernelContext& c) {
-    const Variable::Loan loan(VariableInput(c, dtype));
+Kernel OnLoan(Kernel lookup, DType dtype, bool indexes_first_axis) {
+  return [lookup = std::move(lookup), dtype, indexes_first_axis](KernelContext& c) {
+    const Variable::Loan loan(VariableInput(c, dtype), indexes_first_axis ? c.Input(1).size() : INT64_MAX);
     const std::span<Tensor> inputs = c.ScratchTensors(c.input_count()), output = c.ScratchTensors(1);
     inputs[0] = Tensor::Borrow(dtype, loan.value().shape(), loan.value().bytes());
     for (int i = 1; i < c.input_count(); ++i) inputs[i] = c.TakeInput(i);
@@ -58,7 +58,7 @@ void GiveVariable(Rewriter& rewriter, IrNode& node, const IrNode& read) {
     attrs.Set("Tindices", inputs[1].type().dtype);
   } else {
     try {
-      node.kernel = OnLoan(MakeKernel(*node.op, *node.attrs, node.name), dtype);
+      node.kernel = OnLoan(MakeKernel(*node.op, *node.attrs, node.name), dtype, !node.Is("GatherV2"));
     } catch (const Error&) {
       return;  // Left as it is, the node is reported like any other.
     }

@@ -16,6 +16,20 @@ bool Variable::initialized() const {
   return HasValueLocked();
 }
 
+Variable::Loan::Loan(Variable& variable, int64_t rows) : variable_(variable) {
+  variable.Lend();
+  if (IsBrief(variable.value_, rows)) return;
+  share_ = variable.value_;
+  variable.EndLoan();
+}
+
+bool Variable::IsBrief(const Tensor& value, int64_t rows) {
+  constexpr int64_t kMostRows = 1 << 18, kMostElements = 1 << 23;
+  if (value.rank() == 0 || value.size() == 0) return rows <= kMostRows;
+  return rows <= kMostRows && static_cast<double>(rows) * static_cast<double>(value.size()) <=
+                                  kMostElements * static_cast<double>(value.dim(0));
+}
+
 bool Variable::TryLendWithoutLock() {
   if (!is_lendable_.load(std::memory_order_relaxed)) return false;
   ForkHold::Enter();

@@ -40,20 +40,26 @@ class Variable final : public Object {
   DType dtype() const { return dtype_; }
   bool initialized() const;
 
-  // The value, for the length of one op. Its holder must not use a variable in any way that waits.
+  // The value, for one op that picks this many rows. Its holder must not use a variable in any way that waits.
   class Loan {
    public:
-    explicit Loan(Variable& variable) : variable_(variable) { variable.Lend(); }
+    Loan(Variable& variable, int64_t rows);
     Loan(const Loan&) = delete;
     Loan& operator=(const Loan&) = delete;
-    ~Loan() { variable_.EndLoan(); }
+    ~Loan() {
+      if (!share_.has_value()) variable_.EndLoan();
+    }
 
-    const Tensor& value() const { return variable_.value_; }
+    const Tensor& value() const { return share_.has_value() ? share_ : variable_.value_; }
 
    private:
     Variable& variable_;
+    Tensor share_;  // In place of a loan that would not be brief.
   };
-  // For an op that reads several variables at once. Null if it would have to wait; otherwise EndLoan must follow.
+  // Whether writers and forks, and all who queue behind them, can wait while this many rows are picked.
+  static bool IsBrief(const Tensor& value, int64_t rows);
+  // For an op that briefly reads several variables at once. Null if it would have to wait; otherwise EndLoan must
+  // follow.
   const Tensor* TryLend();
   void EndLoan() noexcept;
 

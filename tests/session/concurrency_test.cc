@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/deadline.h"
+#include "resource/variable.h"
 #include "tests/support/graph_session.h"
 #include "tests/support/throws.h"
 
@@ -157,6 +158,17 @@ TEST_P(WritingARow, CopiesNoTableAndIsSeenWholeOrNotAtAll) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Lookups, WritingARow, testing::Values("resource", "of_ref", "of_read", "segments", "joined"));
+
+TEST(ALongLookup, KeepsItsValueAndHoldsUpNoWrite) {
+  core::Variable variable(core::Budget::Process(), "table", DType::kFloat32);
+  variable.Assign(FloatTensor({4, 2}, {1}));
+  const core::Variable::Loan loan(variable, /*rows=*/1 << 24);
+  const core::Deadline patience(/*timeout_ms=*/10'000, nullptr);
+  const core::DeadlineScope scope(patience);
+  variable.Update([](core::Tensor& value) { value.MutableValues<float>()[0] = 2; });
+  EXPECT_EQ(loan.value().Values<float>()[0], 1);
+  EXPECT_EQ(variable.Read().Values<float>()[0], 2);
+}
 
 }  // namespace
 }  // namespace plateau::test

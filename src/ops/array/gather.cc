@@ -64,7 +64,7 @@ Kernel PrepareGatherV2(const Attrs& attrs) {
 
 Kernel PrepareResourceGather(const Attrs& attrs) {
   return [dtype = attrs.Type("dtype"), given = attrs.IntAtLeast("batch_dims", 0)](KernelContext& c) {
-    const Variable::Loan loan(VariableInput(c, dtype));
+    const Variable::Loan loan(VariableInput(c, dtype), c.Input(1).size());
     const Tensor& params = loan.value();
     const int batch_dims = NormalizeBatchDims(given, c.Input(1));
     RequireMinRank(params, "the variable", batch_dims + 1);
@@ -96,7 +96,7 @@ Kernel PrepareGatherNd(const Attrs& attrs) {
 
 Kernel PrepareResourceGatherNd(const Attrs& attrs) {
   return [dtype = attrs.Type("dtype")](KernelContext& c) {
-    GatherNd(c, Variable::Loan(VariableInput(c, dtype)).value(), false);
+    GatherNd(c, Variable::Loan(VariableInput(c, dtype), c.Input(1).size()).value(), false);
   };
 }
 

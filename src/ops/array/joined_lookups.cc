@@ -98,7 +98,8 @@ class JoinedLookups::Evaluation {
         continue;
       }
       const Tensor* table = part.kind == JoinedPart::Kind::kTable ? &first : TryBorrow(first.As<Variable>());
-      if (table == nullptr || !FindLookup(*table, c_.Input(input++), part.flattened_width, sources_[i])) return false;
+      if (table == nullptr || (table != &first && !Variable::IsBrief(*table, c_.Input(input).size()))) return false;
+      if (!FindLookup(*table, c_.Input(input++), part.flattened_width, sources_[i])) return false;
     }
     return true;
   }

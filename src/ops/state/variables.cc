@@ -91,7 +91,7 @@ void IsInitialized(KernelContext& c) { c.Output<bool>(0, {})[0] = c.Input(0).As<
 
 Kernel PrepareShape(const Attrs& attrs) {
   return [dtype = attrs.Type("out_type")](KernelContext& c) {
-    const Shape shape = Variable::Loan(c.Input(0).As<Variable>()).value().shape();
+    const Shape shape = Variable::Loan(c.Input(0).As<Variable>(), 0).value().shape();
     c.SetIndexOutput(0, dtype, {shape.rank()}, shape.dims());
   };
 }

@@ -130,10 +130,14 @@ void PlanCache::MoveToFront(Entries::iterator entry, Shelf& shelf) noexcept {
 
 void PlanCache::EvictLocked(Shelf& shelf, size_t limit, size_t always_kept, Shelf& evicted) noexcept {
   while (shelf.bytes > limit && shelf.entries.size() > always_kept) {
-    const auto oldest = std::prev(shelf.entries.end());
-    evicted_keys_[evictions_++ % evicted_keys_.size()] = oldest->key;
-    index_.erase(oldest->key);
-    MoveToFront(oldest, evicted);
+    auto victim = std::prev(shelf.entries.end());
+    // Among plans that are used in turn, the oldest is the next to be wanted. Keys are as good as random.
+    if (&shelf == &recurring_ && always_kept > 0)
+      std::advance(victim, -static_cast<int64_t>((shelf.entries.front().key + evictions_) %
+                                                 (shelf.entries.size() - always_kept)));
+    evicted_keys_[evictions_++ % evicted_keys_.size()] = victim->key;
+    index_.erase(victim->key);
+    MoveToFront(victim, evicted);
   }
 }
 
