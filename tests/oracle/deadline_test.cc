@@ -19,6 +19,14 @@ namespace plateau::core::oracle {
 namespace {
 
 constexpr int64_t kMostMillis = 50, kTimeoutMillis = 400;
+// The cases that docs/memory.md lists as slower to stop, by their names, and what they are held to instead.
+constexpr int64_t kMostMillisOfExceptions = 300;
+constexpr const char* kExceptions =
+    "^(anonymous|dense|sharing|static_initializers):"                  // Writes to tables.
+    "|^(lists?_\\w+|loops|products_in_loops|variants):|: Deserialize"  // Millions of tensors are made or freed.
+    "|MatMul|Einsum|Conv3DBackpropFilter|ExtractVolumePatches"         // One tile of a product, or of a strided copy.
+    "|^regex:"                                                         // One match.
+    "|: SparseConcat|: SparseAddGrad";                                 // Comparisons of indices of a huge rank.
 constexpr int64_t kSizes[] = {1 << 12, 1 << 15, 1 << 18, 1 << 21, 1 << 24};
 
 int64_t last_check_ns = 0, longest_gap_ns = 0;
@@ -63,12 +71,14 @@ Gap MeasureGap(const RecordedCase& recorded, const std::vector<Tensor>& feeds) {
 
 // Sizes rise in steps, since an op that never checks could take hours on the largest.
 std::optional<std::string> FindLongGap(const RecordedCase& recorded, const Enlargement& way) {
+  const int64_t most =
+      std::regex_search(recorded.name, std::regex(kExceptions)) ? kMostMillisOfExceptions : kMostMillis;
   for (const int64_t size : kSizes) {
     const int64_t factor = way.FactorFor(recorded.runs[0], size);
     const std::vector<Tensor> feeds = way.Apply(recorded.runs[0], factor);
     Gap gap = MeasureGap(recorded, feeds);
-    if (gap.millis > kMostMillis && gap.millis < 2 * kMostMillis) gap = MeasureGap(recorded, feeds);
-    if (gap.millis > kMostMillis)
+    if (gap.millis > most && gap.millis < 2 * most) gap = MeasureGap(recorded, feeds);
+    if (gap.millis > most)
       return fmt::format("{:.0f} ms with {}, {} times, in {}", gap.millis, way.ToString(), factor, recorded.name);
     // The last step is the dearest, and is spared where even twelve times this gap would do.
     if (gap.was_refused || (size == std::end(kSizes)[-2] && 12 * gap.millis < kMostMillis)) break;

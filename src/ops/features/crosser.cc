@@ -34,7 +34,7 @@ void Crosser::AddSparse(int indices_input, int values_input, int shape_input) {
   int64_t next = splits[0] = 0;
   for (int64_t row = 0; row < shape[0]; splits[++row] = next) {
     CountWork();
-    while (next < values.size() && coordinates[2 * next] == row) ++next;
+    for (Pace pace; next < values.size() && coordinates[2 * next] == row; pace.Step()) ++next;
   }
   Add({&values, splits.data(), 0}, shape[0]);
 }

@@ -61,7 +61,7 @@ Samples RaggedSamples(KernelContext& c) {
   const std::span<int64_t> rows = c.Scratch<int64_t>(splits.back());
   for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
     CountWork();
-    std::fill(rows.begin() + splits[row], rows.begin() + splits[row + 1], row);
+    PacedFillN(rows.begin() + splits[row], splits[row + 1] - splits[row], row);
   }
   return {samples.values, rows, std::ssize(splits) - 1};
 }

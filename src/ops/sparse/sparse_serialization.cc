@@ -91,6 +91,7 @@ void Stack(KernelContext& c, std::span<const Tensor> parts, const Shape& outer) 
     for (int64_t axis = 0; axis < inner_rank; ++axis)
       dims[outer.rank() + axis] = std::max(dims[outer.rank() + axis], one.dims()[axis]);
     count += one.size();
+    CountWork(inner_rank);
   }
 
   int64_t* index = c.Output<int64_t>(0, {count, rank}).data();
@@ -115,6 +116,7 @@ Kernel PrepareDeserialize(const Attrs& attrs) {
     const std::span<Tensor> parts = c.ScratchTensors(shape.size());
     for (const int64_t i : Paced(shape.size())) {
       parts[i] = ReadPart(c, i);
+      CountWork(parts[i].size());
       const DType wanted = i % 3 == 1 ? dtype : DType::kInt64;
       if (parts[i].dtype() != wanted)
         throw InvalidArgument("serialized_sparse[{}]: expected {}, got {}", i, wanted, parts[i].dtype());
