@@ -1,181 +1,191 @@
 #include "compile/first_axis.h"
 
 #include <algorithm>
-#include <optional>
+#include <map>
 
 #include "base/text.h"
+#include "compile/sketch.h"
 
 namespace plateau::core {
 namespace {
 
-// What the first axis of a value counts. A wrong claim would refuse a good request, so a rule in doubt says kUnknown.
-enum class Axis {
-  kUnknown,
-  kRows,
-  kColumns,  // Another axis of the rows. The rows may still be among the later axes.
-  kItems,    // What an op found in all of the rows together.
+using Kind = Extent::Kind;
+using Content = Sketch::Content;
+
+// Outputs whose length follows from the values of the op's inputs, or at any rate not from their rows.
+struct Listing {
+  std::string_view ops;
+  std::string_view outputs;
+  Kind length;
+  int rank;  // Or 0, if it varies.
 };
 
-// The outputs, by name, whose length follows from the values of the op's inputs.
-constexpr std::pair<std::string_view, std::string_view> kListings[] = {
-    {"CTCGreedyDecoder", "decoded_indices decoded_values decoded_shape"},
-    {"CTCBeamSearchDecoder", "decoded_indices decoded_values decoded_shape"},
-    {"DenseToDenseSetOperation", "result_indices result_values result_shape"},
-    {"DynamicPartition", "outputs"},
-    {"ListDiff", "out idx"},
-    {"LookupTableExport", "keys values"},
-    {"LookupTableExportV2", "keys values"},
-    {"NonMaxSuppression", "selected_indices"},
-    {"NonMaxSuppressionV2", "selected_indices"},
-    {"NonMaxSuppressionV3", "selected_indices"},
-    {"NonMaxSuppressionV4", "selected_indices"},
-    {"NonMaxSuppressionV5", "selected_indices selected_scores"},
-    {"ParseExample", "sparse_indices sparse_values sparse_shapes"},
-    {"ParseExampleV2", "sparse_indices sparse_values sparse_shapes ragged_values ragged_row_splits"},
-    {"RaggedCross", "output_values output_row_splits"},
-    {"RaggedGather", "output_nested_splits output_dense_values"},
-    {"RaggedRange", "rt_nested_splits rt_dense_values"},
-    {"RaggedTensorToSparse", "sparse_indices sparse_values sparse_dense_shape"},
-    {"Shape", "output"},
-    {"SparseCross", "output_indices output_values output_shape"},
-    {"SparseCrossHashed", "output_indices output_values output_shape"},
-    {"SparseCrossV2", "output_indices output_values output_shape"},
-    {"StringNGrams", "ngrams ngrams_splits"},
-    {"StringSplit", "indices values shape"},
-    {"StringSplitV2", "indices values shape"},
-    {"UnicodeDecode", "row_splits char_values"},
-    {"UnicodeDecodeWithOffsets", "row_splits char_values char_to_byte_starts"},
-    {"Unique", "y"},
-    {"UniqueWithCounts", "y count"},
-    {"Where", "index"},
+constexpr std::string_view kCtcDecoders = "CTCBeamSearchDecoder CTCGreedyDecoder";
+constexpr std::string_view kCrosses = "SparseCross SparseCrossHashed SparseCrossV2";
+constexpr std::string_view kSetOps = "DenseToDenseSetOperation DenseToSparseSetOperation SparseToSparseSetOperation";
+
+constexpr Listing kListings[] = {
+    {kCtcDecoders, "decoded_indices", Kind::kItems, 2},
+    {kCtcDecoders, "decoded_values decoded_shape", Kind::kItems, 1},
+    {kCrosses, "output_indices", Kind::kItems, 2},
+    {kCrosses, "output_values output_shape", Kind::kItems, 1},
+    {kSetOps, "result_indices", Kind::kItems, 2},
+    {kSetOps, "result_values result_shape", Kind::kItems, 1},
+    {"DynamicPartition", "outputs", Kind::kPart, 0},
+    {"ListDiff", "out idx", Kind::kPart, 1},
+    {"LookupTableExport LookupTableExportV2", "keys values", Kind::kItems, 0},
+    {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionWithOverlaps",
+     "selected_indices", Kind::kPart, 1},
+    {"NonMaxSuppressionV5", "selected_indices selected_scores", Kind::kPart, 1},
+    {"ParseExample ParseExampleV2", "sparse_indices", Kind::kItems, 2},
+    {"ParseExample ParseExampleV2", "sparse_values sparse_shapes", Kind::kItems, 1},
+    {"ParseExampleV2", "ragged_values", Kind::kItems, 1},
+    {"ParseExampleV2", "ragged_row_splits", Kind::kOther, 1},
+    {"RaggedCross", "output_values", Kind::kItems, 1},
+    {"RaggedCross", "output_row_splits", Kind::kOther, 1},
+    {"RaggedGather", "output_dense_values", Kind::kItems, 0},
+    {"RaggedGather", "output_nested_splits", Kind::kOther, 1},
+    {"RaggedRange", "rt_dense_values", Kind::kItems, 1},
+    {"RaggedRange", "rt_nested_splits", Kind::kOther, 1},
+    {"RaggedTensorToSparse", "sparse_indices", Kind::kItems, 2},
+    {"RaggedTensorToSparse", "sparse_values sparse_dense_shape", Kind::kItems, 1},
+    {"StringNGrams", "ngrams", Kind::kItems, 1},
+    {"StringNGrams", "ngrams_splits", Kind::kOther, 1},
+    {"StringSplit StringSplitV2", "indices", Kind::kItems, 2},
+    {"StringSplit StringSplitV2", "values shape", Kind::kItems, 1},
+    {"UnicodeDecode UnicodeDecodeWithOffsets", "char_values", Kind::kItems, 1},
+    {"UnicodeDecode UnicodeDecodeWithOffsets", "row_splits", Kind::kOther, 1},
+    {"UnicodeDecodeWithOffsets", "char_to_byte_starts", Kind::kItems, 1},
+    {"Unique UniqueWithCounts", "y", Kind::kItems, 1},
+    {"UniqueWithCounts", "count", Kind::kItems, 1},
 };
 
-// The input whose first axis the first output keeps. Every op of these families that has one input keeps it too.
-constexpr std::pair<std::string_view, size_t> kKeepers[] = {
-    {"BiasAdd", 0},           {"CheckNumerics", 0}, {"EnsureShape", 0},  {"LookupTableFind", 1},
-    {"LookupTableFindV2", 1}, {"OnesLike", 0},      {"RegexReplace", 0}, {"ZerosLike", 0}};
-constexpr std::string_view kKeepingFamilies[] = {"Math", "Neural networks", "Strings"};
+// An op of these families that has one input and no rule works element by element.
+constexpr std::string_view kElementwiseFamilies[] = {"Math", "Neural networks", "Strings"};
 
-constexpr std::string_view kBroadcasters[] = {
-    "Add",          "AddV2", "Div",       "DivNoNan",   "Equal",      "FloorDiv", "FloorMod", "Greater",
-    "GreaterEqual", "Less",  "LessEqual", "LogicalAnd", "LogicalOr",  "Maximum",  "Minimum",  "Mul",
-    "NotEqual",     "Pow",   "RealDiv",   "SelectV2",   "StringJoin", "Sub",      "Substr"};
-constexpr std::string_view kReductions[] = {"All", "Any", "Max", "Mean", "Min", "Prod", "Sum"};
-
-std::optional<std::vector<int64_t>> IntegersOf(Value value) {
-  const Tensor& constant = value.node->constant;
-  if (constant.dtype() == DType::kInt32)
-    return std::vector<int64_t>(constant.Values<int32_t>().begin(), constant.Values<int32_t>().end());
-  if (constant.dtype() == DType::kInt64)
-    return std::vector<int64_t>(constant.Values<int64_t>().begin(), constant.Values<int64_t>().end());
-  return std::nullopt;
+template <class Row>
+void AddByOp(std::span<const Row> rows, std::multimap<std::string_view, const Row*>& index) {
+  for (const Row& row : rows) {
+    for (const std::string_view op : SplitText(row.ops, ' ')) index.emplace(op, &row);
+  }
 }
 
-bool Is(Value value, const std::vector<int64_t>& integers) { return IntegersOf(value) == integers; }
-
-bool AreLaterAxes(const std::optional<std::vector<int64_t>>& axes) {
-  return axes && !axes->empty() && std::ranges::min(*axes) > 0;
+Extents ExtentsOf(const PartialShape& shape, Extent unknown = {}) {
+  if (!shape.has_rank()) return {};
+  std::vector<Extent> extents;
+  for (const int64_t dim : shape.dims()) extents.push_back(dim < 0 ? unknown : Extent::Fixed(dim));
+  return Extents::All(std::move(extents));
 }
 
-// A constant of one entry may be meant for a batch of one row.
-bool IsConstantList(const IrNode& node) {
-  if (node.is_constant()) return node.constant.rank() > 0 && node.constant.dim(0) != 1;
-  if (!node.Is("Const")) return false;
-  const PartialShape& shape = node.Attributes().Constant("value").shape;
-  return shape.rank() > 0 && shape.dims()[0] != 1;
+Sketch SketchInput(const DeclaredInput& input) {
+  // The parts of a sparse or a ragged tensor. Which of them holds the splits is not said.
+  if (!input.has_rows) return {{{{Kind::kOther}}}};
+  // Old exporters declare a scalar where they mean any shape.
+  if (input.shape.rank() < 1) return {{{Extent::Rows(), {Kind::kWidth}}}};
+  Sketch sketch{ExtentsOf(input.shape, {Kind::kWidth})};
+  if (sketch.shape[0].kind != Kind::kWidth) return sketch;
+  return {.shape = sketch.shape.With(0, Extent::Rows()), .content = Content::kData};
+}
+
+Sketch SketchConstant(const Tensor& constant) {
+  if (!constant.has_value()) return {};
+  Sketch sketch{.shape = ExtentsOf(PartialShape(constant.shape())), .content = Content::kConstant};
+  const auto hold = [&](auto values) {
+    std::vector<Extent> numbers;
+    for (const int64_t value : values) numbers.push_back(Extent::Fixed(value));
+    sketch.numbers = Extents::All(std::move(numbers));
+  };
+  if (constant.rank() <= 1 && constant.dtype() == DType::kInt32) hold(constant.Values<int32_t>());
+  if (constant.rank() <= 1 && constant.dtype() == DType::kInt64) hold(constant.Values<int64_t>());
+  return sketch;
+}
+
+// The handle of a variable stands for its value. One that starts empty is meant to grow.
+Sketch SketchVariable(const IrNode& node) {
+  const auto* shape = node.attrs->FindAs<PartialShape>("shape");
+  return shape == nullptr || std::ranges::count(shape->dims(), 0) > 0 ? Sketch() : Sketch{ExtentsOf(*shape)};
 }
 
 class Tracer {
  public:
-  void Set(const IrNode& node, int output, Axis axis) {
-    axes_[&node].resize(node.output_types.size());
-    axes_[&node][output] = axis;
+  Tracer() {
+    AddByOp(ArraySketchRules(), rules_);
+    AddByOp(MathSketchRules(), rules_);
+    AddByOp<Listing>(kListings, listings_);
   }
 
-  Axis Of(Value value) { return axes_[value.node].empty() ? Axis::kUnknown : axes_[value.node][value.index]; }
+  Sketch& Of(const IrNode& node, int output) {
+    std::vector<Sketch>& sketches = sketches_[&node];
+    sketches.resize(node.output_types.size());
+    return sketches[output];
+  }
 
   void Visit(const IrNode& node) {
-    if (node.is_constant() || node.output_types.empty()) return;
-    if (const auto* listing = std::ranges::find(kListings, node.op->name, [](auto& row) { return row.first; });
-        listing != std::end(kListings)) {
-      for (const std::string_view name : SplitText(listing->second, ' ')) {
-        const OpSignature::Range range = node.op->parsed.OutputRange(name, *node.attrs);
-        for (int i = 0; i < range.count; ++i) Set(node, range.first + i, Axis::kItems);
-      }
+    if (node.output_types.empty()) return;
+    SketchedNode sketched{node};
+    for (const Value input : node.inputs) sketched.inputs.push_back(&Of(*input.node, input.index));
+    if (node.is_constant()) {
+      Of(node, 0) = SketchConstant(node.constant);
+    } else if (node.Is("Const")) {
+      Of(node, 0) = {.shape = ExtentsOf(node.Attributes().Constant("value").shape), .content = Content::kConstant};
+    } else if (node.Is("VarHandleOp") || node.Is("VariableV2")) {
+      Of(node, 0) = SketchVariable(node);
     } else if (node.Has(kForwardsInputs)) {
-      for (int i = 0; i < std::ssize(node.inputs); ++i) Set(node, i, Of(node.inputs[i]));
-    } else if (!node.inputs.empty()) {
-      Set(node, 0, OfFirstOutput(node));
+      for (int i = 0; i < std::ssize(node.inputs); ++i) Of(node, i) = sketched[i];
+    } else if (listings_.contains(node.op->name)) {
+      List(sketched);
+    } else if (const auto found = rules_.find(node.op->name); found != rules_.end()) {
+      Of(node, 0) = found->second->sketch(sketched);
+      for (int i = 1; found->second->is_for_all_outputs && i < std::ssize(node.output_types); ++i)
+        Of(node, i) = Of(node, 0);
+    } else if (node.inputs.size() == 1 && std::ranges::count(kElementwiseFamilies, node.op->family) > 0) {
+      Of(node, 0) = SketchElementwise(sketched);
     }
   }
 
  private:
-  Axis OfFirstOutput(const IrNode& node) {
+  void List(const SketchedNode& sketched) {
+    const IrNode& node = sketched.node;
     const std::string_view op = node.op->name;
-    const std::vector<Value>& inputs = node.inputs;
-    const Axis first = Of(inputs[0]);
-    const auto kept_if = [&](bool condition) { return condition ? first : Axis::kUnknown; };
-    for (const auto& [keeper, input] : kKeepers) {
-      if (op == keeper) return Of(inputs[input]);
+    for (auto [entry, end] = listings_.equal_range(op); entry != end; ++entry) {
+      const Listing& listing = *entry->second;
+      Extents shape{{{listing.length}}};
+      if (listing.rank > 0) shape = shape.Before(listing.rank);
+      for (const std::string_view name : SplitText(listing.outputs, ' ')) {
+        const OpSignature::Range range = node.op->parsed.OutputRange(name, *node.attrs);
+        for (int i = 0; i < range.count; ++i) Of(node, range.first + i) = {shape};
+      }
     }
-    if (inputs.size() == 1 && std::ranges::count(kKeepingFamilies, node.op->family) > 0) return first;
-    if (std::ranges::count(kBroadcasters, op) > 0) return OfBroadcast(inputs);
-    if (std::ranges::count(kReductions, op) > 0) {
-      const bool loses_rows = first == Axis::kRows && Is(inputs[1], {0}) && !node.Attributes().Bool("keep_dims");
-      return loses_rows ? Axis::kColumns : kept_if(AreLaterAxes(IntegersOf(inputs[1])));
-    }
-    if (op == "Transpose") {
-      const std::optional<std::vector<int64_t>> order = IntegersOf(inputs[1]);
-      if (!order || order->empty()) return Axis::kUnknown;
-      return order->front() == 0 ? first : first == Axis::kRows ? Axis::kColumns : Axis::kUnknown;
-    }
-    if (op == "Gather" || op == "GatherV2" || op == "ResourceGather") {
-      const bool takes_rows =
-          op == "Gather" || (node.Attributes().Int("batch_dims") == 0 && (op != "GatherV2" || Is(inputs[2], {0})));
-      return takes_rows && Of(inputs[1]) != Axis::kColumns ? Of(inputs[1]) : Axis::kUnknown;
-    }
-    if (op == "GatherNd") return inputs[1].node->Is("Where") ? Axis::kItems : Axis::kUnknown;
-    if (op == "MatMul") return kept_if(!node.Attributes().Bool("transpose_a"));
-    if (op == "ExpandDims") return kept_if(Is(inputs[1], {-1}) || AreLaterAxes(IntegersOf(inputs[1])));
-    if (op == "Squeeze") return kept_if(AreLaterAxes(node.Attributes().Ints("squeeze_dims")));
-    if (op == "Reshape") return kept_if(first == Axis::kItems && (Is(inputs[1], {-1}) || Is(inputs[1], {-1, 1})));
-    if (op == "StridedSlice") return kept_if(TakesAllOfFirstAxis(node));
-    return Axis::kUnknown;
+    const bool splits = op.starts_with("StringSplit"), numbers_values = op.starts_with("Unique");
+    if (splits) Of(node, 2).numbers = Extents::All({sketched.shape(0)[0], {}});
+    if (numbers_values) Of(node, 1).shape = sketched.shape(0);
+    // The second output is the words, or the number of each element's value.
+    if ((splits || numbers_values) && sketched[0].content == Content::kData) Of(node, 1).content = Content::kData;
   }
 
-  // Ranks are unknown, so any operand may supply the first axis, unless it is a scalar.
-  Axis OfBroadcast(const std::vector<Value>& inputs) {
-    std::optional<Axis> shared;
-    for (const Value input : inputs) {
-      if (input.node->constant.has_value() && input.node->constant.rank() == 0) continue;
-      if (shared && *shared != Of(input)) return Axis::kUnknown;
-      shared = Of(input);
-    }
-    return shared.value_or(Axis::kUnknown);
-  }
-
-  static bool TakesAllOfFirstAxis(const IrNode& slice) {
-    const auto is_set = [&](std::string_view mask) { return (slice.Attributes().Int(mask) & 1) != 0; };
-    const std::optional<std::vector<int64_t>> strides = IntegersOf(slice.inputs[3]);
-    return is_set("begin_mask") && is_set("end_mask") && !is_set("shrink_axis_mask") && !is_set("new_axis_mask") &&
-           !is_set("ellipsis_mask") && strides && !strides->empty() && strides->front() == 1;
-  }
-
-  NodeTable<std::vector<Axis>> axes_;
+  std::multimap<std::string_view, const SketchRule*> rules_;
+  std::multimap<std::string_view, const Listing*> listings_;
+  NodeTable<std::vector<Sketch>> sketches_;
 };
+
+bool LacksRows(Extent length, std::span<const DeclaredInput> arguments) {
+  if (!length.is_fixed()) return length.is_known() && length != Extent::Rows();
+  // A model may be meant for batches of one row, or of the length that it declares.
+  return length.number != 1 && std::ranges::none_of(arguments, [&](const DeclaredInput& input) {
+           return input.has_rows && input.shape.rank() > 0 && input.shape.dims()[0] == length.number;
+         });
+}
 
 }  // namespace
 
-std::vector<bool> FindResultsWithoutRows(const IrGraph& graph, const std::vector<bool>& argument_has_rows) {
+std::vector<bool> FindResultsWithoutRows(const IrGraph& graph, std::span<const DeclaredInput> arguments) {
+  if (graph.results.empty()) return {};
   Tracer tracer;
-  for (size_t i = 0; i < argument_has_rows.size(); ++i)
-    tracer.Set(*graph.arguments[i], 0, argument_has_rows[i] ? Axis::kRows : Axis::kItems);
+  for (size_t i = 0; i < arguments.size(); ++i) tracer.Of(*graph.arguments[i], 0) = SketchInput(arguments[i]);
   for (const IrNode* node : graph.nodes) tracer.Visit(*node);
   std::vector<bool> lacks_rows;
-  for (const Value result : graph.results) {
-    const Axis axis = tracer.Of(result);
-    lacks_rows.push_back(axis == Axis::kColumns || axis == Axis::kItems || IsConstantList(*result.node));
-  }
+  for (const Value result : graph.results)
+    lacks_rows.push_back(LacksRows(tracer.Of(*result.node, result.index).shape[0], arguments));
   return lacks_rows;
 }
 

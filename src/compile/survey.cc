@@ -7,7 +7,6 @@
 
 #include "base/float_mode.h"
 #include "compile/build.h"
-#include "compile/first_axis.h"
 #include "compile/passes.h"
 
 namespace plateau::core {
@@ -115,7 +114,7 @@ class Surveyor {
     LiftFrames(ir);
     Survey survey{.state = Scope(*this, ir, 0).TakeUses().named()};
     survey.unfed_placeholders.assign(placeholders_.begin(), placeholders_.end());
-    survey.lacks_rows = FindResultsWithoutRows(ir, request.feed_has_rows);
+    survey.lacks_rows = FindResultsWithoutRows(ir, request.declared);
     return survey;
   }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/first_axis.h"
 #include "graph/graph.h"
 
 namespace plateau::core {
@@ -30,7 +31,7 @@ struct SurveyRequest {
   std::span<const Endpoint> feeds;
   std::span<const Endpoint> fetches;
   std::span<const int32_t> targets;
-  std::vector<bool> feed_has_rows;  // For each feed, whether its first axis counts rows.
+  std::vector<DeclaredInput> declared;  // For each feed, or for none.
 };
 
 struct Survey {

@@ -119,7 +119,8 @@ void Signature::DescribeInputs(const Graph& graph) {
 void Signature::Examine(const Graph& graph, const CallSpec& call) {
   SurveyRequest request{call.feeds, call.fetches, call.targets};
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (inputs_[i].first_of_tensor == i) request.feed_has_rows.push_back(definition_.inputs[i].has_rows);
+    const TensorSpec& input = definition_.inputs[i];
+    if (inputs_[i].first_of_tensor == i) request.declared.push_back({input.shape, input.has_rows});
   }
   const Survey survey = SurveyCall(state_->session().budget(), graph, request);
   for (size_t i = 0; i < definition_.outputs.size(); ++i) {
