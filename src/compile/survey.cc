@@ -23,9 +23,12 @@ constexpr std::string_view kFillingOps[] = {"Assign",
                                             "InitializeTableFromTextFile",
                                             "InitializeTableFromTextFileV2",
                                             "LookupTableImport",
-                                            "LookupTableImportV2"};
-constexpr std::string_view kTestingOps[] = {"IsVariableInitialized", "VarIsInitializedOp"};
-constexpr std::string_view kIndifferentOps[] = {"DestroyResourceOp", "DisableCopyOnRead", "_Missing"};
+                                            "LookupTableImportV2",
+                                            "MakeIterator"};
+// They test for contents, or hand the resource to ops that the survey cannot follow.
+constexpr std::string_view kTestingOps[] = {"IsVariableInitialized", "IteratorToStringHandle", "VarIsInitializedOp"};
+constexpr std::string_view kIndifferentOps[] = {"DestroyResourceOp", "DisableCopyOnRead",
+                                                "ExperimentalIteratorGetDevice", "IteratorGetDevice", "_Missing"};
 // The ops that open the files at one of their inputs.
 constexpr std::pair<std::string_view, size_t> kFileOps[] = {{"CSVDataset", 0},
                                                             {"CSVDatasetV2", 0},
@@ -75,6 +78,15 @@ std::vector<FunctionAttr> FunctionsThatMayRun(const IrNode& node) {
   return functions;
 }
 
+void MakeArgumentsConstant(IrGraph& ir, std::span<const Tensor> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    IrNode& argument = *ir.arguments[i];
+    if (!values[i].has_value() || values[i].dtype() != argument.output_types[0].dtype) continue;
+    argument.kind = IrNode::Kind::kConstant;
+    argument.constant = values[i];
+  }
+}
+
 // What one graph, function or loop body does with the state that it names and with its arguments.
 class Uses {
  public:
@@ -112,7 +124,7 @@ class Surveyor {
     IrGraph ir = BuildGraph(arena, expansion_, graph_, request.feeds, request.fetches, request.targets, nullptr);
     PruneAndCheck(ir);
     LiftFrames(ir);
-    Survey survey{.state = Scope(*this, ir, 0).TakeUses().named()};
+    Survey survey{.state = Scope(*this, ir, 0, request.values).TakeUses().named()};
     survey.unfed_placeholders.assign(placeholders_.begin(), placeholders_.end());
     survey.lacks_rows = FindResultsWithoutRows(ir, request.declared);
     return survey;
@@ -122,9 +134,11 @@ class Surveyor {
   // Follows the handles and the paths in one acyclic graph, from where they arise to the ops that use them.
   class Scope {
    public:
-    Scope(Surveyor& surveyor, IrGraph& ir, int depth) : surveyor_(surveyor), depth_(depth) {
+    Scope(Surveyor& surveyor, IrGraph& ir, int depth, std::span<const Tensor> values = {})
+        : surveyor_(surveyor), depth_(depth) {
       Order(ir);
       LowerRefs(ir);
+      MakeArgumentsConstant(ir, values);
       Simplify(ir, surveyor.constants_);
       RemoveUnused(ir);
       for (const IrNode* argument : ir.arguments) {
@@ -161,13 +175,14 @@ class Surveyor {
 
     void VisitInputs(const IrNode& node) {
       const bool fills = IsAmong(node, kFillingOps) || node.Is("WriteFile");
-      const First on_first_input = fills && !node.may_be_dead            ? First::kFills
-                                   : fills || IsAmong(node, kTestingOps) ? First::kMayFill
-                                                                         : First::kReads;
+      const size_t target = node.Is("MakeIterator") ? 1 : 0;
+      const First on_target = fills && !node.may_be_dead            ? First::kFills
+                              : fills || IsAmong(node, kTestingOps) ? First::kMayFill
+                                                                    : First::kReads;
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const DType dtype = node.inputs[i].type().dtype;
         const bool is_path = dtype == DType::kString && std::ranges::count(kFileOps, std::pair(node.op->name, i)) > 0;
-        if (is_path || dtype == DType::kResource) Record(node.inputs[i], i == 0 ? on_first_input : First::kReads);
+        if (is_path || dtype == DType::kResource) Record(node.inputs[i], i == target ? on_target : First::kReads);
       }
     }
 
@@ -220,6 +235,10 @@ class Surveyor {
         uses_.Add(kind, origin.Attributes().ResourceName(), first);
       } else if (origin.Has(kOpensResource) && origin.op->name.starts_with("Var")) {
         uses_.Add(Kind::kVariable, origin.Attributes().ResourceName(), first);
+      } else if (origin.Is("Iterator") || origin.Is("IteratorV2")) {
+        uses_.Add(Kind::kIterator, origin.Attributes().ResourceName(), first);
+      } else if (origin.Is("AnonymousHashTable")) {
+        uses_.Add(Kind::kAnonymousTable, origin.name, first);
       }
     }
 

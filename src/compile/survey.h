@@ -14,7 +14,14 @@ namespace plateau::core {
 
 // Something outside the call that it uses.
 struct StateUse {
-  enum class Kind { kVariable, kTable, kMutableTable, kFile };
+  enum class Kind {
+    kVariable,
+    kTable,
+    kMutableTable,
+    kAnonymousTable,  // Each run makes its own, so only the call itself can fill it.
+    kIterator,
+    kFile,
+  };
   // What the call does with it first.
   enum class First {
     kReads,
@@ -23,7 +30,7 @@ struct StateUse {
   };
 
   Kind kind;
-  std::string name;  // In the ResourceContainer, or the path of a file.
+  std::string name;  // The name that its node gives it, or the path of a file.
   First first;
 };
 
@@ -32,6 +39,7 @@ struct SurveyRequest {
   std::span<const Endpoint> fetches;
   std::span<const int32_t> targets;
   std::vector<DeclaredInput> declared;  // For each feed, or for none.
+  std::vector<Tensor> values;           // Likewise. A feed that has one here is taken for that constant.
 };
 
 struct Survey {

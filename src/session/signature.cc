@@ -1,6 +1,7 @@
 #include "session/signature.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "compile/node_facts.h"
@@ -137,6 +138,30 @@ void Signature::Examine(const Graph& graph, const CallSpec& call) {
                                       placeholder)});
   }
   unmet_ = state_->Unmet(call.targets.empty() ? survey.state : state_->WeightsAmong(survey.state));
+  if (!unmet_.empty() && call.targets.empty()) ExcuseBranchesOffTheDefaults(graph);
+}
+
+// A request that leaves out what it may leave out works without the state that only other branches reach. A fault in
+// the model's files counts wherever it lies.
+void Signature::ExcuseBranchesOffTheDefaults(const Graph& graph) {
+  if (std::ranges::none_of(definition_.inputs, &TensorSpec::has_default)) return;
+  std::vector<Endpoint> feeds;
+  std::vector<Tensor> values;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const Input& input = inputs_[i];
+    if (input.first_of_tensor != i || (definition_.inputs[i].has_default && !input.default_value.has_value())) continue;
+    feeds.push_back(feeds_[i]);
+    values.push_back(input.default_value.has_value() && input.default_value.rank() == 0 ? input.default_value
+                                                                                        : Tensor());
+  }
+  const Survey survey =
+      SurveyCall(state_->session().budget(), graph, {.feeds = feeds, .fetches = fetches_, .values = values});
+  std::set<std::pair<StateUse::Kind, std::string>> still_unmet;
+  for (const StateUse& use : state_->Unmet(survey.state)) still_unmet.emplace(use.kind, use.name);
+  std::erase_if(unmet_, [&](const StateUse& use) {
+    return !still_unmet.contains({use.kind, use.name}) &&
+           !Verdict{state_->Judge({&use, 1})}.Find(Obstacle::Kind::kFile);
+  });
 }
 
 Verdict Signature::verdict() const {

@@ -65,6 +65,7 @@ class Signature {
  private:
   void DescribeInputs(const Graph& graph);
   void Examine(const Graph& graph, const CallSpec& call);
+  void ExcuseBranchesOffTheDefaults(const Graph& graph);
   std::vector<const Tensor*> Feeds(std::span<const Tensor* const> inputs) const;
   void RunPart(std::span<const Tensor* const> inputs, std::span<const Endpoint> fetches, std::span<Tensor> results,
                const RunOptions& options) const;

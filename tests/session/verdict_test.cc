@@ -2,6 +2,9 @@
 // rows.
 #include <gmock/gmock.h>
 
+#include <filesystem>
+#include <map>
+
 #include "tests/support/graph_session.h"
 #include "tests/support/model_text.h"
 #include "tests/support/throws.h"
@@ -84,6 +87,114 @@ TEST_F(Verdicts, PassOverABranchThatAConstantRulesOut) {
          Floats("dtype"));
   g.Signature("serving_default", {"x"}, {g.FloatOp("y", "Merge", {"switch:0", "read"}, Attr("N", "i: 2"))});
   EXPECT_THAT(Load().FindSignature("").verdict().obstacles, IsEmpty());
+}
+
+TEST_F(Verdicts, PassOverABranchThatTheDefaultOfAnInputDoesNotTake) {
+  const std::string bools = Attr("dtype", "type: DT_BOOL");
+  g.Variable("steps", g.Placeholder("x"));
+  const auto sign = [&](const std::string& key, const std::string& flag, const std::string& defaults = "") {
+    const std::string branch = g.FloatOp(key + "/switch", "Switch", {"x", flag});
+    const std::string training = g.FloatOp(key + "/training", "Identity", {branch + ":1"});
+    const std::string read = g.Node(key + "/read", "ReadVariableOp", {"steps", "^" + training}, Floats("dtype"));
+    g.Signature(key, {flag, "x"}, {g.FloatOp(key + "/y", "Merge", {branch, read}, Attr("N", "i: 2"))}, defaults);
+  };
+  for (const std::string value : {"false", "true"}) {
+    g.Node(value, "Const", {}, bools + Attr("value", "tensor { dtype: DT_BOOL bool_val: " + value + " }"));
+    sign("graph_" + value, g.Node("or_" + value, "PlaceholderWithDefault", {value}, bools + Attr("shape", "shape {}")));
+    sign("signature_" + value, g.Placeholder("flag_" + value, "DT_BOOL"),
+         "defaults { key: 'flag_" + value + "' value { dtype: DT_BOOL bool_val: " + value + " } }");
+  }
+  sign("required", "flag_false");
+  Load();
+  for (const char* key : {"graph_false", "signature_false"}) {
+    EXPECT_THAT(Obstacles(key), IsEmpty());
+    const std::vector inputs = {core::Tensor(), FloatTensor({1}, {3})};
+    EXPECT_THAT(FloatsOf(model->FindSignature(key).Call(inputs)[0].tensor), ElementsAre(3));
+  }
+  for (const char* key : {"graph_true", "signature_true", "required"})
+    EXPECT_THAT(Obstacles(key), ElementsAre(Is(Obstacle::Kind::kState, "'steps'. Export the model with a saver")));
+}
+
+class IteratorVerdicts : public Verdicts {
+ protected:
+  IteratorVerdicts() {
+    const std::string shapes = Attr("output_shapes", "list { shape { unknown_rank: true } }");
+    const std::string spec = Attr("output_types", "list { type: DT_FLOAT }") + shapes;
+    g.Node("rows", "IteratorV2", {}, spec + Attr("shared_name", "s: ''") + Attr("container", "s: ''"));
+    g.Node("data", "TensorDataset", {g.Constant("one", {1}, {1})},
+           Attr("Toutput_types", "list { type: DT_FLOAT }") + shapes);
+    g.Node("start", "MakeIterator", {"data", "rows"});
+    g.Signature("serving_default", {}, {g.Node("next", "IteratorGetNext", {"rows"}, spec)});
+  }
+};
+
+TEST_F(IteratorVerdicts, WaitForTheHostToStartIt) {
+  Load();
+  EXPECT_THAT(Obstacles(""), ElementsAre(Is(Obstacle::Kind::kState, "the iterator 'rows'")));
+  RunTarget("start");
+  EXPECT_THAT(Obstacles(""), IsEmpty());
+  EXPECT_THAT(FloatsOf(model->FindSignature("").Call({})[0].tensor), ElementsAre(1));
+}
+
+TEST_F(IteratorVerdicts, LetTheInitOpStartIt) {
+  g.InitOp("start");
+  EXPECT_NO_THROW(Load().RequireServable());
+}
+
+TEST_F(IteratorVerdicts, LetAnotherSignatureStartIt) {
+  g.Signature("rewind", {}, {g.FloatOp("done", "Identity", {"one", "^start"})});
+  EXPECT_NO_THROW(Load().RequireServable());
+}
+
+TEST_F(Verdicts, CountOnlyWhatTheSameRunPutsInAnAnonymousTable) {
+  const std::string types = Floats("Tout") + Attr("Tin", "type: DT_STRING");
+  g.Node("prices", "AnonymousHashTable", {}, Attr("key_dtype", "type: DT_STRING") + Floats("value_dtype"));
+  g.Node("keys", "Const", {},
+         Attr("dtype", "type: DT_STRING") +
+             Attr("value", "tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } } string_val: 'a' }"));
+  g.InitOp(g.Node("fill", "LookupTableImportV2", {"prices", "keys", g.Constant("five", {1}, {5})}, types));
+  g.Constant("none", {}, {-1});
+  g.Signature("unfilled", {}, {g.Node("a", "LookupTableFindV2", {"prices", "keys", "none"}, types)});
+  g.Signature("filled", {}, {g.Node("b", "LookupTableFindV2", {"prices", "keys", "none", "^fill"}, types)});
+  Load();
+  EXPECT_THAT(Obstacles("unfilled"), ElementsAre(Is(Obstacle::Kind::kState, "experimental_is_anonymous")));
+  EXPECT_THAT(Obstacles("filled"), IsEmpty());
+  EXPECT_THAT(FloatsOf(model->FindSignature("filled").Call({})[0].tensor), ElementsAre(5));
+}
+
+TEST_F(Verdicts, NameACheckpointWhoseShapesTheGraphDoesNotAdmit) {
+  const auto texts = [&](const std::string& name, const std::string& value) {
+    return g.Node(
+        name, "Const", {},
+        Attr("dtype", "type: DT_STRING") +
+            Attr("value", "tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } } string_val: '" + value + "' }"));
+  };
+  const std::string dtypes = Attr("dtypes", "list { type: DT_FLOAT }");
+  g.Node("save", "SaveV2",
+         {g.Text("prefix", "model/variables/variables"), texts("names", "w"), texts("slices", ""),
+          g.Constant("weights", {4, 2}, {1})},
+         dtypes);
+  g.Node("saved", "RestoreV2", {"prefix", "names", "slices"}, dtypes);
+  const std::string three_by_two = "dim { size: 3 } dim { size: 2 }";
+  std::vector<std::string> assignments;
+  for (const auto& [name, shape] : std::map<std::string, std::string>{{"other", three_by_two},
+                                                                      {"same", "dim { size: 4 } dim { size: 2 }"},
+                                                                      {"partial", "dim { size: -1 } dim { size: 2 }"},
+                                                                      {"unknown", "unknown_rank: true"}}) {
+    g.Node(name, "VarHandleOp", {}, Floats("dtype") + Attr("shape", "shape { " + shape + " }"));
+    assignments.push_back("^" + g.Node(name + "/assign", "AssignVariableOp", {name, "saved"}, Floats("dtype")));
+    g.Signature(name, {}, {g.Node(name + "/read", "ReadVariableOp", {name}, Floats("dtype"))});
+  }
+  g.Node("resizable", "VariableV2", {}, Floats("dtype") + Attr("shape", "shape { " + three_by_two + " }"));
+  assignments.push_back("^" +
+                        g.FloatOp("resize", "Assign", {"resizable", "saved"}, Attr("validate_shape", "b: false")));
+  g.Signature("resizable", {}, {g.FloatOp("negated", "Neg", {"resizable"})});
+  g.RestoreOp(g.Node("restore", "NoOp", assignments), "prefix");
+  std::filesystem::create_directories("model/variables");
+  Load({.session = {.file_roots = {std::filesystem::current_path()}}, .is_quiet = true});
+  RunTarget("save");
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "'other' the shape [4, 2]", [&] { Load().RequireServable(); }));
+  for (const char* key : {"same", "partial", "unknown", "resizable"}) EXPECT_THAT(Obstacles(key), IsEmpty()) << key;
 }
 
 TEST_F(Verdicts, NameAnAssetThatOnlyARunReads) {

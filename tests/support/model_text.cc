@@ -21,6 +21,10 @@ void ModelText::InitOp(std::string_view node) {
   meta_ += fmt::format("collection_def {{ key: 'legacy_init_op' value {{ node_list {{ value: '{}' }} }} }}\n", node);
 }
 
+void ModelText::RestoreOp(std::string_view node, std::string_view prefix) {
+  meta_ += fmt::format("saver_def {{ filename_tensor_name: '{}' restore_op_name: '{}' }}\n", prefix, node);
+}
+
 std::string ModelText::Asset(const std::string& filename) {
   meta_ += fmt::format("asset_file_def {{ tensor_info {{ name: '{0}:0' }} filename: '{0}' }}\n", filename);
   return Text(filename, filename);

@@ -16,6 +16,8 @@ class ModelText : public GraphText {
   void Signature(std::string_view key, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs,
                  std::string_view more = "");
   void InitOp(std::string_view node);
+  // The node is fed the checkpoint's prefix through the string tensor `prefix`.
+  void RestoreOp(std::string_view node, std::string_view prefix);
   // Marks the model as one that tf.saved_model.save wrote.
   void AddObjectGraph() { meta_ += "object_graph_def { nodes {} }\n"; }
   // Returns the node that is fed the asset's path.

@@ -159,6 +159,11 @@ std::shared_ptr<Iterator> Iterator::FromStringHandle(const Run& run, std::string
   return iterator;
 }
 
+bool Iterator::initialized() {
+  const std::lock_guard lock(mutex_);
+  return pass_ != nullptr;
+}
+
 void Iterator::Initialize(Run& run, SharedDataset dataset) {
   spec_->RequireCompatible("the iterator's dataset", *dataset->spec());
   Replace(std::make_shared<Pass>(run, std::move(dataset)));

@@ -31,6 +31,10 @@ class Iterator final : public Reaper::Mortal {
   // Always the same text, which does not keep the iterator alive and means nothing to another session.
   std::string StringHandle() const;
 
+  // Its name in the ResourceContainer, given that of its node.
+  static std::string ResourceName(std::string_view name) { return std::string("iterator ").append(name); }
+
+  bool initialized();
   // Starts a new pass. If that fails, the old one goes on.
   void Initialize(Run& run, SharedDataset dataset);
   // False at the end. An iterator that has not been initialised, or whose pipeline reaches it, is FAILED_PRECONDITION.

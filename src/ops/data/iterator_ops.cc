@@ -12,7 +12,7 @@ namespace {
 Kernel PrepareNamed(const Attrs& attrs) {
   std::optional<Closure> factory;
   if (attrs.Has("dataset_factory")) factory.emplace(attrs.Func("dataset_factory"), std::vector<Tensor>());
-  return [factory, name = "iterator " + attrs.ResourceName(), spec = DeclaredSpec(attrs)](KernelContext& c) {
+  return [factory, name = Iterator::ResourceName(attrs.ResourceName()), spec = DeclaredSpec(attrs)](KernelContext& c) {
     auto iterator = c.run().resources.FindOrCreate<Iterator>(name, [&] {
       std::shared_ptr<Iterator> created = Iterator::Create(c.run(), spec);
       if (factory) created->Initialize(c.run(), factory->CallForDataset(c.run(), {}, *spec));

@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "compile/unsupported.h"
 #include "format/file.h"
+#include "ops/data/iterator.h"
 #include "resource/container.h"
 #include "resource/table.h"
 #include "resource/variable.h"
+#include "session/impl/misfits.h"
 
 namespace plateau::core {
 namespace {
@@ -53,11 +55,13 @@ std::vector<Obstacle> ObstaclesIn(const Error& error, Obstacle::Kind kind) {
 LoadedState::LoadedState(Session& session, const MetaGraph& meta_graph, ModelFolder folder, const RunOptions& options)
     : session_(session),
       folder_(std::move(folder)),
+      is_saved_model_(!meta_graph.proto.empty()),
       has_saver_(!meta_graph.restore_op.empty()),
       has_object_graph_(meta_graph.has_object_graph) {
   for (const AssetFile& asset : meta_graph.assets) assets_.insert(folder_.Asset(asset));
   if (has_saver_) Restore(meta_graph, options);
   if (!meta_graph.init_op.empty()) Initialize(meta_graph, options);
+  FindStartedIterators(meta_graph);
 }
 
 // As in TensorFlow, a model without a checkpoint loads, since the host may mean to run its initialisers.
@@ -70,7 +74,11 @@ void LoadedState::Restore(const MetaGraph& meta_graph, const RunOptions& options
     RunOp(meta_graph, meta_graph.restore_op, /*restores=*/true, options);
   } catch (Error& error) {
     NoteFailure(error, "cannot restore the variables");
+    return;
   }
+  const std::shared_ptr<const Graph> graph = session_.graph()->snapshot();
+  session_.Inspect(
+      [&](const ResourceContainer& resources, const FileAccess&) { misfits_ = FindMisfits(*graph, resources); });
 }
 
 void LoadedState::Initialize(const MetaGraph& meta_graph, const RunOptions& options) {
@@ -120,6 +128,21 @@ std::vector<StateUse> LoadedState::UsesOf(const std::string& op) const {
   }
 }
 
+void LoadedState::FindStartedIterators(const MetaGraph& meta_graph) {
+  const std::shared_ptr<const Graph> graph = session_.graph()->snapshot();
+  // Few models have an iterator, and the rest are spared a second survey of each signature.
+  bool has_iterator = false;
+  for (int32_t id = 0; id < graph->size(); ++id) has_iterator |= graph->node(id).op.starts_with("Iterator");
+  if (!has_iterator) return;
+  for (const SignatureDef& signature : meta_graph.signatures) {
+    for (const TensorSpec& output : signature.outputs) {
+      for (const StateUse& use : UsesOf(output.tensor)) {
+        if (use.kind == Kind::kIterator && use.first != First::kReads) started_iterators_.insert(use.name);
+      }
+    }
+  }
+}
+
 void LoadedState::NoteFailure(Error& error, std::string_view purpose) {
   error.Prepend(purpose);
   const Code code = error.code();
@@ -130,6 +153,12 @@ void LoadedState::NoteFailure(Error& error, std::string_view purpose) {
 
 bool LoadedState::IsEmpty(const StateUse& use, const ResourceContainer& resources) const {
   if (use.kind == Kind::kFile || use.first == First::kFills) return false;
+  if (use.kind == Kind::kAnonymousTable) return use.first == First::kReads;
+  if (use.kind == Kind::kIterator) {
+    if (use.first != First::kReads || started_iterators_.contains(use.name)) return false;
+    const auto iterator = std::dynamic_pointer_cast<Iterator>(resources.Find(Iterator::ResourceName(use.name)));
+    return !iterator || !iterator->initialized();
+  }
   if (init_lacked_checkpoint_) return true;
   // A call that looks first can cope with an empty resource, but would then not answer as the saved model does.
   if (use.first == First::kMayFill && !IsRestorable(use)) return false;
@@ -165,6 +194,20 @@ std::optional<Obstacle> LoadedState::JudgeFile(const StateUse& use, const Resour
                       : fmt::format("the asset {} cannot be read: {}", path, error->message())};
 }
 
+// TensorFlow restores such a value too, and leaves it to the ops to fail, or to answer with another model's weights.
+std::optional<Obstacle> LoadedState::JudgeShape(const StateUse& use, const ResourceContainer& resources) const {
+  const auto misfit = misfits_.find(use.name);
+  if (misfit == misfits_.end() || use.kind != Kind::kVariable || use.first == First::kFills) return std::nullopt;
+  const auto variable = std::dynamic_pointer_cast<Variable>(resources.Find(use.name));
+  if (!variable || !variable->initialized()) return std::nullopt;
+  const Shape held = variable->Read().shape();
+  if (misfit->second.Admits(held)) return std::nullopt;
+  return Obstacle{Obstacle::Kind::kFile, Code::kInvalidArgument,
+                  fmt::format("the checkpoint in {} gives the variable '{}' the shape {}, and the graph declares {}. "
+                              "The two may come from different exports: copy the model again",
+                              folder_.checkpoint_prefix().parent_path().native(), use.name, held, misfit->second)};
+}
+
 void LoadedState::RequireAssets() const {
   for (const std::string& path : assets_) {
     if (!IsFile(path) && !IsFolder(path)) throw Error(Code::kNotFound, MissingAsset(path));
@@ -176,7 +219,7 @@ std::vector<StateUse> LoadedState::Unmet(std::span<const StateUse> uses) const {
   if (!failure_.runs()) return unmet;  // What the load would have filled is unknown.
   session_.Inspect([&](const ResourceContainer& resources, const FileAccess& files) {
     std::ranges::copy_if(uses, std::back_inserter(unmet), [&](const StateUse& use) {
-      return IsEmpty(use, resources) || JudgeFile(use, resources, files);
+      return IsEmpty(use, resources) || JudgeFile(use, resources, files) || JudgeShape(use, resources);
     });
   });
   return unmet;
@@ -192,22 +235,23 @@ std::vector<Obstacle> LoadedState::Judge(std::span<const StateUse> uses) const {
   std::vector<Obstacle> obstacles;
   if (uses.empty()) return obstacles;
   if (MissesCheckpoint(uses)) obstacles.push_back(MissingCheckpoint());
-  std::vector<std::string_view> variables, tables;
+  std::map<Kind, std::vector<std::string_view>> empty;
   session_.Inspect([&](const ResourceContainer& resources, const FileAccess& files) {
     for (const StateUse& use : uses) {
       if (std::optional<Obstacle> obstacle = JudgeFile(use, resources, files)) obstacles.push_back(*obstacle);
+      if (std::optional<Obstacle> obstacle = JudgeShape(use, resources)) obstacles.push_back(*obstacle);
       if (!init_lacked_checkpoint_ && !IsRestorable(use) && IsEmpty(use, resources))
-        (use.kind == Kind::kVariable ? variables : tables).emplace_back(use.name);
+        empty[use.kind].emplace_back(use.name);
     }
   });
-  if (!variables.empty()) obstacles.push_back(NeverFilled(Kind::kVariable, variables));
-  if (!tables.empty()) obstacles.push_back(NeverFilled(Kind::kTable, tables));
+  for (const auto& [kind, names] : empty) obstacles.push_back(NeverFilled(kind, names));
   return obstacles;
 }
 
 std::vector<StateUse> LoadedState::WeightsAmong(std::span<const StateUse> uses) const {
   std::vector<StateUse> weights;
   for (const auto& [kind, name] : unrestored_) weights.push_back({kind, name, First::kReads});
+  for (const auto& [name, shape] : misfits_) weights.push_back({Kind::kVariable, name, First::kReads});
   if (has_saver_) return weights;
   std::ranges::copy_if(uses, std::back_inserter(weights),
                        [](const StateUse& use) { return use.kind == Kind::kVariable; });
@@ -222,12 +266,24 @@ Obstacle LoadedState::MissingCheckpoint() const {
 }
 
 Obstacle LoadedState::NeverFilled(Kind kind, const std::vector<std::string_view>& names) const {
+  if (kind == Kind::kIterator) {
+    return {Obstacle::Kind::kState, Code::kFailedPrecondition,
+            fmt::format("neither an init op nor a signature starts {}. Export the model with its initializer in the "
+                        "main_op, or run that in the session first",
+                        NameSome("iterator", names))};
+  }
+  if (kind == Kind::kAnonymousTable) {
+    return {Obstacle::Kind::kState, Code::kFailedPrecondition,
+            fmt::format("each run makes {} anew, and nothing fills it. Export the model without "
+                        "experimental_is_anonymous=True",
+                        NameSome("anonymous table", names))};
+  }
   const std::string_view way_out =
       has_object_graph_
           ? "A Keras 3 model that was saved with tf.saved_model.save has this fault: export it with "
             "model.export(folder) instead. In any other, make each an attribute of the object that is saved"
       : kind != Kind::kVariable ? "Export the model with main_op=tf.compat.v1.tables_initializer()"
-      : has_saver_              ? "Export the model with a saver that lists each, or with a main_op that initialises it"
+      : is_saved_model_         ? "Export the model with a saver that lists each, or with a main_op that initialises it"
                                 : "Export the model as a SavedModel with its variables, or freeze them into constants";
   return {Obstacle::Kind::kState, Code::kFailedPrecondition,
           fmt::format("neither a checkpoint nor an init op fills {}. {}",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -37,7 +38,7 @@ class LoadedState {
   bool MissesCheckpoint(std::span<const StateUse> uses) const;
 
   // A graph without signatures does not say which of its tables and files matter, nor which of its variables a host
-  // initialises. So of its `uses`, only the weights count, and only when none were restored.
+  // initialises. So of its `uses`, only the weights count, and only when none were restored or they do not fit.
   std::vector<StateUse> WeightsAmong(std::span<const StateUse> uses) const;
 
  private:
@@ -47,21 +48,26 @@ class LoadedState {
   void Initialize(const MetaGraph& meta_graph, const RunOptions& options);
   void RunOp(const MetaGraph& meta_graph, const std::string& op, bool restores, const RunOptions& options);
   std::vector<StateUse> UsesOf(const std::string& op) const;
+  void FindStartedIterators(const MetaGraph& meta_graph);
   void NoteFailure(Error& error, std::string_view purpose);
 
   bool IsRestorable(const StateUse& use) const { return unrestored_.contains({use.kind, use.name}); }
   bool IsEmpty(const StateUse& use, const ResourceContainer& resources) const;
   std::optional<Obstacle> JudgeFile(const StateUse& use, const ResourceContainer& resources,
                                     const FileAccess& files) const;
+  std::optional<Obstacle> JudgeShape(const StateUse& use, const ResourceContainer& resources) const;
   Obstacle MissingCheckpoint() const;
   Obstacle NeverFilled(StateUse::Kind kind, const std::vector<std::string_view>& names) const;
 
   Session& session_;
   const ModelFolder folder_;
+  const bool is_saved_model_;
   const bool has_saver_;
   const bool has_object_graph_;
-  std::set<std::string, std::less<>> assets_;  // Their paths.
-  std::set<Name> unrestored_;                  // What the restore op would have filled, had there been a checkpoint.
+  std::set<std::string, std::less<>> assets_;    // Their paths.
+  std::set<Name> unrestored_;                    // What the restore op would have filled, had there been a checkpoint.
+  std::map<std::string, PartialShape> misfits_;  // Variables that were restored with another shape than this one.
+  std::set<std::string> started_iterators_;      // Those that some signature initialises.
   bool init_lacked_checkpoint_ = false;  // The init op looked at some of that, so nothing that it made can be trusted.
   Verdict failure_;
 };
