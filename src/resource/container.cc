@@ -1,6 +1,7 @@
 #include "resource/container.h"
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "base/mutex.h"
@@ -10,6 +11,7 @@ namespace plateau::core {
 struct ResourceContainer::State {
   Mutex mutex;
   std::map<std::string, Handle, std::less<>> resources;
+  std::set<std::string, std::less<>> unrestored;
 };
 
 ResourceContainer::ResourceContainer() : ResourceContainer(nullptr) {}
@@ -30,6 +32,16 @@ Handle ResourceContainer::FindInScope(std::string_view name) const {
 Handle ResourceContainer::Insert(std::string_view name, Handle resource) {
   const std::lock_guard lock(state_->mutex);
   return state_->resources.try_emplace(std::string(name), std::move(resource)).first->second;
+}
+
+void ResourceContainer::NoteUnrestored(std::string_view name) {
+  const std::lock_guard lock(session_.state_->mutex);
+  session_.state_->unrestored.emplace(name);
+}
+
+bool ResourceContainer::IsUnrestored(std::string_view name) const {
+  const std::lock_guard lock(session_.state_->mutex);
+  return session_.state_->unrestored.contains(name);
 }
 
 void ResourceContainer::Remove(std::string_view name) {

@@ -33,6 +33,10 @@ class ResourceContainer {
   Handle Find(std::string_view name) const { return session_.FindInScope(name); }  // Null when there is none.
   void Remove(std::string_view name);
 
+  // For a table that an absent checkpoint would have filled, and that may not have been opened yet.
+  void NoteUnrestored(std::string_view name);
+  bool IsUnrestored(std::string_view name) const;
+
   template <class T>
   static std::shared_ptr<T> Downcast(std::string_view name, const Handle& resource) {
     auto wanted = std::dynamic_pointer_cast<T>(resource);

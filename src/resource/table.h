@@ -19,6 +19,10 @@ class Table : public Object {
   std::string_view kind() const override { return kKind; }
   const TableType& type() const { return type_; }
 
+  // Whether it still waits for what an absent checkpoint would have put in it.
+  bool is_unrestored() const { return is_unrestored_; }
+  void set_unrestored(bool is_unrestored) { is_unrestored_ = is_unrestored; }
+
   virtual int64_t size() const = 0;
   // `defaults` is one value, or one for each key.
   virtual Tensor Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const = 0;
@@ -43,6 +47,7 @@ class Table : public Object {
  private:
   const Account account_;
   const TableType type_;
+  std::atomic<bool> is_unrestored_{false};
 };
 
 // Filled once, and from then on read without a lock. Until then a lookup is FAILED_PRECONDITION.

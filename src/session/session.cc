@@ -14,6 +14,7 @@
 #include "memory/workspace_pool.h"
 #include "ops/file_access.h"
 #include "resource/container.h"
+#include "resource/table.h"
 #include "session/impl/gate.h"
 #include "session/impl/plan_cache.h"
 
@@ -190,6 +191,14 @@ void Session::MoveInto(std::shared_ptr<SharedGraph> graph) {
   const Gate::Pass pass(state_->gate);
   graph->Adopt(*state_->open->graph);
   state_->open->graph = std::move(graph);
+}
+
+void Session::NoteUnrestoredTable(std::string_view name) {
+  const Gate::Pass pass(state_->gate);
+  ResourceContainer& resources = state_->open->resources;
+  resources.NoteUnrestored(name);
+  if (const auto table = std::dynamic_pointer_cast<Table>(resources.Find(name)))
+    table->set_unrestored(table->size() == 0);
 }
 
 void Session::Inspect(Callback<void(const ResourceContainer&, const FileAccess&)> look) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "session/options.h"
@@ -83,6 +84,8 @@ class Session {
   void DescribeFeed(Endpoint feed, std::string key, PartialShape shape);
   // Hands the graph's nodes to one that is empty, and follows that from now on. For before any other thread has it.
   void MoveInto(std::shared_ptr<SharedGraph> graph);
+  // Makes lookups in a table fail until something is put in it, unless something has been.
+  void NoteUnrestoredTable(std::string_view name);
   void Inspect(Callback<void(const ResourceContainer& resources, const FileAccess& files)> look) const;
 
   std::shared_ptr<SessionState> state_;

@@ -197,6 +197,33 @@ TEST_F(Verdicts, NameACheckpointWhoseShapesTheGraphDoesNotAdmit) {
   for (const char* key : {"same", "partial", "unknown", "resizable"}) EXPECT_THAT(Obstacles(key), IsEmpty()) << key;
 }
 
+// A run by feeds and fetches, as through the C API, has no signature to ask.
+TEST_F(Verdicts, HoldBackATableThatLacksItsCheckpointUntilTheHostFillsIt) {
+  const std::string types = Floats("Tout") + Attr("Tin", "type: DT_STRING");
+  g.Node("prices", "MutableHashTableV2", {}, Attr("key_dtype", "type: DT_STRING") + Floats("value_dtype"));
+  g.Node("keys", "Const", {},
+         Attr("dtype", "type: DT_STRING") +
+             Attr("value", "tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } } string_val: 'a' }"));
+  g.Node("insert", "LookupTableInsertV2", {"prices", "keys", g.Constant("five", {1}, {5})}, types);
+  g.RestoreOp(g.Node("restore", "LookupTableImportV2", {"prices", "keys", "five"}, types), g.Text("prefix", ""));
+  const std::string price =
+      g.Node("price", "LookupTableFindV2", {"prices", "keys", g.Constant("none", {}, {-1})}, types);
+  const auto look_up = [&] {
+    core::Tensor result;
+    model->session().Run(model->session().graph()->FindCall({}, {&price, 1}, {}).spec(), {}, {&result, 1});
+    return FloatsOf(result);
+  };
+  for (const bool init_op_opens_it : {false, true}) {
+    if (init_op_opens_it) g.InitOp(price);
+    for (const char* target : {"restore", "insert"}) {
+      Load();
+      EXPECT_TRUE(Throws(Code::kFailedPrecondition, "without its checkpoint", [&] { look_up(); }));
+      RunTarget(target);
+      EXPECT_THAT(look_up(), ElementsAre(5));
+    }
+  }
+}
+
 TEST_F(Verdicts, NameAnAssetThatOnlyARunReads) {
   const std::string strings = Attr("dtype", "type: DT_STRING");
   g.Node("path", "VarHandleOp", {}, strings + Attr("shape", "shape {}") + Attr("shared_name", "s: 'path'"));

@@ -7,15 +7,30 @@ namespace {
 
 Table& TableOf(const KernelContext& c) { return c.Input(0).As<Table>(); }
 
-void Find(KernelContext& c) { c.SetOutput(0, TableOf(c).Find(c.Input(1), c.Input(2), c.run().workspace)); }
+void Find(KernelContext& c) {
+  const Table& table = TableOf(c);
+  // It would answer every key with the default, and nobody would know.
+  if (table.is_unrestored())
+    throw FailedPrecondition(
+        "the table is empty, because the model was loaded without its checkpoint: restore or fill it first");
+  c.SetOutput(0, table.Find(c.Input(1), c.Input(2), c.run().workspace));
+}
 
 void Size(KernelContext& c) { c.Output<int64_t>(0, {})[0] = TableOf(c).size(); }
 
-void Insert(KernelContext& c) { TableOf(c).Insert(c.Input(1), c.Input(2)); }
+void Insert(KernelContext& c) {
+  Table& table = TableOf(c);
+  table.Insert(c.Input(1), c.Input(2));
+  table.set_unrestored(false);
+}
 
 void Remove(KernelContext& c) { TableOf(c).Remove(c.Input(1)); }
 
-void Import(KernelContext& c) { TableOf(c).Import(c.Input(1), c.Input(2)); }
+void Import(KernelContext& c) {
+  Table& table = TableOf(c);
+  table.Import(c.Input(1), c.Input(2));
+  table.set_unrestored(false);
+}
 
 void Initialize(KernelContext& c) {
   c.Input(0).As<StaticTable>().Import(c.Input(1, "keys", 1), c.Input(2, "values", 1));

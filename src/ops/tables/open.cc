@@ -30,7 +30,11 @@ Kernel Opener(const Attrs& attrs, Make make) {
     return [type, make](KernelContext& c) { c.SetHandleOutput(0, DType::kResource, make(c, type)); };
   }
   return [type, make, name = attrs.ResourceName()](KernelContext& c) {
-    std::shared_ptr<Table> table = c.run().resources.FindOrCreate<Table>(name, [&] { return make(c, type); });
+    std::shared_ptr<Table> table = c.run().resources.FindOrCreate<Table>(name, [&] {
+      Handle made = make(c, type);
+      static_cast<Table&>(*made).set_unrestored(c.run().resources.IsUnrestored(name));
+      return made;
+    });
     if (table->type().key_dtype != type.key_dtype || table->type().value_dtype != type.value_dtype) {
       throw InvalidArgument("table '{}': expected it to map {}, but it maps {}", name, type, table->type());
     }

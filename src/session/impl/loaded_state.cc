@@ -62,6 +62,10 @@ LoadedState::LoadedState(Session& session, const MetaGraph& meta_graph, ModelFol
   if (has_saver_) Restore(meta_graph, options);
   if (!meta_graph.init_op.empty()) Initialize(meta_graph, options);
   FindStartedIterators(meta_graph);
+  // Only now, so that an init op which looks in such a table does not stop the load.
+  for (const auto& [kind, name] : unrestored_) {
+    if (kind == Kind::kMutableTable) session_.NoteUnrestoredTable(name);
+  }
 }
 
 // As in TensorFlow, a model without a checkpoint loads, since the host may mean to run its initialisers.
