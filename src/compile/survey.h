@@ -7,13 +7,21 @@
 #include <string>
 #include <vector>
 
+#include "compile/first_axis.h"
 #include "graph/graph.h"
 
 namespace plateau::core {
 
 // Something outside the call that it uses.
 struct StateUse {
-  enum class Kind { kVariable, kTable, kMutableTable, kFile };
+  enum class Kind {
+    kVariable,
+    kTable,
+    kMutableTable,
+    kAnonymousTable,  // Each run makes its own, so only the call itself can fill it.
+    kIterator,
+    kFile,
+  };
   // What the call does with it first.
   enum class First {
     kReads,
@@ -22,7 +30,7 @@ struct StateUse {
   };
 
   Kind kind;
-  std::string name;  // In the ResourceContainer, or the path of a file.
+  std::string name;  // The name that its node gives it, or the path of a file.
   First first;
 };
 
@@ -30,7 +38,8 @@ struct SurveyRequest {
   std::span<const Endpoint> feeds;
   std::span<const Endpoint> fetches;
   std::span<const int32_t> targets;
-  std::vector<bool> feed_has_rows;  // For each feed, whether its first axis counts rows.
+  std::vector<DeclaredInput> declared;  // For each feed, or for none.
+  std::vector<Tensor> values;           // Likewise. A feed that has one here is taken for that constant.
 };
 
 struct Survey {
