@@ -21,76 +21,69 @@ struct alignas(128) Holders {
 constinit Holders holders[64];
 constinit std::atomic<unsigned> next_holders{0};
 
-struct ThreadState {
-  Holders* holders;
-  int depth;
-};
-constinit thread_local ThreadState this_thread{};
-
 constinit std::mutex one_fork_at_a_time;
-constinit std::atomic<bool> forking{false};
 constinit Signal fork_ended;
 constinit std::atomic<uint32_t> fork_count{0};
 constinit std::atomic<void (*)()> resets[4]{};
 
-bool AreOthersOut() {
-  return std::ranges::all_of(holders, [](const Holders& some) { return some.count == (&some == this_thread.holders); });
-}
-
-void LetOthersIn() {
-  forking = false;
-  fork_ended.Notify();
-}
-
-// A thread that is inside may be waiting for one that is kept out, such as a worker. So each try ends by letting all in
-// again, and the next is more patient. After the last, the host gets its fork whatever becomes of the child.
-void BeforeFork() {
-  constexpr int64_t kFirstPatienceNanos = 4'000'000, kLastPatienceNanos = 4'096'000'000;
-  constexpr timespec kPause{0, 20'000};
-  one_fork_at_a_time.lock();
-  ForkHold::Enter();
-  for (int64_t patience = kFirstPatienceNanos; patience <= kLastPatienceNanos; patience *= 2) {
-    forking = true;
-    for (const int64_t end = MonotonicNanos() + patience; MonotonicNanos() < end; nanosleep(&kPause, nullptr)) {
-      if (AreOthersOut()) return;
-    }
-    LetOthersIn();
-    nanosleep(&kPause, nullptr);
-  }
-}
-
-void AfterFork() {
-  LetOthersIn();
-  ForkHold::Leave();
-  one_fork_at_a_time.unlock();
-}
-
-void InChild() {
-  for (Holders& some : holders) some.count = &some == this_thread.holders;
-  ++fork_count;
-  for (void (*const reset)() : resets) {
-    if (reset != nullptr) reset();
-  }
-  AfterFork();
-}
-
-[[maybe_unused]] const int kRegistered = pthread_atfork(BeforeFork, AfterFork, InChild);
-
 }  // namespace
 
-void ForkHold::Enter() noexcept {
-  ThreadState& thread = this_thread;
-  if (thread.depth++ > 0) return;
-  if (thread.holders == nullptr) thread.holders = &holders[next_holders++ % std::size(holders)];
-  for (++thread.holders->count; forking; ++thread.holders->count) {
-    --thread.holders->count;
-    fork_ended.Await(Deadline(), [] { return !forking; });
+// What runs around a fork.
+class Fork {
+  static bool AreOthersOut() {
+    return std::ranges::all_of(
+        holders, [](const Holders& some) { return some.count == (&some.count == ForkHold::this_thread_.holders); });
   }
-}
 
-void ForkHold::Leave() noexcept {
-  ThreadState& thread = this_thread;
-  if (--thread.depth == 0) --thread.holders->count;
+  static void LetOthersIn() {
+    ForkHold::forking_ = false;
+    fork_ended.Notify();
+  }
+
+  // A thread that is inside may be waiting for one that is kept out, such as a worker. So each try ends by letting all
+  // in again, and the next is more patient. After the last, the host gets its fork whatever becomes of the child.
+  static void Before() {
+    constexpr int64_t kFirstPatienceNanos = 4'000'000, kLastPatienceNanos = 4'096'000'000;
+    constexpr timespec kPause{0, 20'000};
+    one_fork_at_a_time.lock();
+    ForkHold::Enter();
+    for (int64_t patience = kFirstPatienceNanos; patience <= kLastPatienceNanos; patience *= 2) {
+      ForkHold::forking_ = true;
+      for (const int64_t end = MonotonicNanos() + patience; MonotonicNanos() < end; nanosleep(&kPause, nullptr)) {
+        if (AreOthersOut()) return;
+      }
+      LetOthersIn();
+      nanosleep(&kPause, nullptr);
+    }
+  }
+
+  static void After() {
+    LetOthersIn();
+    ForkHold::Leave();
+    one_fork_at_a_time.unlock();
+  }
+
+  static void InChild() {
+    for (Holders& some : holders) some.count = &some.count == ForkHold::this_thread_.holders;
+    ++fork_count;
+    for (void (*const reset)() : resets) {
+      if (reset != nullptr) reset();
+    }
+    After();
+  }
+
+  static const int kRegistered;
+};
+
+const int Fork::kRegistered = pthread_atfork(Before, After, InChild);
+
+std::atomic<int>* ForkHold::AssignHolders() noexcept { return &holders[next_holders++ % std::size(holders)].count; }
+
+void ForkHold::WaitForFork() noexcept {
+  for (std::atomic<int>& count = *this_thread_.holders; forking_; ++count) {
+    --count;
+    fork_ended.Await(Deadline(), [] { return !forking_; });
+  }
 }
 
 uint32_t ForkCount() noexcept { return fork_count.load(std::memory_order_relaxed); }

@@ -42,18 +42,22 @@ inline void CountShortLoop(int64_t rounds) {
 template <class Place>
 class PacedRange {
  public:
-  PacedRange(Place begin, Place end) : at_(begin), end_(end) { CountShortLoop(end - begin); }
+  PacedRange(Place begin, Place end) : at_(begin), pause_(begin), end_(end) { StartBatch(); }
 
   // NOLINTBEGIN(readability-identifier-naming): a range-based `for` calls these.
   PacedRange begin() const { return *this; }
   std::default_sentinel_t end() const { return {}; }
   // NOLINTEND(readability-identifier-naming)
 
-  bool operator!=(std::default_sentinel_t) const { return at_ < end_; }
-  void operator++() {
-    ++at_;
-    pace_.Step();
+  // A round costs no more than in a plain loop: the work is counted between batches.
+  bool operator!=(std::default_sentinel_t) {
+    if (at_ < pause_) [[likely]]
+      return true;
+    if (at_ >= end_) return false;
+    StartBatch();
+    return true;
   }
+  void operator++() { ++at_; }
   decltype(auto) operator*() const {
     if constexpr (std::is_integral_v<Place>) {
       return Place{at_};
@@ -63,9 +67,15 @@ class PacedRange {
   }
 
  private:
+  void StartBatch() {
+    const int64_t rounds = std::clamp<int64_t>(end_ - at_, 0, 256);
+    pause_ = at_ + rounds;
+    CountShortLoop(rounds);
+  }
+
   Place at_;
+  Place pause_;
   Place end_;
-  Pace pace_;
 };
 
 // `for (const int64_t i : Paced(count))` counts from 0.

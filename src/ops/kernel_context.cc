@@ -62,7 +62,10 @@ void KernelContext::SetIndexOutput(int i, DType dtype, const Shape& shape, std::
   if (std::ssize(values) != shape.size()) throw Internal("{} values for an output of shape {}", values.size(), shape);
   VisitType(AllIntegerTypes(), dtype, [&]<class T>() {
     T* out = Output<T>(i, shape).data();
-    for (const int64_t value : Paced(values)) *out++ = static_cast<T>(value);
+    InPieces(std::ssize(values), [&](int64_t begin, int64_t end) {
+      std::transform(&values[begin], values.data() + end, out + begin,
+                     [](int64_t value) { return static_cast<T>(value); });
+    });
   });
 }
 

@@ -37,8 +37,9 @@ void TransposeAndConjugate(KernelContext& c) {
   Tensor& output = c.Output(0, c.Input(0).dtype(), Permute(c, view));
   CopyView(c.run(), c.Input(0), view, output, view.Packed());
   auto* parts = reinterpret_cast<Part*>(output.mutable_bytes());
+  Pace pace;
   for (int64_t i = 1; i < 2 * output.size(); i += 2) {
-    CountWork();
+    pace.Step();
     parts[i] = -parts[i];
   }
 }

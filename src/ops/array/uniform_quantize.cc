@@ -28,8 +28,9 @@ void ForEachElement(const KernelContext& c, int64_t axis, const Visit& visit) {
   }
   if (input.size() == 0) return;
   const int64_t stretch = input.shape().Product(static_cast<int>(axis) + 1, input.rank());
+  Pace pace;
   for (int64_t first = 0; first < input.size(); first += stretch) {
-    CountWork();
+    pace.Step();
     const int64_t channel = first / stretch % scales.size();
     const float scale = scales.Values<float>()[channel];
     const int32_t zero_point = zero_points.Values<int32_t>()[channel];

@@ -32,8 +32,9 @@ void Crosser::AddSparse(int indices_input, int values_input, int shape_input) {
   const std::span<const int64_t> coordinates = indices.Values<int64_t>();
   const std::span<int64_t> splits = c_.Scratch<int64_t>(CheckedAdd(shape[0], 1));
   int64_t next = splits[0] = 0;
+  Pace pace;
   for (int64_t row = 0; row < shape[0]; splits[++row] = next) {
-    CountWork();
+    pace.Step();
     for (Pace pace; next < values.size() && coordinates[2 * next] == row; pace.Step()) ++next;
   }
   Add({&values, splits.data(), 0}, shape[0]);

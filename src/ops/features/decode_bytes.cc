@@ -22,8 +22,9 @@ void DecodeRows(KernelContext& c, DType dtype, bool little_endian, int64_t size)
     std::fill(row + text.copy(row, size), row + size, '\0');
   });
   const int64_t number_width = IsComplex(dtype) ? width / 2 : width;
+  Pace pace;
   for (size_t i = 0; i < out.byte_size() && !little_endian; i += number_width) {
-    CountWork();
+    pace.Step();
     std::reverse(bytes + i, bytes + i + number_width);
   }
   NormalizeBools(out);

@@ -103,13 +103,14 @@ void ComputeAdjustContrast(KernelContext& c) {
     for (const int64_t plane : Paced(begin * channels, end * channels)) {
       const int64_t first = plane / channels * image_size + plane % channels;
       double sum = 0;
+      Pace pace;
       for (int64_t i = first; i < first + image_size; i += channels) {
-        CountWork();
+        pace.Step();
         sum += in[i];
       }
       const auto mean = static_cast<float>(sum / static_cast<double>(pixels));
       for (int64_t i = first; i < first + image_size; i += channels) {
-        CountWork();
+        pace.Step();
         out[i] = (in[i] - mean) * factor + mean;
       }
     }

@@ -92,8 +92,9 @@ Kernel PrepareCross(const Attrs& attrs) {
     if (shape.last() != 3) throw FailedPrecondition("expected vectors of 3 elements, got shape {}", shape);
     const std::span<const T> a = c.Input(0).Values<T>(), b = c.Input(1).Values<T>();
     const std::span<T> out = c.Output<T>(0, shape);
+    Pace pace;
     for (int64_t first = 0; first < shape.size(); first += 3) {
-      CountWork();
+      pace.Step();
       for (int i = 0; i < 3; ++i) {
         const int64_t j = first + (i + 1) % 3, k = first + (i + 2) % 3;
         out[first + i] = WrappingSubtract(kMultiply(a[j], b[k]), kMultiply(a[k], b[j]));

@@ -35,14 +35,17 @@ Kernel PrepareScan(const Attrs& attrs) {
     ShareIfLarge(c.run(), lines.count, 4 * lines.length, [&](int64_t begin, int64_t end) {
       const int64_t step = reverse ? -lines.step : lines.step;
       for (const int64_t line : Paced(begin, end)) {
-        int64_t at = lines.First(line) + (reverse ? (lines.length - 1) * lines.step : 0);
+        const int64_t start = lines.First(line) + (reverse ? (lines.length - 1) * lines.step : 0);
         T total = static_cast<T>(kNeutral());
-        for (int64_t i = 0; i < lines.length; ++i, at += step) {
-          CountWork();
-          const T next = kCombine(total, x[at]);
-          out[at] = exclusive ? total : next;
-          total = next;
-        }
+        InPieces(lines.length, [&](int64_t first, int64_t last) {
+          T running = total;
+          for (int64_t i = first, at = start + first * step; i < last; ++i, at += step) {
+            const T next = kCombine(running, x[at]);
+            out[at] = exclusive ? running : next;
+            running = next;
+          }
+          total = running;
+        });
       }
     });
   });

@@ -48,8 +48,9 @@ ChannelView ViewChannels(const Shape& shape, bool channels_first) {
 // Calls `visit(index, channel)` for each element.
 template <class Visit>
 void ForEachElement(const ChannelView& view, const Visit& visit) {
+  Pace pace;
   for (int64_t index = 0; index < view.outer * view.channels * view.inner;) {
-    CountWork();
+    pace.Step();
     for (const int64_t channel : Paced(view.channels)) {
       for ([[maybe_unused]] const int64_t i : Paced(view.inner)) visit(index++, channel);
     }
@@ -169,8 +170,9 @@ Kernel PrepareGlobalNormalization(const Attrs& attrs) {
         const std::span<T> factors = c.Scratch<T>(channels), y = c.Output<T>(0, input.shape());
         for (const int64_t i : Paced(channels)) factors[i] = (scales ? gamma[i] : 1) / std::sqrt(variance[i] + epsilon);
         const std::span<const T> x = input.Values<T>();
+        Pace pace;
         for (int64_t first = 0; first < input.size(); first += channels) {
-          CountWork();
+          pace.Step();
           for (const int64_t i : Paced(channels)) y[first + i] = (x[first + i] - mean[i]) * factors[i] + beta[i];
         }
       });
@@ -189,8 +191,9 @@ Kernel PrepareLocalResponse(const Attrs& attrs) {
                    const float* x = input.Values<float>().data() + begin * channels;
                    float* y = output.data() + begin * channels;
                    const int64_t size = (end - begin) * channels;
+                   Pace pace;
                    for (int64_t first = 0; first < size; first += channels) {
-                     CountWork();
+                     pace.Step();
                      for (const int64_t i : Paced(channels)) {
                        if (reach > 1000) CheckDeadline();
                        float sum = 0;

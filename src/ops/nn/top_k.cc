@@ -30,9 +30,9 @@ size_t FindNaN(std::span<const T> row) {
 // Leaves the positions of the k largest elements at the front of `order`: if `sorted`, largest first and equals by
 // position.
 template <class T>
-void RankRow(std::span<const T> row, int64_t k, bool sorted, std::span<int32_t> order) {
+void RankRow(std::span<const T> row, int64_t k, bool sorted, bool may_have_nan, std::span<int32_t> order) {
   const int64_t width = std::ssize(row);
-  const size_t nan = FindNaN(row);
+  const size_t nan = may_have_nan ? FindNaN(row) : row.size();
   if (k > 1 && k < width && (!sorted || nan < row.size())) return KeepLargestInHeap(row, k, sorted, order);
   if constexpr (std::is_floating_point_v<T>) {
     if (nan < row.size() && k > 1) return SortWithNaN(row.data(), static_cast<int32_t>(nan), order);
@@ -83,13 +83,17 @@ Kernel PrepareTopK(const Attrs& attrs) {
     const std::span<T> values = c.Output<T>(0, shape);
     const std::span<int64_t> indices = c.Scratch<int64_t>(shape.size());
     if (!values.empty()) {
+      // One look at many short rows is faster than a look at each.
+      const bool may_have_nan = input.size() > kWorkBetweenChecks << 6 || FindNaN(input.Values<T>()) < input.size();
       ForEachRow(c, [&](int64_t row, std::span<int32_t> order) {
         const std::span<const T> elements = input.Values<T>().subspan(row * width, width);
-        RankRow(elements, k, sorted, order);
-        for (const int64_t i : Paced(k)) {
-          values[row * k + i] = elements[order[i]];
-          indices[row * k + i] = order[i];
-        }
+        RankRow(elements, k, sorted, may_have_nan, order);
+        InPieces(k, [&](int64_t begin, int64_t end) {
+          for (int64_t i = begin; i < end; ++i) {
+            values[row * k + i] = elements[order[i]];
+            indices[row * k + i] = order[i];
+          }
+        });
       });
     }
     c.SetIndexOutput(1, index_type, shape, indices);

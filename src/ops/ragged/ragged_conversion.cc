@@ -24,8 +24,9 @@ class Partition {
   template <class Visit>
   void ForEachRow(const Visit& visit) const {
     const int64_t size = std::ssize(values_);
+    Pace pace;
     for (int64_t first = 0, i = 1; i < size + (is_splits_ ? 0 : 1); ++i) {
-      CountWork();
+      pace.Step();
       if (is_splits_) {
         visit(i - 1, values_[i - 1], values_[i] - values_[i - 1]);
       } else if (i == size || values_[i] != values_[first]) {
@@ -146,8 +147,9 @@ Kernel PrepareRaggedToSparse(const Attrs& attrs) {
     const std::span<int64_t> rows = c.Scratch<int64_t>(levels);
     std::fill(rows.begin(), rows.end(), 0);
     int64_t* index = c.Output<int64_t>(0, {shape.size(), rank}).data();
+    Pace pace;
     for (int64_t element = 0; element < shape.size(); ++element, index += rank) {
-      CountWork();
+      pace.Step();
       int64_t item = element;
       for (int axis = shape.rank() - 1; axis > 0; --axis)
         index[levels + axis] = std::exchange(item, item / shape[axis]) % shape[axis];

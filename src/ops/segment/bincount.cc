@@ -37,8 +37,9 @@ Samples DenseSamples(KernelContext& c) {
   const Samples samples = CheckedSamples(c, 0);
   if (input.rank() < 2) return samples;
   const std::span<int64_t> rows = c.Scratch<int64_t>(input.size());
+  Pace pace;
   for (int64_t first = 0, row = 0; first < input.size(); first += input.dim(1)) {
-    CountWork();
+    pace.Step();
     PacedFillN(&rows[first], input.dim(1), row++);
   }
   return {samples.values, rows, input.dim(0)};
@@ -59,8 +60,9 @@ Samples RaggedSamples(KernelContext& c) {
   const Samples samples = CheckedSamples(c, 1);
   const std::span<const int64_t> splits = SplitsInput(c, 0, std::ssize(samples.values));
   const std::span<int64_t> rows = c.Scratch<int64_t>(splits.back());
+  Pace pace;
   for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
-    CountWork();
+    pace.Step();
     PacedFillN(rows.begin() + splits[row], splits[row + 1] - splits[row], row);
   }
   return {samples.values, rows, std::ssize(splits) - 1};

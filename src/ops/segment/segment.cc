@@ -116,8 +116,9 @@ void ReduceSorted(KernelContext& c, Combine how, DivideRow divide, std::span<con
     if (is_extreme) CombineRows(kAssign, data, from, output, to, width);
     CombineRows(how, data, from, output, to, width);
     if (divide == nullptr) return;
+    Pace pace;
     for (int64_t start = 0, i = 1; i <= std::ssize(to); ++i) {
-      CountWork();
+      pace.Step();
       if (i < std::ssize(to) && to[i] == to[start]) continue;
       if (i - start > 1) divide(output, to[start], width, i - start);
       start = i;
@@ -213,8 +214,9 @@ Kernel PrepareSparseGradient(const Attrs& attrs) {
     const std::span<int64_t> sizes = c.Scratch<int64_t>(shape[0]);
     PacedFill(sizes, 0);
     for (const int64_t id : Paced(ids)) ++sizes[id];
+    Pace pace;
     for (int64_t id = 0; id < shape[0] && divide != nullptr; ++id) {
-      CountWork();
+      pace.Step();
       divide(gradient, id, width, std::max<int64_t>(sizes[id], 1));
     }
     CombineRows(kAdd, gradient, ids, output, rows, width);

@@ -48,8 +48,9 @@ void FillEmptyRows(KernelContext& c, int64_t rows, int64_t rank) {
   const std::span<int64_t> places = c.Output<int64_t>(3, {count}), next = c.Scratch<int64_t>(rows);
   PacedFill(next, 0);
   bool grouped = true;
+  Pace pace;
   for (int64_t i = 0, previous = 0; i < count; ++i) {
-    CountWork();
+    pace.Step();
     const int64_t row = indices[i * rank];
     if (!InRange(row, rows)) throw InvalidArgument("indices[{}]: expected a row in [0, {}), got {}", i, rows, row);
     grouped &= std::exchange(previous, row) <= row;

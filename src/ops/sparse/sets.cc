@@ -58,8 +58,9 @@ void OutputSets(KernelContext& c, DType dtype, const Sets& sets) {
   const int last = sets.shape.rank();
   int64_t* index = c.Output<int64_t>(0, {count, last + 1}).data();
   int64_t longest = 0;
+  Pace pace;
   for (int64_t i = 0, first = 0; i < count; ++i, index += last + 1) {
-    CountWork();
+    pace.Step();
     int64_t set = sets.members[i].set;
     if (set != sets.members[first].set) first = i;
     for (int axis = last - 1; axis >= 0; --axis)

@@ -41,8 +41,9 @@ void ComputeSparseReshape(KernelContext& c) {
     throw InvalidArgument("the empty shape {} cannot have {} values", ListToString(from), count);
   const std::span<int64_t> out = c.Output<int64_t>(0, {count, rank});
   const int64_t* in = indices.Values<int64_t>().data();
+  Pace pace;
   for (int64_t i = 0; i < count && rank > 0; ++i) {
-    CountWork();
+    pace.Step();
     int64_t flat = 0;
     for (const int64_t dim : from) flat = WrappingAdd(WrappingMultiply(flat, dim), *in++);
     for (int64_t axis = rank - 1; axis > 0; --axis)
@@ -91,8 +92,9 @@ Kernel PrepareSparseConcat(const Attrs& attrs) {
       }
       CopyElements(sparse.values(), 0, values, at, sparse.size());
       PacedCopyN(sparse.indices().begin(), std::ssize(sparse.indices()), indices.begin() + at * rank);
+      Pace pace;
       for (const int64_t end = at + sparse.size(); at < end; ++at) {
-        CountWork();
+        pace.Step();
         indices[at * rank + axis] = WrappingAdd(indices[at * rank + axis], dims[axis]);
       }
       dims[axis] = CheckedAdd(dims[axis], sparse.dims()[axis]);

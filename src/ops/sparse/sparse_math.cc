@@ -31,8 +31,9 @@ struct Union {
     }
     indices = c.Scratch<int64_t>((a.size() + b.size()) * rank);
     for (std::span<int64_t>& side : sources) side = c.Scratch<int64_t>(a.size() + b.size());
+    Pace pace;
     for (int64_t i = 0, j = 0; i < a.size() || j < b.size(); ++size) {
-      CountWork();
+      pace.Step();
       const std::strong_ordering order = i == a.size()   ? std::strong_ordering::greater
                                          : j == b.size() ? std::strong_ordering::less
                                                          : Compare(a.Index(i), b.Index(j));

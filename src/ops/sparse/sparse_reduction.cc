@@ -27,8 +27,9 @@ struct Remainder {
       shape.Append((reduced >> axis & 1) ? 1 : whole[axis]);
     }
     indices = c.Scratch<int64_t>(sparse.size() * shape.rank());
+    Pace pace;
     for (int64_t i = 0, at = 0; i < sparse.size(); ++i) {
-      CountWork();
+      pace.Step();
       for (const int axis : std::span(axes, shape.rank()))
         indices[at++] = (reduced >> axis & 1) ? 0 : sparse.Index(i)[axis];
     }
@@ -51,8 +52,9 @@ void RedoMaximaWithNaN(KernelContext& c, const SparseInput& sparse, std::span<co
     return places[a] != places[b] ? places[a] < places[b] : std::is_lt(Compare(sparse.Index(a), sparse.Index(b)));
   });
   const std::span<T> group = c.Scratch<T>(sparse.size());
+  Pace pace;
   for (size_t i = 0, count = 0; i < order.size(); ++i) {
-    CountWork();
+    pace.Step();
     group[count++] = values[order[i]];
     if (i + 1 < order.size() && places[order[i + 1]] == places[order[i]]) continue;
     maxima.MutableValues<T>()[places[order[i]]] = MaximumAsEigen<T>(group.first(std::exchange(count, 0)));
@@ -118,8 +120,9 @@ Kernel PrepareSparseSoftmax(const Attrs& attrs) {
     Tensor& output = c.Output(0, kDTypeOf<T>, {sparse.size()});
     GatherRows(c.run(), sparse.values(), order, 1, output);
     const auto row = [&](int64_t i) { return sparse.Index(order[i]).first(sparse.rank() - 1); };
+    Pace pace;
     for (int64_t first = 0, i = 1; i <= sparse.size(); ++i) {
-      CountWork();
+      pace.Step();
       if (i < sparse.size() && std::is_eq(Compare(row(i), row(first)))) continue;
       Softmax(output.MutableValues<T>().subspan(first, i - first));
       first = i;
