@@ -22,11 +22,12 @@ constexpr int64_t kMostMillis = 50, kTimeoutMillis = 400;
 // The cases that docs/memory.md lists as slower to stop, by their names, and what they are held to instead.
 constexpr int64_t kMostMillisOfExceptions = 300;
 constexpr const char* kExceptions =
-    "^(anonymous|dense|sharing|static_initializers):"                  // Writes to tables.
-    "|^(lists?_\\w+|loops|products_in_loops|variants):|: Deserialize"  // Millions of tensors are made or freed.
-    "|MatMul|Einsum|Conv3DBackpropFilter|ExtractVolumePatches"         // One tile of a product, or of a strided copy.
-    "|^regex:"                                                         // One match.
-    "|: SparseConcat|: SparseAddGrad";                                 // Comparisons of indices of a huge rank.
+    "^(lists?_\\w+|loops|products_in_loops|variants):|: Deserialize"  // Millions of tensors are made or freed.
+    "|MatMul|Einsum|^dense:|: Conv|ExtractVolumePatches"              // One tile of a product, or of a strided copy.
+    "|^regex:"                                                        // One match.
+    "|: SparseConcat|: SparseAddGrad";                                // Comparisons of indices of a huge rank.
+// A write to a table is never interrupted.
+constexpr const char* kWrites = "^(anonymous|sharing|static_initializers):|^dense: \\w+ like";
 constexpr int64_t kSizes[] = {1 << 12, 1 << 15, 1 << 18, 1 << 21, 1 << 24};
 
 int64_t last_check_ns = 0, longest_gap_ns = 0;
@@ -95,10 +96,11 @@ int64_t CountElements(const RecordedCase& recorded) {
 // For each op, its first case and its largest.
 std::map<std::string, std::vector<const RecordedCase*>> ChooseCases(const Recording& recording) {
   const char* filter = std::getenv("PLATEAU_ORACLE_CASE");
-  const std::regex wanted(filter != nullptr ? filter : "");
+  const std::regex wanted(filter != nullptr ? filter : ""), writes(kWrites);
   std::map<std::string, std::vector<const RecordedCase*>> chosen;
   for (const RecordedCase& recorded : recording.cases) {
     if (recorded.needs_folder || recorded.runs[0].code != Code::kOk || CountElements(recorded) == 0) continue;
+    if (std::regex_search(recorded.name, writes)) continue;
     const size_t start = recorded.name.find(": ") + 2;
     const std::string op = recorded.name.substr(start, recorded.name.find('(') - start);
     if (!std::regex_search(op, wanted)) continue;

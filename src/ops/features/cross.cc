@@ -53,9 +53,9 @@ class SparseColumns {
 
     int64_t* next = c.Output<int64_t>(0, {splits.back(), 2}).data();
     int64_t shape[] = {std::ssize(splits) - 1, 0};
-    for (int64_t row = 0; row < shape[0]; ++row) {
+    for (const int64_t row : Paced(shape[0])) {
       const int64_t count = splits[row + 1] - splits[row];
-      for (int64_t i = 0; i < count; ++i) {
+      for (const int64_t i : Paced(count)) {
         *next++ = row;
         *next++ = i;
       }

@@ -92,6 +92,8 @@ final class Pile {
             press(1);
         } else if (growth > allowance) {
             press((growth - allowance) / (double) Math.min(HORIZON, (growth + room) / 4 + 1));
+        } else {
+            nudge = null; // Or it would later take an old collection for the one that it waits for.
         }
         // What was dropped after it had grown old is beyond a young collection.
         long sinceFull = height() - heightAtFullCollection;
