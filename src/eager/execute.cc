@@ -13,6 +13,8 @@ namespace {
 
 // malloc reuses smaller blocks well, while freeing larger ones gives back pages that the next step must fault in.
 constexpr size_t kSmallestRecycled = 4096;
+// A collector frees many values at once, on a thread whose workspace may never be asked for them.
+constexpr size_t kMostIdleBytes = size_t{64} << 20, kMostIdleOfASize = 4;
 
 // What a session lends to a run. No op that runs here uses a resource, and none may open a file.
 struct Environment {
@@ -64,6 +66,8 @@ void Recycle(Tensor& tensor) noexcept {
   if (tensor.block()->capacity() < kSmallestRecycled) return;
   try {
     const WorkspacePool::Lease lease(Environment::Get().workspaces);
+    if (lease.workspace().idle_bytes() > std::max(kMostIdleBytes, kMostIdleOfASize * tensor.block()->capacity()))
+      return;
     tensor.block()->MoveTo(lease.workspace().account());
     tensor.Recycle(lease.workspace());
   } catch (const std::exception&) {

@@ -154,12 +154,12 @@ final class OwnershipTest {
         assertEquals(20_000, counter.getFloat(0));
     }
 
-    /** The bound is the one that docs/java.md gives. */
+    /** The bound is the one that docs/java.md gives, and the freed blocks that two threads keep for reuse. */
     private void staysBounded(String what, Runnable dropAMebibyteOrMore) {
         long before = memory.getUsedBytes();
         for (int i = 0; i < 1500; i++) {
             dropAMebibyteOrMore.run();
-            assertTrue(memory.getUsedBytes() < before + 460 * MIB, what);
+            assertTrue(memory.getUsedBytes() < before + (460 + 2 * 65) * MIB, what);
         }
     }
 }
