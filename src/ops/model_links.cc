@@ -59,13 +59,15 @@ bool ModelLinks::IsBlobOfKnownStore(const fs::path& file) const {
 }
 
 bool ModelLinks::IsAssetOfAnotherVersion(const fs::path& file) const {
+  const fs::path base = folder_.parent_path();
+  if (file != base && IsBelow(base, file) && IsBelow(base / *file.lexically_relative(base).begin() / "assets", file))
+    return true;
+  // Only a version that is itself a link has to be looked for.
   std::error_code end, ignored;
-  for (fs::directory_iterator beside(folder_.parent_path(), end); !end && beside != fs::directory_iterator();
-       beside.increment(end)) {
-    const bool is_link = beside->is_symlink(ignored);
-    const fs::path version = is_link ? fs::canonical(beside->path(), ignored) : beside->path();
-    if (!version.empty() && IsBelow(version / "assets", file) &&
-        (!is_link || fs::exists(version / "saved_model.pb", ignored)))
+  for (fs::directory_iterator beside(base, end); !end && beside != fs::directory_iterator(); beside.increment(end)) {
+    if (!beside->is_symlink(ignored)) continue;
+    const fs::path version = fs::canonical(beside->path(), ignored);
+    if (!version.empty() && IsBelow(version / "assets", file) && fs::exists(version / "saved_model.pb", ignored))
       return true;
   }
   return false;
