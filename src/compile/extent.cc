@@ -1,6 +1,7 @@
 #include "compile/extent.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace plateau::core {
@@ -78,6 +79,13 @@ Extent Common(Extent a, Extent b) {
 
 Extents Extents::All(std::vector<Extent> extents) {
   return std::ssize(extents) > kLongestList ? Extents() : Extents{std::move(extents), true};
+}
+
+std::vector<int64_t> Extents::ResolveFromLast(std::vector<int64_t> indices) const {
+  for (int64_t& index : indices) index = Resolve(index);
+  std::ranges::sort(indices, std::greater());
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+  return indices;
 }
 
 Extents Extents::Before(int64_t end) const {

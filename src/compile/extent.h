@@ -52,6 +52,8 @@ struct Extents {
   bool has_size(int64_t wanted) const { return is_complete && size() == wanted; }
   // A negative index counts from the end. It stays negative if the end is unknown.
   int64_t Resolve(int64_t index) const { return index < 0 && is_complete ? index + size() : index; }
+  // Each index once and the last first, so that removing one does not move the rest.
+  std::vector<int64_t> ResolveFromLast(std::vector<int64_t> indices) const;
 
   Extents Before(int64_t end) const;
   Extents From(int64_t begin) const;

@@ -70,17 +70,14 @@ Sketch ExpandDims(const SketchedNode& n) {
 
 Sketch Squeeze(const SketchedNode& n) {
   Extents shape = n.shape(0);
-  std::vector<int64_t> axes = n.attrs().Ints("squeeze_dims");
+  const std::vector<int64_t> axes = n.attrs().Ints("squeeze_dims");
   if (axes.empty()) {
     // Any axis that is not fixed may go too, so there must be no other to take the place of the first.
     std::erase(shape.leading, kOne);
     const bool is_plain = shape.is_complete && std::ranges::all_of(shape.From(1).leading, &Extent::is_fixed);
     return Reshaped(n[0], is_plain ? shape : Extents());
   }
-  for (int64_t& axis : axes) axis = shape.Resolve(axis);
-  std::ranges::sort(axes, std::greater());
-  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
-  for (const int64_t axis : axes) shape = shape.Without(axis);
+  for (const int64_t axis : shape.ResolveFromLast(axes)) shape = shape.Without(axis);
   return Reshaped(n[0], shape);
 }
 

@@ -75,18 +75,16 @@ Sketch Cast(const SketchedNode& n) {
 Sketch Select(const SketchedNode& n) { return {Broadcast(n.shape(1), n.shape(2))}; }
 
 Sketch Reduce(const SketchedNode& n) {
-  std::optional<std::vector<int64_t>> axes = n.Integers(1);
-  if (!axes) return {};
+  const std::optional<std::vector<int64_t>> given = n.Integers(1);
+  if (!given) return {};
   Sketch result{n.shape(0)};
-  for (int64_t& axis : *axes) axis = result.shape.Resolve(axis);
-  std::ranges::sort(*axes, std::greater());
-  axes->erase(std::unique(axes->begin(), axes->end()), axes->end());
+  const std::vector<int64_t> axes = result.shape.ResolveFromLast(*given);
   const bool keeps_dims = n.attrs().Has("keep_dims") && n.attrs().Bool("keep_dims");
-  for (const int64_t axis : *axes)
+  for (const int64_t axis : axes)
     result.shape = keeps_dims ? result.shape.With(axis, Extent::Fixed(1)) : result.shape.Without(axis);
   // The place of a row's largest value is data, and the place of the largest row is not.
   const bool gives_places = n.node.op->name.starts_with("Arg");
-  if (n[0].content == Content::kData && (!gives_places || std::ranges::count(*axes, 0) == 0))
+  if (n[0].content == Content::kData && (!gives_places || std::ranges::count(axes, 0) == 0))
     result.content = Content::kData;
   if (!result.shape.has_size(0)) return result;
   if (n.node.Is("Prod")) result.numbers = Extents::All({n[0].numbers.Product()});

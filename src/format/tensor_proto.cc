@@ -199,45 +199,53 @@ void DecodeTensorValues(std::string_view proto, Tensor& tensor) {
   NormalizeBools(tensor);
 }
 
-void EncodeTensor(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
-  if (IsHandle(tensor.dtype())) throw Unimplemented("serialising a tensor of dtype {}", tensor.dtype());
+namespace {
+
+using Allocate = Callback<char*(size_t size)>;
+
+ProtoWriter HeadOf(const Tensor& tensor) {
   ProtoWriter head;
   head.Int(kDType, static_cast<int>(tensor.dtype())).Bytes(kShape, EncodeShape(PartialShape(tensor.shape())));
-  if (tensor.dtype() != DType::kString) {
-    if (tensor.size() > 0) head.Tag(kContent, WireType::kBytes).Varint(tensor.byte_size());
-    char* out = std::ranges::copy(head.bytes(), allocate(head.bytes().size() + tensor.byte_size())).out;
-    if (tensor.size() > 0) std::memcpy(out, tensor.bytes(), tensor.byte_size());
-    return;
-  }
-  EncodeValueFields(
-      tensor, [&](size_t size) { return std::ranges::copy(head.bytes(), allocate(head.bytes().size() + size)).out; });
+  return head;
 }
 
-std::string EncodeTensor(const Tensor& tensor) {
+// Writes `head`, and returns room for `size` more bytes.
+char* AllocateAfter(const ProtoWriter& head, size_t size, Allocate allocate) {
+  return std::ranges::copy(head.bytes(), allocate(head.bytes().size() + size)).out;
+}
+
+void EncodeHeadAndFields(const Tensor& tensor, Allocate allocate) {
+  EncodeValueFields(tensor, [&](size_t size) { return AllocateAfter(HeadOf(tensor), size, allocate); });
+}
+
+std::string EncodeIntoString(void (*encode)(const Tensor&, Allocate), const Tensor& tensor) {
   std::string proto;
-  EncodeTensor(tensor, [&](size_t size) {
+  encode(tensor, [&](size_t size) {
     proto.resize(size);
     return proto.data();
   });
   return proto;
 }
+
+}  // namespace
+
+void EncodeTensor(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
+  if (IsHandle(tensor.dtype())) throw Unimplemented("serialising a tensor of dtype {}", tensor.dtype());
+  if (tensor.dtype() == DType::kString) return EncodeHeadAndFields(tensor, allocate);
+  ProtoWriter head = HeadOf(tensor);
+  if (tensor.size() > 0) head.Tag(kContent, WireType::kBytes).Varint(tensor.byte_size());
+  char* out = AllocateAfter(head, tensor.byte_size(), allocate);
+  if (tensor.size() > 0) std::memcpy(out, tensor.bytes(), tensor.byte_size());
+}
+
+std::string EncodeTensor(const Tensor& tensor) { return EncodeIntoString(EncodeTensor, tensor); }
 
 void EncodeTensorAsFields(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
   if (!IsPlain(tensor.dtype()) || tensor.size() == 0) return EncodeTensor(tensor, allocate);
-  ProtoWriter head;
-  head.Int(kDType, static_cast<int>(tensor.dtype())).Bytes(kShape, EncodeShape(PartialShape(tensor.shape())));
-  EncodeValueFields(
-      tensor, [&](size_t size) { return std::ranges::copy(head.bytes(), allocate(head.bytes().size() + size)).out; });
+  EncodeHeadAndFields(tensor, allocate);
 }
 
-std::string EncodeTensorAsFields(const Tensor& tensor) {
-  std::string proto;
-  EncodeTensorAsFields(tensor, [&](size_t size) {
-    proto.resize(size);
-    return proto.data();
-  });
-  return proto;
-}
+std::string EncodeTensorAsFields(const Tensor& tensor) { return EncodeIntoString(EncodeTensorAsFields, tensor); }
 
 void EncodeValueFields(const Tensor& tensor, Callback<char*(size_t size)> allocate) {
   const auto start_field = [&](TensorField number, size_t size) {

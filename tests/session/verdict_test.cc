@@ -146,12 +146,17 @@ TEST_F(IteratorVerdicts, LetAnotherSignatureStartIt) {
   EXPECT_NO_THROW(Load().RequireServable());
 }
 
-TEST_F(Verdicts, CountOnlyWhatTheSameRunPutsInAnAnonymousTable) {
-  const std::string types = Floats("Tout") + Attr("Tin", "type: DT_STRING");
-  g.Node("prices", "AnonymousHashTable", {}, Attr("key_dtype", "type: DT_STRING") + Floats("value_dtype"));
+// Adds the table "prices", made by `op`, and one key for it. Returns the attributes of the ops that use them.
+std::string AddPricesAndKeys(ModelText& g, const std::string& op) {
+  g.Node("prices", op, {}, Attr("key_dtype", "type: DT_STRING") + Floats("value_dtype"));
   g.Node("keys", "Const", {},
          Attr("dtype", "type: DT_STRING") +
              Attr("value", "tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } } string_val: 'a' }"));
+  return Floats("Tout") + Attr("Tin", "type: DT_STRING");
+}
+
+TEST_F(Verdicts, CountOnlyWhatTheSameRunPutsInAnAnonymousTable) {
+  const std::string types = AddPricesAndKeys(g, "AnonymousHashTable");
   g.InitOp(g.Node("fill", "LookupTableImportV2", {"prices", "keys", g.Constant("five", {1}, {5})}, types));
   g.Constant("none", {}, {-1});
   g.Signature("unfilled", {}, {g.Node("a", "LookupTableFindV2", {"prices", "keys", "none"}, types)});
@@ -199,11 +204,7 @@ TEST_F(Verdicts, NameACheckpointWhoseShapesTheGraphDoesNotAdmit) {
 
 // A run by feeds and fetches, as through the C API, has no signature to ask.
 TEST_F(Verdicts, HoldBackATableThatLacksItsCheckpointUntilTheHostFillsIt) {
-  const std::string types = Floats("Tout") + Attr("Tin", "type: DT_STRING");
-  g.Node("prices", "MutableHashTableV2", {}, Attr("key_dtype", "type: DT_STRING") + Floats("value_dtype"));
-  g.Node("keys", "Const", {},
-         Attr("dtype", "type: DT_STRING") +
-             Attr("value", "tensor { dtype: DT_STRING tensor_shape { dim { size: 1 } } string_val: 'a' }"));
+  const std::string types = AddPricesAndKeys(g, "MutableHashTableV2");
   g.Node("insert", "LookupTableInsertV2", {"prices", "keys", g.Constant("five", {1}, {5})}, types);
   g.RestoreOp(g.Node("restore", "LookupTableImportV2", {"prices", "keys", "five"}, types), g.Text("prefix", ""));
   const std::string price =

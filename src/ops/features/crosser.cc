@@ -35,7 +35,7 @@ void Crosser::AddSparse(int indices_input, int values_input, int shape_input) {
   Pace pace;
   for (int64_t row = 0; row < shape[0]; splits[++row] = next) {
     pace.Step();
-    for (Pace pace; next < values.size() && coordinates[2 * next] == row; pace.Step()) ++next;
+    for (; next < values.size() && coordinates[2 * next] == row; pace.Step()) ++next;
   }
   Add({&values, splits.data(), 0}, shape[0]);
 }
