@@ -1,12 +1,18 @@
-plateau_objects(plateau_io ${PROJECT_SOURCE_DIR}/src/io/*.cc)
+# Only the command line reads files of requests, so the server needs neither libcsv nor libzip.
+file(GLOB io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.cc)
+plateau_objects(plateau_io ${io_sources})
+plateau_objects(plateau_files ${PROJECT_SOURCE_DIR}/src/io/files/*.cc)
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+find_library(CSV_LIBRARY csv REQUIRED)
+target_link_libraries(plateau_files PUBLIC PkgConfig::ZIP ${CSV_LIBRARY})
 
 # All of the program but its command line, so that tests can link it.
-plateau_objects(plateau_commands commands/*.cc model/*.cc monitor/*.cc runtime/*.cc terminal/*.cc)
+plateau_objects(plateau_commands commands/*.cc model/*.cc monitor/*.cc runtime/*.cc scoring/*.cc terminal/*.cc)
 
 add_executable(plateau_cli main.cc)
 set_target_properties(plateau_cli PROPERTIES OUTPUT_NAME plateau)
 target_compile_definitions(plateau_cli PRIVATE PLATEAU_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plateau_cli PRIVATE plateau_commands plateau_io plateau_core)
+target_link_libraries(plateau_cli PRIVATE plateau_commands plateau_files plateau_io plateau_core)
 if(NOT PLATEAU_SANITIZE)
   # Optimising CLI11 takes long and gains nothing.
   target_compile_options(plateau_cli PRIVATE -O0)

@@ -75,6 +75,19 @@ void AddModelOptions(CLI::App& app, ModelChoice& model) {
   feed->type_name("TENSOR")->allow_extra_args(false)->needs(fetch);
 }
 
+void AddCharacter(CLI::App& app, const std::string& name, char& into, const std::string& help) {
+  AddParsed(app, name, "CHAR", help, [&into](const std::string& text) {
+    const bool is_tab = text == "tab" || text == "\\t";
+    if (!is_tab && (text.size() != 1 || text.find_first_of("\"\r\n") == 0))
+      throw InvalidArgument("expected one ASCII character other than a quote, or tab, got '{}'", text);
+    into = is_tab ? '\t' : text[0];
+  });
+}
+
+void AddNames(CLI::App& app, const std::string& name, std::vector<std::string>& into, const std::string& help) {
+  app.add_option(name, into, help)->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
+}
+
 void AddRequestOptions(CLI::App& app, RequestChoice& requests, const std::string& without_input) {
   app.add_option("-i,--input", requests.path, "Requests, or - for standard input" + without_input)->type_name("FILE");
   AddChoice<InputFormat>(app, "--input-format", requests.format,
@@ -85,10 +98,25 @@ void AddRequestOptions(CLI::App& app, RequestChoice& requests, const std::string
                           {"npz", InputFormat::kNpz},
                           {"tfrecord", InputFormat::kTfRecord}},
                          "(default: told from the content)");
-  AddChoice<DecimalMark>(app, "--decimal", requests.decimal_mark,
+  ReadOptions& reading = requests.reading;
+  AddNumber(app, "--batch-size", reading.batch_size, 1, 1 << 24, "Rows in one run");
+  CLI::App& file = *app.add_option_group("Reading the file");
+  file.add_option("--encoding", requests.encoding, "Such as windows-1252 (default: by byte-order mark, or UTF-8)")
+      ->type_name("NAME");
+  AddNumber(file, "--skip-lines", reading.skipped_lines, 0, INT32_MAX, "Lines to pass over at the top");
+  AddNames(file, "--ignore", reading.ignored, "Columns that the model is not meant to read");
+  file.add_flag("--missing-as-nan", reading.missing_as_nan, "Read an empty cell, NA or null as NaN");
+  AddCharacter(file, "--delimiter", reading.delimiter,
+               "Between cells: one character, or tab (default: as in the header)");
+  AddCharacter(file, "--list-delimiter", reading.list_delimiter, "Between the values in one cell, as in {1,2} or a|b");
+  AddChoice<DecimalMark>(file, "--decimal", reading.decimal_mark,
                          {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
-                         "The decimal mark in CSV (default: told from the numbers)");
-  AddNumber(app, "--batch-size", requests.batch_size, 1, 1 << 24, "Rows in one run");
+                         "The decimal mark (default: as the numbers show)");
+  AddChoice<ReadOptions::Blanks>(file, "--blanks", reading.blanks,
+                                 {{"keep", ReadOptions::Blanks::kKeep}, {"trim", ReadOptions::Blanks::kTrim}},
+                                 "What to do with blanks around text");
+  file.add_flag("--by-position", reading.by_position, "Feed the columns to the only input, in their order");
+  file.add_flag("--verbatim", reading.verbatim, "Take rows and cells that look like slips as they stand");
 }
 
 void AddMadeUpRequestOptions(CLI::App& app, RequestChoice& requests) {
@@ -180,14 +208,19 @@ class CommandLine {
   void AddRun() {
     CLI::App& app = Add("run", run_, "Score a file of requests",
                         "Reads CSV with a header, JSON Lines, TensorFlow Serving's JSON, .npy, .npz and TFRecord, and\n"
-                        "writes a line for each row.\n\nExample:\n"
-                        "  plateau run examples/ranker/model --input examples/ranker/candidates.csv --format csv");
+                        "writes a line for each row. Exits with 1 if --bad-rows has left rows out.\n\nExample:\n"
+                        "  plateau run examples/ranker/model --input examples/ranker/candidates.csv --keep item_id");
     AddModelOptions(app, run_.model);
     AddRequestOptions(app, run_.requests, "");
     app.add_option("-o,--output", run_.output, "Where to write (default: standard output)")->type_name("FILE");
-    AddChoice<OutputFormat>(app, "--format", run_.format,
-                            {{"jsonl", OutputFormat::kJsonLines}, {"csv", OutputFormat::kCsv}},
-                            "What to write (default: jsonl, or csv if the output is named so)");
+    AddChoice<OutputFormat>(
+        app, "--format", run_.format,
+        {{"jsonl", OutputFormat::kJsonLines}, {"csv", OutputFormat::kCsv}, {"tsv", OutputFormat::kTsv}},
+        "What to write (default: as the output is named, or jsonl)");
+    AddNames(app, "--keep", run_.requests.reading.kept, "Columns of the input to write before the results");
+    app.add_option("--bad-rows", run_.bad_rows, "Go on past bad rows, and write each here with its reason")
+        ->type_name("FILE");
+    AddNumber(app, "--threads", run_.model.session.max_threads, 0, kMaxThreads, "Cores to use; 0 is all");
     app.add_flag("--whole-outputs", run_.whole_outputs,
                  "Run one row at a time, and write each output with its first axis");
   }

@@ -34,11 +34,11 @@ plateau_test(session)
 plateau_test(data)
 plateau_test(eager plateau_eager)
 
-plateau_test(io plateau_io)
+plateau_test(io plateau_files plateau_io)
 add_subdirectory(fuzz)
 
 find_package(simdjson REQUIRED)
-plateau_test(cli plateau_commands plateau_io simdjson::simdjson)
+plateau_test(cli plateau_commands plateau_files plateau_io simdjson::simdjson)
 add_executable(consumer cli_fixtures/consumer.cc)
 add_library(faulty_tensorflow MODULE cli_fixtures/faulty_library.cc)
 target_include_directories(faulty_tensorflow PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -49,7 +49,7 @@ add_dependencies(cli_test plateau_cli consumer faulty_tensorflow)
 
 if(PLATEAU_BUILD_SERVER)
   pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
-  plateau_test(server plateau_commands plateau_io PkgConfig::GRPC)
+  plateau_test(server plateau_commands plateau_files plateau_io PkgConfig::GRPC)
   add_dependencies(server_test plateau_cli plateau_server)
 endif()
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cli/model/requests.h"
+#include "cli/scoring/result_writer.h"
 #include "io/exit_status.h"
-#include "io/result_writer.h"
 
 namespace plateau::core {
 
@@ -33,9 +33,10 @@ struct RunCommand {
   ExitStatus Run() const;
 
   ModelChoice model;
-  RequestChoice requests = {.batch_size = 256};
+  RequestChoice requests = {.reading = {.batch_size = 256}};
   std::string output = "-";
-  std::optional<OutputFormat> format;  // By default CSV for a name that ends in ".csv", or else JSON Lines.
+  std::optional<OutputFormat> format;  // By default the name tells it.
+  std::string bad_rows;                // Empty to stop at the first.
   bool whole_outputs = false;
 };
 
@@ -54,7 +55,7 @@ struct VerifyCommand {
   ExitStatus Run() const;
 
   ModelChoice model;
-  RequestChoice requests = {.batch_size = 8};
+  RequestChoice requests = {.reading = {.batch_size = 8}};
   std::string library;
   int64_t made_up_requests = 20;
   std::optional<double> tolerance;

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/scoring/result_writer.h"
 #include "cli/terminal/output.h"
-#include "io/result_writer.h"
 #include "io/text.h"
 #include "memory/byte_size.h"
 

@@ -164,22 +164,25 @@ void PrintJson(const Requests& source, const Findings& findings) {
 ExitStatus VerifyCommand::Run() const {
   Requests source(model, requests);
   const SignatureDef& signature = source.model().definition();
-  std::optional<Batch> batch = source.Next();
-  if (!batch) throw InvalidArgument("{}: the file holds no requests", source.source());
-  // Making requests up runs the model. It is loaded afresh, so that both runtimes start from the saved state.
   const std::shared_ptr<const SharedGraph> graph = source.model().model().session().graph();
-  source.model().model().session().Close();
-  const std::unique_ptr<Runtime> reference = StartLibrary(library, source.model().model(), 1);
-  const std::unique_ptr<Runtime> ours = StartPlateau(model);
-
+  std::unique_ptr<Runtime> reference, ours;
   Findings findings{.outputs = std::vector<Difference>(signature.outputs.size())};
-  for (ProgressLine progress; batch; batch = source.Next()) {
-    const Call call = Call::Of(source.model().signature(), *batch);
-    Record(signature, *batch, call, ours->Run(0, call), reference->Run(0, call), tolerance, findings);
-    if (progress.due())
-      progress.Show(fmt::format("{}, {} differ", CountOf(findings.requests, "request"), findings.mismatched));
-    if (source.made_up() && findings.requests == made_up_requests) break;
-  }
+  std::optional<ProgressLine> progress(std::in_place);
+  source.Read([&](const Batch& batch) {
+    if (!ours) {
+      // Making requests up runs the model. It is loaded afresh, so that both runtimes start from the saved state.
+      source.model().model().session().Close();
+      reference = StartLibrary(library, source.model().model(), 1);
+      ours = StartPlateau(model);
+    }
+    const Call call = Call::Of(source.model().signature(), batch);
+    Record(signature, batch, call, ours->Run(0, call), reference->Run(0, call), tolerance, findings);
+    if (progress->due())
+      progress->Show(fmt::format("{}, {} differ", CountOf(findings.requests, "request"), findings.mismatched));
+    return !source.made_up() || findings.requests < made_up_requests;
+  });
+  progress.reset();
+  if (!ours) throw InvalidArgument("{}: the file holds no requests", source.source());
   // In this order, because the search adds plans to memory, and timing takes the two models' states out of step.
   findings.ours = Footprint(*ours);
   findings.reference = Footprint(*reference);

@@ -6,14 +6,6 @@
 namespace plateau::core {
 namespace {
 
-std::vector<Tensor> RunOnce(const Signature& signature, const Batch& batch) {
-  std::vector<const Tensor*> inputs;
-  for (const Tensor& input : batch.inputs) inputs.push_back(input.has_value() ? &input : nullptr);
-  std::vector<Tensor> results(signature.definition().outputs.size());
-  signature.Run(inputs, results);
-  return results;
-}
-
 Error Located(Error error, const Batch& batch, std::string_view source) {
   if (const std::string where = batch.Where(); !where.empty()) error.Prepend(where);
   if (!source.empty()) error.Prepend(source);
@@ -31,20 +23,32 @@ std::string ModelChoice::ToArguments() const {
   return text;
 }
 
+std::vector<Tensor> RunOnce(const Signature& signature, const Batch& batch) {
+  std::vector<const Tensor*> inputs;
+  for (const Tensor& input : batch.inputs) inputs.push_back(input.has_value() ? &input : nullptr);
+  std::vector<Tensor> results(signature.definition().outputs.size());
+  signature.Run(inputs, results);
+  return results;
+}
+
+Error Explain(const Error& error, const Signature& signature, const Batch& batch, std::string_view source) {
+  for (int64_t row = 0; batch.rows > 1 && row < batch.rows; ++row) {
+    const Batch single = batch.Row(row);
+    try {
+      RunOnce(signature, single);
+    } catch (const Error& row_error) {
+      return Located(row_error, single, source);
+    }
+  }
+  const std::string_view hint = batch.rows > 1 ? "\nEach of the rows runs alone, so try --batch-size 1." : "";
+  return Located(Error(error.code(), fmt::format("{}{}", error.message(), hint)), batch, source);
+}
+
 std::vector<Tensor> RunBatch(const Signature& signature, const Batch& batch, std::string_view source) {
   try {
     return RunOnce(signature, batch);
   } catch (const Error& error) {
-    for (int64_t row = 0; batch.rows > 1 && row < batch.rows; ++row) {
-      const Batch single = batch.Row(row);
-      try {
-        RunOnce(signature, single);
-      } catch (const Error& row_error) {
-        throw Located(row_error, single, source);
-      }
-    }
-    const std::string_view hint = batch.rows > 1 ? "\nEach of the rows runs alone, so try --batch-size 1." : "";
-    throw Located(Error(error.code(), fmt::format("{}{}", error.message(), hint)), batch, source);
+    throw Explain(error, signature, batch, source);
   }
 }
 

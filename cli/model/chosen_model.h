@@ -26,7 +26,10 @@ struct ModelChoice {
   SessionOptions session;
 };
 
-// Runs `batch`. When that fails, the error leads with `source`, if there is one, and with the row that causes it.
+std::vector<Tensor> RunOnce(const Signature& signature, const Batch& batch);
+// The error of a run of `batch`, led by `source`, if there is one, and by the row that causes it.
+Error Explain(const Error& error, const Signature& signature, const Batch& batch, std::string_view source);
+// RunOnce, with its errors explained.
 std::vector<Tensor> RunBatch(const Signature& signature, const Batch& batch, std::string_view source = "");
 
 // A loaded model, and the one signature of it that a command runs. One that does not compile is an error.

@@ -222,9 +222,15 @@ std::string RequestGenerator::Json(int64_t rows, uint64_t seed) const {
 
 // By way of the text, so that the sample that users see is the request that was tried.
 Batch RequestGenerator::Generate(int64_t rows, uint64_t seed) const {
-  TextSource text(Json(rows, seed));
+  const std::string json = Json(rows, seed);
   const ReadOptions options{.batch_size = rows, .batch_bytes = SIZE_MAX};
-  Batch batch = ReadJsonRequests(text, schema_, options)->Next().value();
+  ByteStream text(json, options.account);
+  Batch batch;
+  RowBatcher batcher(schema_, options, "line", [&](Batch read) {
+    if (batch.places.empty()) batch = std::move(read);
+  });
+  ReadJsonRequests(text, batcher);
+  batcher.Flush();
   batch.places.clear();
   return batch;
 }

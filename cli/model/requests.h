@@ -8,7 +8,7 @@
 
 #include "cli/model/chosen_model.h"
 #include "cli/model/request_generator.h"
-#include "io/request_file.h"
+#include "io/files/request_file.h"
 
 namespace plateau::core {
 
@@ -16,8 +16,8 @@ namespace plateau::core {
 struct RequestChoice {
   std::string path;  // Empty to have them made up.
   InputFormat format = InputFormat::kDetect;
-  DecimalMark decimal_mark = DecimalMark::kUnknown;
-  int64_t batch_size = 1;
+  std::string encoding;
+  ReadOptions reading = {.batch_size = 1};
   uint64_t seed = 1;
 };
 
@@ -34,8 +34,11 @@ class Requests {
   std::string source() const { return file_ ? file_->name() : "a made-up request"; }
   std::optional<double> progress() const { return file_ ? file_->progress() : std::nullopt; }
 
-  // Made-up requests never end.
-  std::optional<Batch> Next();
+  ReadOptions& reading() { return choice_.reading; }
+
+  // Gives `take` each batch, until it returns false. Made-up requests never end. Call it once.
+  void Read(
+      Callback<bool(Batch)> take, Callback<void()> on_pause = [] {});
   // The first few, to run over and over. At least one.
   std::vector<Batch> TakePool();
 
@@ -44,7 +47,6 @@ class Requests {
   RequestChoice choice_;
   std::optional<ChosenModel> model_;
   std::optional<RequestFile> file_;
-  std::optional<RequestGenerator> generator_;
 };
 
 // The rows of a batch; for whole tensors, the first dimension of the first.

@@ -20,14 +20,14 @@ size_t Width(std::string_view text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
 }
 
+}  // namespace
+
 Error WriteError(const std::string& path) {
   const Code code = errno == ENOENT ? Code::kNotFound : errno == ENOSPC ? Code::kResourceExhausted : Code::kUnknown;
   return {errno == EACCES ? Code::kPermissionDenied : code,
           fmt::format("cannot write to {}: {}", path == "-" ? "standard output" : path,
                       std::generic_category().message(errno))};
 }
-
-}  // namespace
 
 Destination::Destination(const std::string& path)
     : path_(path), file_(path == "-" ? stdout : fopen(path.c_str(), "we")) {
@@ -43,8 +43,6 @@ void Destination::Write(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), file_) != text.size() || std::fflush(file_) != 0)
     throw WriteError(path_);
 }
-
-bool Destination::is_terminal() const { return isatty(fileno(file_)) != 0; }
 
 void Report(std::string_view label, std::string_view message) {
   const std::string text = fmt::format("{}plateau: {}: {}", isatty(STDERR_FILENO) != 0 ? kEraseLine : "", label,

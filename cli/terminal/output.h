@@ -9,7 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+
 namespace plateau::core {
+
+// The error for a write that has just failed and set errno.
+Error WriteError(const std::string& path);
 
 // A full disk or a closed pipe is an error.
 class Destination {
@@ -20,7 +25,6 @@ class Destination {
   ~Destination();
 
   void Write(std::string_view text);
-  bool is_terminal() const;
 
  private:
   std::string path_;

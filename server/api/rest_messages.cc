@@ -114,10 +114,10 @@ Reply Infer(const Servable& servable, const Call& call, std::string_view body) {
   JsonWriter json(text, &charge);
   json.BeginObject();
   if (call.method == Method::kPredict) {
-    const PredictBody request = ReadPredictBody(body, signature, call.account());
+    const Batch request = ReadPredictBody(body, signature, call.account());
     const std::vector<Output> outputs = signature->Call(request.inputs, {}, call.RunOptionsNow());
     charge.Resize(LeastJsonBytes(outputs));  // A reply that cannot fit is refused before it is written.
-    WritePredictions(json, outputs, request.instances);
+    WritePredictions(json, outputs, request.rows);
   } else if (const Tensor examples = ReadExamplesBody(body, signature, call.account());
              call.method == Method::kClassify) {
     WriteClassifications(json, Classifications(signature, examples, call.RunOptionsNow()));

@@ -46,6 +46,15 @@ bool IsAmong(const IrNode& node, std::span<const std::string_view> ops) {
   return std::ranges::count(ops, node.op->name) > 0;
 }
 
+// An op with effects is taken to have lasting ones, unless it is known only to read, or to keep to its own run.
+bool LeavesTraces(const IrNode& node) {
+  constexpr std::string_view kHarmlessOps[] = {
+      "Assert",          "CheckNumerics",     "CheckNumericsV2", "DeepCopy",         "Empty",
+      "LookupTableFind", "LookupTableFindV2", "LookupTableSize", "LookupTableSizeV2"};
+  return node.Has(kStateful) && !node.Has(kOpensResource) && !node.Has(kReadsVariable) &&
+         !IsAmong(node, kHarmlessOps) && node.op->family != "Control flow" && node.op->family != "Values and calls";
+}
+
 // Whether the node's first inputs choose or count, and the rest are the arguments of each of its functions.
 bool IsControlFlow(const IrNode& node) {
   const std::string_view op = node.op->name;
@@ -126,6 +135,7 @@ class Surveyor {
     LiftFrames(ir);
     Survey survey{.state = Scope(*this, ir, 0, request.values).TakeUses().named()};
     survey.unfed_placeholders.assign(placeholders_.begin(), placeholders_.end());
+    survey.leaves_traces = leaves_traces_;
     survey.lacks_rows = FindResultsWithoutRows(ir, request.declared);
     return survey;
   }
@@ -154,6 +164,7 @@ class Surveyor {
 
    private:
     void Visit(IrNode& node) {
+      surveyor_.leaves_traces_ |= LeavesTraces(node);
       if (node.Is("Placeholder") || node.Is("PlaceholderV2")) {
         surveyor_.placeholders_.insert(node.name);
       } else if (node.body) {
@@ -278,6 +289,7 @@ class Surveyor {
   Expansion expansion_;
   std::map<std::string, Uses> functions_;
   std::set<std::string> placeholders_;
+  bool leaves_traces_ = false;
 };
 
 }  // namespace

@@ -47,6 +47,8 @@ struct Survey {
   std::vector<std::string> unfed_placeholders;
   // For each fetch, whether its first axis is known to count something other than the rows of the feeds.
   std::vector<bool> lacks_rows;
+  // Whether it may change what a later call sees, as a write to a variable or a seeded draw does.
+  bool leaves_traces = false;
 };
 
 // Ops that Plateau lacks are passed over. A graph that is not valid throws what compiling it would.

@@ -1,183 +1,153 @@
 #include "io/json_reader.h"
 
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+
 #include "io/text.h"
 
 namespace plateau::core {
-namespace {
-
-bool IsDigit(int c) { return c >= '0' && c <= '9'; }
-
-constexpr auto kIsTokenCharacter = [](int c) {
-  return IsDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '.' || c == '-' || c == '+';
-};
-constexpr auto kIsPlainInString = [](int c) { return c >= ' ' && c < 0x80 && c != '"' && c != '\\'; };
-
-bool IsJsonNumber(std::string_view text) {
-  const auto take = [&](char wanted) {
-    const bool found = text.starts_with(wanted);
-    text.remove_prefix(found);
-    return found;
-  };
-  const auto digits = [&] {
-    const size_t size_before = text.size();
-    while (!text.empty() && IsDigit(text[0])) text.remove_prefix(1);
-    return text.size() < size_before;
-  };
-  take('-');
-  if (text == "NaN" || text == "Infinity" || text == "Inf") return true;
-  if (!take('0') && !digits()) return false;
-  if (take('.') && !digits()) return false;
-  if (take('e') || take('E')) {
-    if (!take('+')) take('-');
-    if (!digits()) return false;
-  }
-  return text.empty();
-}
-
-}  // namespace
 
 std::string_view JsonKindName(JsonKind kind) {
-  constexpr std::string_view kNames[] = {"null", "a boolean", "a number", "a string", "a list", "an object", "nothing"};
+  constexpr std::string_view kNames[] = {"null", "a boolean", "a number", "a string", "a list", "an object"};
   return kNames[static_cast<int>(kind)];
 }
 
-JsonKind JsonReader::Peek() {
-  int c = SkipSpace();
-  if (c == 0xEF && depth_ == 0) {
-    source_.SkipByteOrderMark();
-    c = SkipSpace();
+Position Position::After(std::string_view text) const {
+  Position after = *this;
+  // A line ends in LF or CRLF, or in CR where the text has no LF.
+  const char line_end = text.find('\n') != text.npos ? '\n' : '\r';
+  for (size_t end = 0; (end = text.find(line_end)) != text.npos; text.remove_prefix(end + 1))
+    after = {after.line + 1, 1};
+  for (const char c : text) after.column += static_cast<int>((c & 0xC0) != 0x80);
+  return after;
+}
+
+// RapidJSON's input stream, its handler, and the allocator of the one buffer that it keeps.
+class JsonReader::Parser : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Parser> {
+ public:
+  Parser() = default;
+  Parser(JsonReader& reader, Callback<Then(JsonValue, int)>& take) : reader_(&reader), take_(&take) {}
+
+  [[gnu::always_inline]] char Peek() { return at_ < text_.size() || ReadMore() ? text_[at_] : '\0'; }
+  char Take() { return text_[at_++]; }
+  size_t Tell() const { return at_; }
+  bool is_skipping() const { return is_skipping_; }
+  // It never calls these, since it does not parse in place.
+  static char* PutBegin() { return nullptr; }
+  static void Put(char) {}
+  static size_t PutEnd(char*) { return 0; }
+
+  void* Realloc(void*, size_t, size_t size) const {
+    reader_->scratch_.resize(size);
+    return reader_->scratch_.data();
   }
-  if (c == '[') return JsonKind::kArray;
-  if (c == '{') return JsonKind::kObject;
-  if (c == '"') return JsonKind::kString;
-  if (c == 't' || c == 'f') return JsonKind::kBool;
-  if (c == 'n') return JsonKind::kNull;
-  if (IsDigit(c) || c == '-' || c == 'N' || c == 'I') return JsonKind::kNumber;
-  if (c == TextSource::kEnd && depth_ == 0) return JsonKind::kEnd;
-  throw Unexpected("a JSON value");
-}
+  static void Free(void*) {}
 
-std::string_view JsonReader::ReadScalar() {
-  const JsonKind kind = Peek();
-  if (kind == JsonKind::kString) {
-    ReadString(token_);
-    return token_;
-  }
-  token_.clear();
-  source_.AppendWhile(kIsTokenCharacter, kMaxTokenBytes, token_);
-  if (token_.empty()) throw Unexpected("a number or a string");
-  if (kind == JsonKind::kNumber ? !IsJsonNumber(token_) : token_ != "true" && token_ != "false" && token_ != "null") {
-    throw InvalidArgument("{}: expected a JSON value, got {}", position_, Excerpt(token_));
-  }
-  return token_;
-}
-
-void JsonReader::Skip() {
-  const JsonKind kind = Peek();
-  if (kind != JsonKind::kArray && kind != JsonKind::kObject) {
-    ReadScalar();
-    return;
-  }
-  Enter();
-  while (kind == JsonKind::kArray ? NextElement() : NextKey()) Skip();
-}
-
-void JsonReader::Enter() {
-  SkipSpace();
-  if (++depth_ > kMaxDepth) throw InvalidArgument("{}: JSON is nested more than {} deep", position_, kMaxDepth);
-  source_.Get();
-  just_entered_ = true;
-}
-
-bool JsonReader::NextKey() {
-  if (!NextMember('}')) return false;
-  if (SkipSpace() != '"') throw Unexpected("a key in double quotes");
-  const Position key_position = position_;
-  ReadString(key_);
-  SkipSpace();
-  if (!source_.Consume(':')) throw Unexpected("':'");
-  position_ = key_position;
-  return true;
-}
-
-int JsonReader::SkipSpace() {
-  int c = source_.Peek();
-  for (; c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = source_.Peek()) source_.Get();
-  position_ = source_.position();
-  return c;
-}
-
-bool JsonReader::NextMember(char closer) {
-  const bool first = just_entered_;
-  just_entered_ = false;
-  SkipSpace();
-  if (source_.Consume(closer)) {
-    --depth_;
-    return false;
-  }
-  if (!first && !source_.Consume(',')) throw Unexpected(fmt::format("',' or '{}'", closer));
-  return true;
-}
-
-void JsonReader::ReadString(ChargedString& text) {
-  text.clear();
-  source_.Get();
-  for (int c = source_.Get(); c != '"'; c = source_.Get()) {
-    if (c == TextSource::kEnd || c == '\n' || c == '\r') {
-      throw InvalidArgument("{}: the string that starts here has no closing quote on its line", position_);
+  bool Null() { return Report(Add(at_ - 4)); }
+  bool Bool(bool value) { return Report(Add(at_ - (value ? 4 : 5))); }
+  bool RawNumber(const char*, unsigned size, bool) { return Report(Add(at_ - size)); }
+  bool String(const char* text, unsigned size, bool) { return Report(AddString({text, size})); }
+  bool Key(const char* text, unsigned size, bool) {
+    constexpr unsigned kLongestKey = 4096;
+    if (reader_->open_.size() == 1) {
+      reader_->key_.assign(text, std::min(size, kLongestKey));
+      ++reader_->key_count_;
     }
-    if (text.size() >= kMaxTokenBytes) {
-      throw ResourceExhausted("{}: a string may have at most {} bytes", position_, kMaxTokenBytes);
-    }
-    if (c == '\\') {
-      ReadEscape(text);
-    } else {
-      text += static_cast<char>(c);
-    }
-    source_.AppendWhile(kIsPlainInString, kMaxTokenBytes, text);
+    AddString({text, size});
+    return true;
   }
-  if (!IsUtf8(text)) {
-    throw InvalidArgument(R"({}: {} is not UTF-8; save the file as UTF-8, and give bytes as {{"b64": "..."}})",
-                          position_, Excerpt(text));
+  bool StartObject() { return Start(false); }
+  bool StartArray() { return Start(true); }
+  bool EndObject(unsigned) { return End(); }
+  bool EndArray(unsigned) { return End(); }
+
+ private:
+  [[gnu::noinline]] bool ReadMore() {
+    if (at_ > kMaxHeldBytes)
+      throw ResourceExhausted("{}: a row or a tensor may have at most 2 GiB of JSON", reader_->position_);
+    text_ = reader_->input_.Peek(at_ + 1).size() > at_ ? reader_->input_.buffered().substr(0, kMaxHeldBytes + 1) : "";
+    return at_ < text_.size();
+  }
+  uint32_t Add(size_t begin) {
+    last_end_ = at_;
+    const uint32_t index = reader_->tokens_.size();
+    reader_->tokens_.push_back({static_cast<uint32_t>(begin), static_cast<uint32_t>(at_), index + 1});
+    return index;
+  }
+  uint32_t AddString(std::string_view content) {
+    const size_t begin = text_.find('"', last_end_);
+    const uint32_t index = Add(begin);
+    if (at_ - begin == content.size() + 2) return index;
+    reader_->unescaped_.emplace_back(content, reader_->input_.account());
+    reader_->tokens_[index].escaped = reader_->unescaped_.size();
+    return index;
+  }
+  bool Start(bool is_list) {
+    if (reader_->open_.size() == kMaxDepth)
+      throw InvalidArgument("{}: JSON is nested more than {} deep", reader_->position_.After(text_.substr(0, at_ - 1)),
+                            kMaxDepth);
+    reader_->open_.push_back({Add(at_ - 1), is_list});
+    return true;
+  }
+  bool End() {
+    const std::optional<uint32_t> index = reader_->open_.back().token;
+    reader_->open_.pop_back();
+    if (!index) return true;
+    reader_->tokens_[*index].end = at_;
+    reader_->tokens_[*index].next = reader_->tokens_.size();
+    return Report(*index);
+  }
+  bool Report(uint32_t index) {
+    const int depth = static_cast<int>(reader_->open_.size());
+    const Then then = depth > 2 ? Then::kKeep : (*take_)({*reader_, index}, depth);
+    if (then == Then::kKeep || then == Then::kStop) return then == Then::kKeep;
+    reader_->tokens_.clear();
+    reader_->unescaped_.clear();
+    for (Open& open : reader_->open_) open.token.reset();
+    if (then == Then::kDrop) reader_->Consume(std::exchange(at_, 0));
+    is_skipping_ = then == Then::kSkip;
+    last_end_ = at_;
+    text_ = {};
+    return true;
+  }
+
+  JsonReader* reader_ = nullptr;
+  Callback<Then(JsonValue, int)>* take_ = nullptr;
+  std::string_view text_;
+  size_t at_ = 0, last_end_ = 0;
+  bool is_skipping_ = false;
+};
+
+std::optional<char> JsonReader::Peek() {
+  for (;; Consume(input_.Peek(1) == "\r" && input_.Peek(2, /*wait=*/false) == "\r\n" ? 2 : 1)) {
+    input_.SkipByteOrderMark();
+    const std::string_view next = input_.Peek(1);
+    if (next.empty()) return std::nullopt;
+    if (!TrimBlanks(next).empty()) return next[0];
   }
 }
 
-void JsonReader::ReadEscape(ChargedString& text) {
-  constexpr std::string_view kLetters = "\"\\/bfnrt", kMeanings = "\"\\/\b\f\n\r\t";
-  if (!source_.Consume('u')) {
-    const size_t index = kLetters.find(static_cast<char>(source_.Peek()));
-    if (index == std::string_view::npos) throw Unexpected("an escape such as \\n, \\\\ or \\u00e9");
-    source_.Get();
-    text += kMeanings[index];
-    return;
-  }
-  char32_t code_point = ReadCodeUnit();
-  if (IsHighSurrogate(code_point)) {
-    const char32_t low = source_.Consume('\\') && source_.Consume('u') ? ReadCodeUnit() : 0;
-    if (!IsLowSurrogate(low)) throw InvalidArgument("{}: a surrogate pair lacks its second half", source_.position());
-    code_point = JoinSurrogates(code_point, low);
-  }
-  text += ToUtf8(code_point);
+void JsonReader::Read(Callback<Then(JsonValue, int)> take) {
+  using namespace rapidjson;  // NOLINT(google-build-using-namespace)
+  key_.clear();
+  open_.clear();
+  tokens_.clear();
+  unescaped_.clear();
+  Parser parser(*this, take);
+  const ParseResult result =
+      GenericReader<UTF8<>, UTF8<>, Parser>(&parser)
+          .Parse<kParseNanAndInfFlag | kParseNumbersAsStringsFlag | kParseStopWhenDoneFlag>(parser, parser);
+  if (result.Code() == kParseErrorNone && !parser.is_skipping()) Consume(parser.Tell());
+  if (result.Code() == kParseErrorNone || result.Code() == kParseErrorTermination) return;
+  const std::string_view text = input_.buffered(), rest = text.substr(result.Offset());
+  throw InvalidArgument("{}: this is not JSON, at {}: {}", position_.After(text.substr(0, result.Offset())),
+                        rest.empty() ? "the end of the text" : Excerpt(rest.substr(0, rest.find_first_of("\r\n", 1))),
+                        GetParseError_En(result.Code()));
 }
 
-char32_t JsonReader::ReadCodeUnit() {
-  char32_t unit = 0;
-  for (int i = 0; i < 4; ++i) {
-    const int c = source_.Peek(), lower = c | 0x20;
-    if (!IsDigit(c) && (lower < 'a' || lower > 'f')) throw Unexpected("four hexadecimal digits");
-    unit = unit << 4 | (IsDigit(c) ? c - '0' : lower - 'a' + 10);
-    source_.Get();
-  }
-  return unit;
-}
-
-Error JsonReader::Unexpected(std::string_view wanted) {
-  const Position position = source_.position();
-  if (source_.Peek() == TextSource::kEnd)
-    return InvalidArgument("{}: expected {}, but the text ends", position, wanted);
-  std::string character(1, static_cast<char>(source_.Get()));
-  while (character.size() < 4 && (source_.Peek() & 0xC0) == 0x80) character += static_cast<char>(source_.Get());
-  return InvalidArgument("{}: expected {}, got {}", position, wanted, Excerpt(character));
+void JsonReader::Consume(size_t size) {
+  position_ = position_.After(input_.buffered().substr(0, size));
+  input_.Consume(size);
 }
 
 }  // namespace plateau::core

@@ -1,280 +1,278 @@
 #include "io/json_requests.h"
 
 #include <algorithm>
-#include <set>
 
-#include "io/row_batcher.h"
 #include "io/tensor_json.h"
 #include "io/text.h"
 
 namespace plateau::core {
 namespace {
 
-constexpr uint64_t kMaxLookaheadBytes = 4 << 20;
-constexpr size_t kMaxNotedKeys = 8;
+using Then = JsonReader::Then;
 
-// Opens the lists that the next value starts with, and counts them.
-int EnterLists(JsonReader& json) {
+// How many lists the value starts with. An object of named values within one list at most gives -1.
+int ListDepth(JsonValue value) {
   int depth = 0;
-  while (json.Peek() == JsonKind::kArray) {
-    json.Enter();
-    ++depth;
-    if (!json.NextElement()) break;
+  for (; value.kind() == JsonKind::kArray; value = value.begin(), ++depth) {
+    if (value.empty()) return depth + 1;
   }
-  return depth;
+  return depth <= 1 && IsNamedValues(value) ? -1 : depth;
 }
 
-class JsonRequests final : public BatchReader {
+class JsonRequests {
  public:
-  JsonRequests(TextSource& text, const Schema& schema, const ReadOptions& options)
-      : json_(text), schema_(schema), options_(options), rows_(schema, options, "line") {}
+  JsonRequests(ByteStream& text, RowBatcher& rows) : text_(text), rows_(rows) {}
 
-  std::optional<Batch> Next() override {
-    if (auto batch = rows_.Gather([this] { return Advance(); })) return batch;
-    if (state_ != State::kAtColumns) return std::nullopt;
-    state_ = State::kInRequest;
-    return ReadColumns();
+  void Read() {
+    if (options_.as_served && json_.Peek() != '{') throw InvalidArgument("expected the request to be a JSON object");
+    if (options_.as_served) return ReadDocument('{');  // TensorFlow Serving passes over whatever follows.
+    for (int64_t i = 0; i < options_.skipped_lines; ++i) json_.Consume(LineEnd(text_, 0));
+    for (bool is_lines = false; const std::optional<char> first = json_.Peek();) {
+      const int64_t line = json_.position().line;
+      try {
+        ReadDocument(*first);
+        is_lines = json_.position().line == line;
+      } catch (const Error& error) {
+        // Only in JSON Lines is it plain where the next row starts.
+        if (!options_.skips_bad_rows || form_ == Form::kRequest || form_ == Form::kList) throw;
+        const size_t end = LineEnd(text_, 0);
+        if (!is_lines && text_.Peek(end + 1).substr(end) != "{") throw;
+        rows_.Reject(line, TrimBlanks(text_.Peek(end)), error);
+        json_.Consume(end);
+      }
+    }
   }
 
  private:
-  enum class State { kBetweenDocuments, kInList, kInRequest, kInInstances, kAtColumns };
-  using Step = RowBatcher::Step;
+  enum class Form { kUndecided, kRow, kList, kRequest };
 
-  Step Advance() {
-    for (;;) {
-      switch (state_) {
-        case State::kAtColumns:
-          return Step::kBreak;
-        case State::kInRequest:
-          ReadRequestMember();
-          break;
-        case State::kInList:
-        case State::kInInstances:
-          if (json_.NextElement()) return ReadRow();
-          state_ = state_ == State::kInList ? State::kBetweenDocuments : State::kInRequest;
-          break;
-        case State::kBetweenDocuments:
-          if ((rows_.has_rows() && json_.source().Stalled()) || json_.Peek() == JsonKind::kEnd) return Step::kBreak;
-          state_ = AtRequest() ? State::kInRequest : AtListOfRows() ? State::kInList : state_;
-          if (state_ == State::kBetweenDocuments) return ReadRow();
-          request_has_data_ = false;
-          json_.Enter();
-          break;
+  void ReadDocument(char first) {
+    form_ = options_.as_served ? Form::kRequest : Form::kUndecided;
+    data_member_ = 0;
+    json_.Read([&](JsonValue value, int depth) {
+      if (depth == 0) return TakeDocument(value);
+      if (first == '{') return depth == 1 ? TakeMember(value) : TakeInstance(value);
+      if (depth == 1 && form_ == Form::kUndecided) {
+        form_ = Form::kList;
+        if (!StartsListOfRows(value)) form_ = Form::kRow;
       }
-    }
+      return depth == 1 && form_ == Form::kList ? ReadRow(value) : Then::kKeep;
+    });
+    if (form_ == Form::kRequest && data_member_ == 0)
+      throw InvalidArgument(R"({}: the request needs "instances" or "inputs")", json_.position());
   }
 
-  // Whether the next document is a request of TensorFlow Serving's, and not a row.
-  bool AtRequest() {
-    if (json_.Peek() != JsonKind::kObject) return false;
-    const TextSource::Excursion excursion(json_.source());
-    JsonReader ahead(json_.source());
-    for (ahead.Enter(); ahead.NextKey(); ahead.Skip()) {
-      const bool is_request_key = ahead.key() == "instances" || ahead.key() == "inputs" || ahead.key() == "examples";
-      const std::optional<size_t> index = schema_.Find(ahead.key());
-      if (!index && (is_request_key || ahead.key() == "signature_name")) return true;
-      if (!index) continue;
-      if (!is_request_key) return false;
-      // Many signatures call their input "inputs". A row's value for it lacks the batch dimension.
-      const Field& field = schema_.fields()[*index];
-      const bool is_sole = index == schema_.SoleInput();
-      const int depth = EnterLists(ahead);
-      if (depth <= 1 && ahead.source().Peek() == '{' && !AtBase64Object(ahead)) return true;
-      return is_sole && depth >= std::max(1, field.shape.rank());
+  Then TakeDocument(JsonValue value) {
+    if (form_ == Form::kRequest) return Then::kDrop;
+    if (value.kind() == JsonKind::kArray && value.empty() && StartsListOfRows(value, /*is_list_itself=*/true))
+      return Then::kDrop;
+    // A date or a number in groups is not several rows.
+    if (const size_t size = value.source().size(); value.kind() < JsonKind::kArray && LineEnd(text_, size) > size) {
+      const std::string_view line = TrimBlanks(text_.Peek(LineEnd(text_, size)));
+      if (line.size() > size)
+        throw value.Fault(fmt::format("expected one JSON value on the line, got {}", Excerpt(line)));
     }
-    return false;
+    return ReadRow(value);
   }
 
-  bool AtListOfRows() {
-    if (json_.Peek() != JsonKind::kArray) return false;
+  bool StartsListOfRows(JsonValue first, bool is_list_itself = false) {
     const std::optional<size_t> input = schema_.SoleInput();
-    if (!input) return true;
-    const TextSource::Excursion excursion(json_.source());
-    JsonReader ahead(json_.source());
-    const int depth = EnterLists(ahead);
-    if (depth == 1 && ahead.source().Peek() == '{' && !AtBase64Object(ahead)) return true;
-    const PartialShape row = schema_.fields()[*input].RowShape();
+    if (!input || IsNamedValues(first)) return true;
+    const Field& field = schema_.fields()[*input];
+    if (!field.shape.has_rank() && std::exchange(has_bare_list_, true))
+      throw first.Fault(
+          fmt::format(R"(each list may be one row or several; write a row as {{"{}": [...]}})", field.name));
     // A row of one element needs no list, so a list of numbers is a list of such rows.
-    const std::optional<Shape> known = row.ToShape();
-    return !row.has_rank() || depth > row.rank() || (known && known->size() == 1);
+    return !field.shape.has_rank() || field.HasOneElement() ||
+           ListDepth(first) >= field.RowShape().rank() + is_list_itself;
   }
 
-  void ReadRequestMember() {
-    if (!json_.NextKey()) {
-      if (!request_has_data_) throw InvalidArgument(R"({}: a request needs "instances" or "inputs")", json_.position());
-      state_ = State::kBetweenDocuments;
-      return;
-    }
-    const Position position = json_.position();
-    const std::string_view key = json_.key();
-    if (key == "signature_name") return CheckSignatureName();
-    if (key == "context") throw Unimplemented(R"({}: "context" is not read; put its features in each row)", position);
-    if (key != "instances" && key != "inputs" && key != "examples") return SkipUnknownKey();
-    if (std::exchange(request_has_data_, true)) {
-      throw InvalidArgument(R"({}: a request has "instances" or "inputs" once, and not both)", position);
-    }
-    state_ = key == "inputs" ? State::kAtColumns : State::kInInstances;
-    if (state_ == State::kAtColumns) return;
-    if (const JsonKind kind = json_.Peek(); kind != JsonKind::kArray) {
-      throw InvalidArgument("{}: expected a list of rows, got {}", json_.position(), JsonKindName(kind));
-    }
-    json_.Enter();
+  bool AtRows() const { return json_.key() == "instances" || (json_.key() == "examples" && !options_.as_served); }
+
+  // Whether the document is a request follows from its first key that is a field's or a request's.
+  bool IsRequest(std::optional<JsonValue> member, JsonValue element) {
+    if (form_ != Form::kUndecided) return form_ == Form::kRequest;
+    const bool has_data = AtRows() || json_.key() == "inputs";
+    const std::optional<size_t> index = schema_.Find(json_.key());
+    if (!index && (has_data || json_.key() == "signature_name")) form_ = Form::kRequest;
+    if (!index) return form_ == Form::kRequest;
+    // Many signatures call their input "inputs". A row's value for it lacks the batch dimension.
+    const int depth = member ? ListDepth(*member) : IsNamedValues(element) ? -1 : 1 + std::abs(ListDepth(element));
+    const bool is_batch = index == schema_.SoleInput() && depth >= std::max(1, schema_.fields()[*index].shape.rank());
+    form_ = has_data && (depth < 0 || is_batch) ? Form::kRequest : Form::kRow;
+    return form_ == Form::kRequest;
   }
 
-  void CheckSignatureName() {
-    if (const JsonKind kind = json_.Peek(); kind != JsonKind::kString) {
-      throw InvalidArgument("{}: signature_name: expected a string, got {}", json_.position(), JsonKindName(kind));
-    }
-    if (const std::string_view name = json_.ReadScalar(); !name.empty() && name != schema_.key()) {
-      throw InvalidArgument("{}: the request is for the signature {}, but {} is being run; choose with --signature",
-                            json_.position(), Excerpt(name), Excerpt(schema_.key()));
-    }
+  Then TakeInstance(JsonValue value) {
+    if (!json_.in_list() || !AtRows() || !IsRequest(std::nullopt, value)) return Then::kKeep;
+    NoteData(value);
+    return ReadRow(value);
   }
 
-  Step ReadRow() {
-    const bool named = AtNamedFields();
-    const Position position = json_.position();
-    rows_.BeginRow(position.line);
-    if (!named) {
-      ReadCell(SoleInput());
-      return Step::kRow;
+  Then TakeMember(JsonValue value) {
+    if (!IsRequest(value, value)) return Then::kKeep;
+    const std::string& key = json_.key();
+    if (AtRows() || key == "inputs") NoteData(value);
+    if (key == "inputs") {
+      ReadColumns(value);
+    } else if (AtRows() && (value.kind() != JsonKind::kArray || options_.as_served)) {
+      throw value.Fault(value.kind() == JsonKind::kArray
+                            ? R"("instances" is empty)"
+                            : fmt::format("expected a list of rows, got {}", JsonKindName(value.kind())));
+    } else if (key == "signature_name" && value.kind() != JsonKind::kString) {
+      throw value.Fault(R"(expected "signature_name" to be a string)");
+    } else if (key == "signature_name" && !value.text().empty() && value.text() != schema_.key() &&
+               !options_.as_served) {
+      throw value.Fault(fmt::format("the request is for the signature {}, but {} is being run; choose with --signature",
+                                    Excerpt(value.text()), Excerpt(schema_.key())));
+    } else if (key == "context" && !options_.as_served) {
+      throw Unimplemented(R"({}: "context" is not read; put its features in each row)", value.position());
     }
-    int known = 0, unknown = 0;
-    for (json_.Enter(); json_.NextKey();) {
-      const std::optional<size_t> field = schema_.Find(json_.key());
-      ++(field ? known : unknown);
-      if (field) {
-        ReadCell(*field);
-      } else {
-        SkipUnknownKey();
-      }
-    }
-    if (known == 0 && unknown > 0) {
-      throw InvalidArgument("{}: the model reads no key of this row; it takes {}", position, schema_.ListFields());
-    }
-    if (unknown > 0 && HasUnnotedKeys()) NoteAbsentFields(position);
-    return Step::kRow;
+    return Then::kDrop;
   }
 
-  // Among more unread keys than are noted, a misspelt one shows only by what it leaves out.
-  void NoteAbsentFields(Position position) {
-    std::vector<std::string> absent;
-    for (size_t i = 0; i < schema_.fields().size(); ++i) {
-      const Field& field = schema_.fields()[i];
-      if (!field.required && !rows_.Has(i) && noted_fields_.insert(i).second) absent.push_back(field.subject);
-    }
-    if (!absent.empty()) options_.note(fmt::format("{}: no value for {}", position, Summarise(absent)));
+  void NoteData(JsonValue value) {
+    if (data_member_ == 0) data_member_ = json_.key_count();
+    if (data_member_ != json_.key_count())
+      throw value.Fault(R"(a request has "instances" or "inputs" once, and not both)");
   }
 
-  void ReadCell(size_t index) {
+  Then ReadRow(JsonValue row) {
+    rows_.AddRow(row.position().line, row.source(), [&] {
+      IsNamedValues(row) ? ReadNamedCells(row) : ReadCell(SoleInput(row), row);
+      for (const std::string& name : options_.kept) KeepCell(row, name);
+    });
+    return Then::kDrop;
+  }
+
+  void ReadNamedCells(JsonValue row) {
+    is_given_.assign(schema_.fields().size(), false);
+    unread_.clear();
+    row.ForEachMember([&](JsonValue key, JsonValue value) {
+      const std::optional<size_t> index = FindField(key.text());
+      if (!index && options_.as_served) throw NoSuchInput(key);
+      if (!index) return unread_.push_back(key);
+      if (is_given_[*index]) throw key.Fault(schema_.fields()[*index].subject + " is given twice");
+      is_given_[*index] = true;
+      ReadCell(*index, value);
+    });
+    if (!unread_.empty() && std::ranges::count(is_given_, true) == 0)
+      throw row.Fault("the model reads no key of this row; it takes " + schema_.ListFields());
+    for (const JsonValue key : unread_) PassOver(key);
+  }
+
+  // Rows nearly always have their keys in one order, so the field that came next last time is tried first.
+  std::optional<size_t> FindField(std::string_view key) {
+    std::optional<size_t>& next = next_field_[last_field_];
+    if (!next || schema_.fields()[*next].name != key) {
+      const std::optional<size_t> found = options_.as_served ? schema_.FindInput(key) : schema_.Find(key);
+      if (!found) return std::nullopt;
+      next = found;
+    }
+    last_field_ = next.value_or(0);
+    return next;
+  }
+
+  void PassOver(JsonValue key) {
+    constexpr int kMostNotes = 8;
+    try {
+      if (!rows_.PassOver(key.text(), [&](size_t field) -> bool { return is_given_[field]; }) || notes_ > kMostNotes)
+        return;
+    } catch (const Error& error) {
+      throw key.Fault(error.message());
+    }
+    options_.note(fmt::format("{}: the model does not read {}{}", key.position(), Excerpt(key.text()),
+                              ++notes_ > kMostNotes ? "; further such keys are not listed" : ""));
+  }
+
+  void ReadCell(size_t index, JsonValue value) {
     const Field& field = schema_.fields()[index];
-    if (rows_.Has(index)) throw InvalidArgument("{}: {} is given twice", json_.position(), field.subject);
-    if (json_.Peek() == JsonKind::kNull && !field.required) return json_.Skip();
-    const Position position = json_.position();
-    const Shape shape = ReadJsonTensor(json_, field.subject, rows_.Values(index));
+    if (value.kind() == JsonKind::kNull && rows_.LeavesOutMissing(field)) return;
+    const Shape shape = ReadJsonTensor(value, field.subject, options_, rows_.Values(index));
     try {
       rows_.SetShape(index, shape);
-    } catch (Error& error) {
-      error.Prepend(position.ToString());
-      throw;
+    } catch (const Error& error) {
+      throw value.Fault(error.message());
     }
   }
 
-  Batch ReadColumns() {
-    const bool named = AtNamedFields();
-    const Position position = json_.position();
-    const std::span<const Field> inputs = schema_.inputs();
-    Batch batch{.inputs = std::vector<Tensor>(inputs.size()), .places = {position.line}};
-    const auto read = [&](size_t index) {
-      const Field& field = inputs[index];
-      if (batch.inputs[index].has_value())
-        throw InvalidArgument("{}: {} is given twice", json_.position(), field.subject);
-      ValueList values(options_.account, field.dtype);
-      const Shape shape = ReadJsonTensor(json_, field.subject, values);
-      batch.inputs[index] = values.ToTensor(WithDeclaredTail(shape, field.shape));
+  void KeepCell(JsonValue row, std::string_view name) {
+    std::optional<JsonValue> cell;
+    const auto find = [&](JsonValue key, JsonValue value) {
+      if (key.text() == name || (!cell && IsSameName(key.text(), name))) cell = value;
     };
-    if (named) {
-      for (json_.Enter(); json_.NextKey();) read(FindInput(json_.key()));
-    } else {
-      read(SoleInput());
-    }
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i].required && !batch.inputs[i].has_value()) {
-        throw InvalidArgument("{}: {} is missing", position, inputs[i].subject);
-      }
-    }
-    return batch;
+    if (IsNamedValues(row)) row.ForEachMember(find);
+    if (!cell) throw row.Fault(fmt::format("the row has no {} to keep", Excerpt(name)));
+    rows_.Keep(cell->text(), cell->kind() != JsonKind::kString);
   }
 
-  size_t FindInput(std::string_view key) const {
-    const std::span<const Field> inputs = schema_.inputs();
-    if (const auto exact = std::ranges::find(inputs, key, &Field::name); exact != inputs.end()) {
-      return exact - inputs.begin();
-    }
-    const std::optional<size_t> index = schema_.Find(key);
-    if (index && *index < inputs.size()) return *index;
-    if (index) throw InvalidArgument(R"({}: features such as {} go in "instances")", json_.position(), Excerpt(key));
-    throw InvalidArgument("{}: there is no input {}; the model takes {}", json_.position(), Excerpt(key),
-                          schema_.ListFields());
+  void ReadColumns(JsonValue columns) {
+    std::vector<Tensor> inputs(schema_.inputs().size());
+    const auto read = [&](size_t index, JsonValue value) {
+      const Field& field = schema_.fields()[index];
+      if (field.is_feature) throw value.Fault(field.subject + R"( goes in "instances")");
+      if (inputs[index].has_value()) throw value.Fault(field.subject + " is given twice");
+      ValueList values(options_.account, field.dtype);
+      inputs[index] =
+          values.Take(WithDeclaredTail(ReadJsonTensor(value, field.subject, options_, values), field.shape));
+    };
+    std::optional<JsonValue> stray;
+    const auto read_named = [&](JsonValue key, JsonValue value) {
+      std::optional<size_t> index = schema_.FindInput(key.text());
+      if (!index && !options_.as_served) index = schema_.Find(key.text());
+      index ? read(*index, value) : void(stray = stray.value_or(key));
+    };
+    IsNamedValues(columns) ? columns.ForEachMember(read_named) : read(SoleInput(columns), columns);
+    // TensorFlow Serving skips columns that the model does not take. But beside a missing one it is a misspelling.
+    if (stray && !std::ranges::all_of(inputs, &Tensor::has_value)) throw NoSuchInput(*stray);
+    rows_.AddWhole(std::move(inputs), {columns.position().line});
   }
 
-  bool AtNamedFields() { return json_.Peek() == JsonKind::kObject && !AtBase64Object(json_); }
-
-  size_t SoleInput() {
+  size_t SoleInput(JsonValue value) const {
     if (const std::optional<size_t> input = schema_.SoleInput()) return *input;
-    const JsonKind kind = json_.Peek();
-    throw InvalidArgument("{}: expected an object with {}, got {}", json_.position(), schema_.ListFields(),
-                          JsonKindName(kind));
+    throw value.Fault(
+        fmt::format("expected an object with {}, got {}", schema_.ListFields(), JsonKindName(value.kind())));
   }
 
-  bool HasUnnotedKeys() const { return noted_keys_.size() > kMaxNotedKeys; }
-
-  void SkipUnknownKey() {
-    if (!HasUnnotedKeys() && noted_keys_.insert(Excerpt(json_.key())).second) {
-      options_.note(fmt::format("{}: the model does not read {}{}", json_.position(), Excerpt(json_.key()),
-                                HasUnnotedKeys() ? "; further such keys are not listed" : ""));
-    }
-    json_.Skip();
+  Error NoSuchInput(JsonValue key) const {
+    return key.Fault(
+        fmt::format("there is no input {}; the model takes {}", Excerpt(key.text()), schema_.ListFields()));
   }
 
-  JsonReader json_;
-  const Schema& schema_;
-  const ReadOptions& options_;
-  RowBatcher rows_;
-  State state_ = State::kBetweenDocuments;
-  bool request_has_data_ = false;
-  std::set<std::string> noted_keys_;
-  std::set<size_t> noted_fields_;
+  ByteStream& text_;
+  RowBatcher& rows_;
+  const Schema& schema_ = rows_.schema();
+  const ReadOptions& options_ = rows_.options();
+  JsonReader json_{text_};
+  Form form_ = Form::kUndecided;
+  int64_t data_member_ = 0;  // Which of the request's members holds its rows or tensors, counted from 1.
+  bool has_bare_list_ = false;
+  std::vector<std::optional<size_t>> next_field_ = decltype(next_field_)(schema_.fields().size() + 1);
+  size_t last_field_ = 0;
+  std::vector<bool> is_given_;
+  ChargedVector<JsonValue> unread_{options_.account};
+  int notes_ = 0;
 };
-
-// Skips a value, but gives up, with false, once the excursion is too long.
-bool SkipWithin(JsonReader& json, const TextSource::Excursion& excursion) {
-  const JsonKind kind = json.Peek();
-  if (kind == JsonKind::kArray || kind == JsonKind::kObject) {
-    for (json.Enter(); kind == JsonKind::kArray ? json.NextElement() : json.NextKey();) {
-      if (!SkipWithin(json, excursion)) return false;
-    }
-  } else {
-    json.ReadScalar();
-  }
-  return excursion.length() <= kMaxLookaheadBytes;
-}
 
 }  // namespace
 
-std::optional<std::string> PeekSignatureName(TextSource& text) {
-  const TextSource::Excursion excursion(text);
+std::string PeekSignatureName(ByteStream& text, size_t most_bytes) {
+  constexpr size_t kLongest = 4096;
+  std::string name;
   JsonReader json(text);
-  if (json.Peek() != JsonKind::kObject) return std::nullopt;
-  for (json.Enter(); json.NextKey();) {
-    if (json.key() == "signature_name" && json.Peek() == JsonKind::kString) return std::string(json.ReadScalar());
-    if (!SkipWithin(json, excursion)) break;
+  try {
+    json.Read([&](JsonValue value, int depth) {
+      if (depth == 1 && json.key() == "signature_name" && value.kind() == JsonKind::kString)
+        name = value.text().substr(0, kLongest);
+      const size_t end = value.source().data() + value.source().size() - text.buffered().data();
+      return !name.empty() || end > most_bytes || depth == 0 ? Then::kStop : Then::kSkip;
+    });
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
   }
-  return std::nullopt;
+  return name;
 }
 
-std::unique_ptr<BatchReader> ReadJsonRequests(TextSource& text, const Schema& schema, const ReadOptions& options) {
-  return std::make_unique<JsonRequests>(text, schema, options);
-}
+void ReadJsonRequests(ByteStream& text, RowBatcher& rows) { JsonRequests(text, rows).Read(); }
 
 }  // namespace plateau::core

@@ -1,5 +1,10 @@
 #include "io/local_number.h"
 
+#include <algorithm>
+#include <array>
+
+#include "io/text.h"
+
 namespace plateau::core {
 namespace {
 
@@ -51,6 +56,13 @@ DecimalMark ProvenMark(std::string_view text) {
   const bool point = PlainNumber(text, DecimalMark::kPoint).has_value();
   const bool comma = PlainNumber(text, DecimalMark::kComma).has_value();
   return point == comma ? DecimalMark::kUnknown : point ? DecimalMark::kPoint : DecimalMark::kComma;
+}
+
+bool IsValue(std::string_view cell) {
+  const auto is_word = [cell](std::string_view word) { return IsSameName(cell, word); };
+  return PlainNumber(cell, DecimalMark::kPoint) || PlainNumber(cell, DecimalMark::kComma) ||
+         (cell.starts_with('[') && cell.ends_with(']')) ||
+         std::ranges::any_of(std::array{"nan", "inf", "-inf", "infinity", "-infinity", "true", "false"}, is_word);
 }
 
 }  // namespace plateau::core

@@ -1,66 +1,75 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
+#include <map>
 
 #include "base/callback.h"
 #include "io/batch.h"
 #include "io/example_features.h"
 #include "io/schema.h"
-#include "io/value_list.h"
 
 namespace plateau::core {
 
-// Stacks rows into batches, for the formats that have rows. A batch ends early before a row of other shapes, so
-// sequences of different lengths need no padding.
+// Stacks the rows of any format into batches. A batch ends early before a row of other shapes, so sequences of
+// different lengths need no padding.
 class RowBatcher {
  public:
-  enum class Step {
-    kRow,    // A row was read.
-    kBreak,  // None was: what has been gathered is a batch.
-  };
+  // The schema and the options must outlive the batcher. `take` is given each batch.
+  RowBatcher(const Schema& schema, const ReadOptions& options, std::string_view place_unit,
+             std::function<void(Batch)> take);
 
-  // Both must outlive the batcher.
-  RowBatcher(const Schema& schema, const ReadOptions& options, std::string_view place_unit);
+  const Schema& schema() const { return schema_; }
+  const ReadOptions& options() const { return options_; }
 
-  // Calls `read_row` until there is a batch. Gives nothing if it breaks before any row.
-  std::optional<Batch> Gather(Callback<Step()> read_row);
-  bool has_rows() const { return !places_.empty(); }
-
-  // For `read_row`: it begins the row, then for each field that it has appends the values and says their shape.
-  void BeginRow(int64_t place);
-  bool Has(size_t field) const { return row_[field].shape.has_value(); }
-  ValueList& Values(size_t field) { return row_[field].values; }
+  // `read` appends the values of each field that the row has, and says their shape. It may throw for a bad row.
+  void AddRow(int64_t place, std::string_view text, Callback<void()> read);
+  bool Has(size_t field) const { return columns_[field].is_in_row; }
+  ValueList& Values(size_t field) { return columns_[field].values; }
   void SetShape(size_t field, const Shape& shape);
+  // Whether an empty cell or a null means that the row does not have the field.
+  bool LeavesOutMissing(const Field& field) const {
+    return !field.required && !options_.as_served &&
+           (field.is_feature || !options_.missing_as_nan || !IsFloat(field.dtype));
+  }
+  void Keep(std::string_view text, bool is_json) { row_kept_.push_back({std::string(text), is_json}); }
+
+  // Throws `error`, unless it is the fault of this row alone and such rows are skipped.
+  void Reject(int64_t place, std::string_view text, const Error& error);
+  // A run of these tensors as they are.
+  void AddWhole(std::vector<Tensor> inputs, std::vector<int64_t> places);
+  // Ends the batch.
+  void Flush();
+
+  // For a column or a key that the model does not read. Throws if it may be a misspelling of an optional field that
+  // `is_given` denies. Returns whether the user should be told of it, which is once, unless a flag names it.
+  bool PassOver(std::string_view name, Callback<bool(size_t field)> is_given);
 
  private:
-  struct Cell {
+  // The values of the batch's rows, and after them those of the row that is being read.
+  struct Column {
     ValueList values;
-    std::optional<Shape> shape;  // What a row adds to the tensor. Nothing if the field is absent.
-    bool whole = false;          // Whether that is the tensor itself.
+    PartialShape declared_row;
+    int64_t stacked_count = 0;
+    std::optional<Shape> shape;  // What each row adds to the tensor. Nothing if the batch lacks the field.
+    bool is_whole = false;       // Whether that is the tensor itself.
+    // The same for the latest row that had the field, with the shape in which that row gave it.
+    std::optional<Shape> row_shape;
+    bool row_is_whole = false;
+    Shape given_shape;
+    bool is_in_row = false;
   };
 
-  void CompleteRow();
-  bool RowFits() const;
-  void AddRow();
-  bool Full() const;
-  Batch TakeBatch();
+  void CompleteRow(int64_t place);
 
   const Schema& schema_;
   const ReadOptions& options_;
-  std::string_view place_unit_;
-  std::vector<PartialShape> row_shapes_;
-  bool takes_whole_tensors_;
+  const std::function<void(Batch)> take_;
+  const bool takes_whole_tensors_;
   ExampleWriter example_;
-
-  std::vector<Cell> row_;  // One for each field.
-  int64_t row_place_ = 0;
-  bool row_is_waiting_ = false;  // It did not fit the last batch.
-
-  std::vector<Cell> stacked_;  // One for each input.
-  std::vector<int64_t> places_;
+  std::vector<Column> columns_;  // One for each field.
+  std::vector<KeptCell> row_kept_;
+  Batch batch_;
+  size_t text_bytes_ = 0;
+  std::map<std::string, std::vector<size_t>, std::less<>> passed_over_;  // With the fields that each name resembles.
 };
 
 }  // namespace plateau::core

@@ -8,15 +8,6 @@
 namespace plateau::core {
 namespace {
 
-constexpr size_t kLongestLooseName = 4096;  // Spares a copy of a name that is as long as a request.
-
-std::string LooseName(std::string_view name) {
-  std::string loose = AsciiLower(TrimBlanks(name));
-  std::ranges::replace_if(
-      loose, [](char c) { return c == ' ' || c == '-'; }, '_');
-  return loose;
-}
-
 bool HasFreeFirstDim(const PartialShape& shape) {
   return !shape.has_rank() || (shape.rank() > 0 && shape.dims()[0] < 0);
 }
@@ -64,19 +55,22 @@ Schema::Schema(std::string key, std::vector<Field> fields, std::optional<size_t>
 void Schema::Index() {
   input_count_ = std::ranges::count(fields_, false, &Field::is_feature);
   batchable_ = input_count_ > 0 && std::ranges::all_of(inputs(), HasFreeFirstDim, &Field::shape);
-  for (size_t i = 0; i < fields_.size(); ++i) {
-    // A feature hides the input of the same name: estimators call both "inputs".
-    by_name_[fields_[i].name] = i;
-    const auto [entry, is_new] = by_loose_name_.try_emplace(LooseName(fields_[i].name), i);
-    if (!is_new) entry->second.reset();
-  }
+  // A feature hides the input of the same name: estimators call both "inputs".
+  for (size_t i = 0; i < fields_.size(); ++i) by_name_[fields_[i].name] = i;
 }
 
 std::optional<size_t> Schema::Find(std::string_view name) const {
   if (const auto exact = by_name_.find(name); exact != by_name_.end()) return exact->second;
-  if (name.size() > kLongestLooseName) return std::nullopt;
-  const auto loose = by_loose_name_.find(LooseName(name));
-  return loose != by_loose_name_.end() ? loose->second : std::nullopt;
+  const auto is_same = [name](const Field& field) { return IsSameName(field.name, name); };
+  if (std::ranges::count_if(fields_, is_same) != 1) return std::nullopt;
+  return std::ranges::find_if(fields_, is_same) - fields_.begin();
+}
+
+std::optional<size_t> Schema::FindInput(std::string_view name) const {
+  const auto exact = by_name_.find(name);
+  if (exact != by_name_.end() && exact->second < input_count_) return exact->second;
+  const auto hidden = std::ranges::find(inputs(), name, &Field::name);
+  return hidden != inputs().end() ? std::optional<size_t>(hidden - inputs().begin()) : std::nullopt;
 }
 
 std::optional<size_t> Schema::SoleInput() const {
@@ -86,19 +80,11 @@ std::optional<size_t> Schema::SoleInput() const {
 }
 
 std::string Schema::ListFields() const {
-  constexpr size_t kMostListed = 12;
   std::vector<std::string> names;
   for (size_t i = 0; i < fields_.size(); ++i) {
     if (i != example_input_) names.push_back(Excerpt(fields_[i].name));
   }
-  if (names.empty()) return "no inputs";
-  if (names.size() > kMostListed + 1) {
-    names[kMostListed] = fmt::format("{} more", names.size() - kMostListed);
-    names.resize(kMostListed + 1);
-  }
-  std::string list = names[0];
-  for (size_t i = 1; i < names.size(); ++i) list += (i + 1 < names.size() ? ", " : " and ") + names[i];
-  return list;
+  return names.empty() ? "no inputs" : Summarise(names);
 }
 
 std::optional<Shape> FitShape(const Shape& shape, const PartialShape& wanted) {
@@ -114,6 +100,12 @@ std::optional<Shape> FitShape(const Shape& shape, const PartialShape& wanted) {
   const Shape fitted(dims);
   const bool plain = shape.rank() <= 1 || WithoutOnes(shape.dims()) == WithoutOnes(dims);
   return plain && fitted.size() == shape.size() ? std::optional(fitted) : std::nullopt;
+}
+
+Shape WithDeclaredTail(Shape shape, const PartialShape& declared) {
+  while (shape.size() == 0 && shape.rank() < declared.rank())
+    shape.Append(std::max<int64_t>(0, declared.dims()[shape.rank()]));
+  return shape;
 }
 
 }  // namespace plateau::core

@@ -15,6 +15,8 @@ namespace plateau::core {
 
 class Signature;
 
+inline constexpr Shape kScalar;
+
 // An input of the signature, or a feature of the tf.Examples that an input takes.
 struct Field {
   // Whether a row can be one entry of its first dimension. A scalar, or a [3, 3] matrix, can only be given whole.
@@ -55,6 +57,8 @@ class Schema {
 
   // The field of that name. Failing that, the only one that differs from it just in letter case, blanks or dashes.
   std::optional<size_t> Find(std::string_view name) const;
+  // The input of exactly that name.
+  std::optional<size_t> FindInput(std::string_view name) const;
   // The input that a value without a name is for: the only one, or the only one that is required.
   std::optional<size_t> SoleInput() const;
   // For messages: "'a', 'b' and 'c'".
@@ -69,7 +73,6 @@ class Schema {
   std::optional<size_t> example_input_;
   bool batchable_ = true;
   std::map<std::string, size_t, std::less<>> by_name_;
-  std::map<std::string, std::optional<size_t>, std::less<>> by_loose_name_;  // Empty where two fields share one.
 };
 
 Field InputField(std::string name, DType dtype, PartialShape shape, bool required = true);
@@ -77,5 +80,7 @@ Field InputField(std::string name, DType dtype, PartialShape shape, bool require
 // `shape` if `wanted` admits it. Otherwise the shape that its elements plainly stand for: those of a flat list fill
 // the wanted dimensions in order, and dimensions of one come and go. Nothing if there is none.
 std::optional<Shape> FitShape(const Shape& shape, const PartialShape& wanted);
+// Text cannot show the dimensions after an empty one, so an empty tensor takes them from `declared`.
+Shape WithDeclaredTail(Shape shape, const PartialShape& declared);
 
 }  // namespace plateau::core

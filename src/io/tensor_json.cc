@@ -3,86 +3,30 @@
 #include <algorithm>
 
 #include "io/element.h"
+#include "io/schema.h"
 #include "io/text.h"
 
 namespace plateau::core {
 namespace {
 
-class TensorParser {
- public:
-  TensorParser(JsonReader& json, std::string_view subject, ValueList& values)
-      : json_(json), subject_(subject), values_(values) {
-    std::ranges::fill(dims_, -1);
+// Leaves `at` at the value that an error is about.
+void ReadLevel(JsonValue value, std::span<const int64_t> dims, const ReadOptions& options, ValueList& values,
+               JsonValue& at) {
+  at = value;
+  if ((value.kind() == JsonKind::kArray) == dims.empty()) {
+    throw InvalidArgument("expected {} like the one before, got {}", dims.empty() ? "a single value" : "a list",
+                          JsonKindName(value.kind()));
   }
-
-  Shape Parse() {
-    ReadLevel(0);
-    return Shape(std::span(dims_, rank_));
+  if (dims.empty()) return ReadJsonElement(value, options, values);
+  int64_t count = 0;
+  for (const JsonValue element : value) {
+    ReadLevel(element, dims.subspan(1), options, values, at);
+    ++count;
   }
-
- private:
-  void ReadLevel(int depth) {
-    const JsonKind kind = json_.Peek();
-    const Position position = json_.position();
-    const bool is_list = kind == JsonKind::kArray;
-    if (rank_ >= 0 && is_list != (depth < rank_)) {
-      throw Fault(position, fmt::format("expected {} like the one before, got {}",
-                                        is_list ? "a single value" : "a list", JsonKindName(kind)));
-    }
-    if (!is_list) {
-      rank_ = depth;
-      return ReadElement(kind, position);
-    }
-    if (depth == kMaxRank) throw Fault(position, fmt::format("a tensor has at most {} dimensions", kMaxRank));
-    int64_t count = 0;
-    for (json_.Enter(); json_.NextElement(); ++count) ReadLevel(depth + 1);
-    if (rank_ < 0) rank_ = depth + 1;
-    if (dims_[depth] >= 0 && dims_[depth] != count) {
-      throw Fault(position,
-                  fmt::format("expected a list of {} like the one before, got one of {}", dims_[depth], count));
-    }
-    dims_[depth] = count;
-  }
-
-  void ReadElement(JsonKind kind, Position position) {
-    const DType dtype = values_.dtype();
-    const bool is_text = dtype == DType::kString;
-    const bool suits = kind == JsonKind::kString || (kind == JsonKind::kObject && is_text) ||
-                       (kind == JsonKind::kNumber && !is_text) || (kind == JsonKind::kBool && dtype == DType::kBool);
-    if (!suits) throw Fault(position, fmt::format("expected {}, got {}", dtype, JsonKindName(kind)));
-
-    const bool is_base64 = kind == JsonKind::kObject;
-    if (is_base64) {
-      json_.Enter();
-      if (!json_.NextKey() || json_.key() != "b64" || json_.Peek() != JsonKind::kString) throw NotBase64(position);
-    }
-    const std::string_view text = json_.ReadScalar();
-    try {
-      if (is_base64) {
-        values_.AppendText(FromBase64(text, json_.source().account()));
-      } else {
-        values_.AppendText(kind == JsonKind::kString && !is_text ? TrimBlanks(text) : text);
-      }
-    } catch (Error& error) {
-      error.Prepend(fmt::format("{}: {}", position, subject_));
-      throw;
-    }
-    if (is_base64 && json_.NextKey()) throw NotBase64(position);
-  }
-
-  Error Fault(Position position, std::string_view message) const {
-    return InvalidArgument("{}: {}: {}", position, subject_, message);
-  }
-  Error NotBase64(Position position) const {
-    return Fault(position, R"(expected a string or {"b64": "..."}, got another object)");
-  }
-
-  JsonReader& json_;
-  std::string_view subject_;
-  ValueList& values_;
-  int rank_ = -1;  // Set by the first element, or the first empty list.
-  int64_t dims_[kMaxRank];
-};
+  at = value;
+  if (count != dims[0])
+    throw InvalidArgument("expected a list of {} like the one before, got one of {}", dims[0], count);
+}
 
 void WriteLevel(JsonWriter& json, const Tensor& tensor, std::span<const int64_t> dims, bool as_bytes, int64_t& index) {
   if (!dims.empty()) {
@@ -102,23 +46,51 @@ void WriteLevel(JsonWriter& json, const Tensor& tensor, std::span<const int64_t>
 
 }  // namespace
 
-bool AtBase64Object(JsonReader& json) {
-  if (json.Peek() != JsonKind::kObject) return false;
-  const TextSource::Excursion excursion(json.source());
-  JsonReader ahead(json.source());
-  ahead.Enter();
-  return ahead.NextKey() && ahead.key() == "b64";
+bool IsNamedValues(JsonValue value) {
+  return value.kind() == JsonKind::kObject && (value.empty() || value.begin().text() != "b64");
 }
 
-Shape ReadJsonTensor(JsonReader& json, std::string_view subject, ValueList& values) {
-  return TensorParser(json, subject, values).Parse();
-}
-
-Shape WithDeclaredTail(Shape shape, const PartialShape& declared) {
-  while (shape.size() == 0 && shape.rank() < declared.rank()) {
-    shape.Append(std::max<int64_t>(0, declared.dims()[shape.rank()]));
+void ReadJsonElement(JsonValue value, const ReadOptions& options, ValueList& values) {
+  const JsonKind kind = value.kind();
+  const DType dtype = values.dtype();
+  if (kind == JsonKind::kNull && IsFloat(dtype) && !options.as_served) {
+    if (!options.missing_as_nan)
+      throw InvalidArgument("expected {}, got null; --missing-as-nan reads it as NaN", dtype);
+    values.AppendText("NaN");
+  } else if (dtype != DType::kString &&
+             (kind == JsonKind::kNumber || (kind == JsonKind::kBool && dtype == DType::kBool))) {
+    values.AppendText(value.source());
+  } else if (kind == JsonKind::kString) {
+    if (dtype == DType::kString && !options.as_served && !IsUtf8(value.text()))
+      throw InvalidArgument(
+          R"({} is not UTF-8; name the file's encoding with --encoding, or give bytes as {{"b64": "..."}})",
+          Excerpt(value.text()));
+    values.AppendText(dtype == DType::kString ? value.text() : TrimBlanks(value.text()));
+  } else if (kind == JsonKind::kObject && dtype == DType::kString) {
+    if (IsNamedValues(value) || value.begin().end().kind() != JsonKind::kString ||
+        value.begin().end().end() != value.end())
+      throw InvalidArgument(R"(expected a string or {{"b64": "..."}}, got another object)");
+    values.AppendText(FromBase64(value.begin().end().text(), options.account));
+  } else {
+    throw InvalidArgument("expected {}, got {}", dtype, JsonKindName(kind));
   }
-  return shape;
+}
+
+Shape ReadJsonTensor(JsonValue value, std::string_view subject, const ReadOptions& options, ValueList& values) {
+  JsonValue at = value;
+  try {
+    Shape shape = kScalar;
+    for (JsonValue first = value; shape.size() > 0 && first.kind() == JsonKind::kArray; first = first.begin()) {
+      int64_t length = 0;
+      for ([[maybe_unused]] const JsonValue element : first) ++length;
+      shape.Append(length);
+    }
+    ReadLevel(value, shape.dims(), options, values, at);
+    return shape;
+  } catch (Error& error) {
+    error.Prepend(fmt::format("{}: {}", at.position(), subject));
+    throw;
+  }
 }
 
 void WriteJsonTensor(JsonWriter& json, std::string_view key, const TensorPart& part) {

@@ -5,21 +5,21 @@
 #include <span>
 #include <string_view>
 
+#include "io/batch.h"
 #include "io/json_reader.h"
 #include "io/json_writer.h"
 #include "io/value_list.h"
 
 namespace plateau::core {
 
-// Whether the next value is {"b64": ...}. It stays unread.
-bool AtBase64Object(JsonReader& json);
+// Whether the value is an object of named values, and not {"b64": ...}.
+bool IsNamedValues(JsonValue value);
 
-// Appends the elements of the next value and returns its shape. Numbers may be quoted. Errors give the position, and
-// then `subject`, such as "input 'price'".
-Shape ReadJsonTensor(JsonReader& json, std::string_view subject, ValueList& values);
-
-// JSON cannot show the dimensions after an empty one, so an empty tensor takes them from `declared`.
-Shape WithDeclaredTail(Shape shape, const PartialShape& declared);
+// Appends a value that is not a list.
+void ReadJsonElement(JsonValue value, const ReadOptions& options, ValueList& values);
+// Appends the elements of `value` and returns its shape. Numbers may be quoted. Errors give the position, and then
+// `subject`, such as "input 'price'".
+Shape ReadJsonTensor(JsonValue value, std::string_view subject, const ReadOptions& options, ValueList& values);
 
 // A part of a tensor: the elements from `first` on, in the shape `dims`.
 struct TensorPart {

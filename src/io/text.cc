@@ -13,20 +13,11 @@ namespace plateau::core {
 
 std::string_view TrimBlanks(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00A0";
-  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  while (!text.empty()) {
-    if (blank(text.front())) {
-      text.remove_prefix(1);
-    } else if (blank(text.back())) {
-      text.remove_suffix(1);
-    } else if (text.starts_with(kNoBreakSpace)) {
-      text.remove_prefix(kNoBreakSpace.size());
-    } else if (text.ends_with(kNoBreakSpace)) {
-      text.remove_suffix(kNoBreakSpace.size());
-    } else {
-      break;
-    }
-  }
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && (is_blank(text.front()) || text.starts_with(kNoBreakSpace)))
+    text.remove_prefix(is_blank(text.front()) ? 1 : kNoBreakSpace.size());
+  while (!text.empty() && (is_blank(text.back()) || text.ends_with(kNoBreakSpace)))
+    text.remove_suffix(is_blank(text.back()) ? 1 : kNoBreakSpace.size());
   return text;
 }
 
@@ -38,6 +29,11 @@ std::string AsciiLower(std::string_view text) {
   return lower;
 }
 
+bool IsSameName(std::string_view a, std::string_view b) {
+  const auto loose = [](char c) { return c == ' ' || c == '-' ? '_' : c >= 'A' && c <= 'Z' ? c + 'a' - 'A' : c; };
+  return std::ranges::equal(TrimBlanks(a), TrimBlanks(b), {}, loose, loose);
+}
+
 size_t Utf8CharacterSize(std::string_view text) {
   if (text.empty()) return 0;
   if (static_cast<uint8_t>(text[0]) < 0x80) return 1;
@@ -47,14 +43,9 @@ size_t Utf8CharacterSize(std::string_view text) {
 }
 
 bool IsUtf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; })) return true;
   while (const size_t size = Utf8CharacterSize(text)) text.remove_prefix(size);
   return text.empty();
-}
-
-std::string ToUtf8(char32_t code_point) {
-  utf8proc_uint8_t bytes[4];
-  const size_t size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes);
-  return {reinterpret_cast<const char*>(bytes), size};
 }
 
 std::string Visible(std::string_view text) {
@@ -78,9 +69,11 @@ std::string Excerpt(std::string_view text) {
 }
 
 std::string Summarise(std::span<const std::string> names) {
-  constexpr size_t kMostListed = 8;
-  if (names.size() <= kMostListed) return JoinTexts(names, ", ");
-  return fmt::format("{} and {} more", JoinTexts(names.first(kMostListed), ", "), names.size() - kMostListed);
+  constexpr size_t kMostListed = 12;
+  if (names.size() <= 1) return JoinTexts(names, "");
+  const size_t first = std::min(names.size() - 1, kMostListed);
+  return fmt::format("{} and {}", JoinTexts(names.first(first), ", "),
+                     first + 1 == names.size() ? names.back() : fmt::format("{} more", names.size() - first));
 }
 
 std::string ToBase64(std::string_view bytes) {

@@ -24,6 +24,17 @@ bool ParseInteger(std::string_view text, Integer& value) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
+// R, Java and NumPy lose no digit when they write an exponent. But printf's %g rounds 1234567 to 1.23457e+06, and
+// spreadsheets round numbers of twelve digits or more in the same way, with a capital E.
+bool LooksRounded(std::string_view text, size_t letter) {
+  const size_t point = std::min(text.find('.'), letter - 1);
+  size_t exponent = 0;
+  if (!text.substr(letter + 1).starts_with('+') || !ParseInteger(text.substr(letter + 2), exponent)) return false;
+  const bool leaves_out_digits = exponent > letter - 1 - point;
+  return leaves_out_digits &&
+         (text.find_last_not_of('0', letter - 1) >= point + 4 || (text[letter] == 'E' && exponent >= 11));
+}
+
 }  // namespace
 
 void ValueList::AppendText(std::string_view text) {
@@ -69,16 +80,11 @@ void ValueList::AppendNumbers(DType dtype, const std::byte* elements, int64_t co
   size_ += count;
 }
 
-void ValueList::Append(const ValueList& more) {
-  for (const size_t end : more.string_ends_) string_ends_.push_back(bytes_.size() + end);
-  bytes_ += more.bytes_;
-  size_ += more.size_;
-}
-
-void ValueList::Clear() {
-  size_ = 0;
-  bytes_.clear();
-  string_ends_.clear();
+void ValueList::Truncate(int64_t count) {
+  size_ = count;
+  if (dtype_ != DType::kString) return bytes_.resize(count == 0 ? 0 : count * ElementSize(dtype_));
+  string_ends_.resize(count);
+  bytes_.resize(count == 0 ? 0 : string_ends_.back());
 }
 
 std::string_view ValueList::StringAt(int64_t index) const {
@@ -86,14 +92,21 @@ std::string_view ValueList::StringAt(int64_t index) const {
   return std::string_view{bytes_}.substr(begin, string_ends_[index] - begin);
 }
 
-Tensor ValueList::ToTensor(const Shape& shape) const {
-  if (shape.size() != size_) throw Internal("{} values do not make a tensor of shape {}", size_, shape);
+Tensor ValueList::Take(const Shape& shape) {
+  const int64_t count = shape.size();
+  if (count > size_) throw Internal("{} values do not make a tensor of shape {}", size_, shape);
   Tensor tensor = Tensor::Allocate(bytes_.get_allocator().account(), dtype_, shape);
+  if (count == 0) return tensor;
+  const size_t taken = dtype_ == DType::kString ? string_ends_[count - 1] : tensor.byte_size();
   if (dtype_ == DType::kString) {
-    for (int64_t i = 0; i < size_; ++i) tensor.SetString(i, StringAt(i));
-  } else if (size_ > 0) {
-    std::memcpy(tensor.mutable_bytes(), bytes_.data(), tensor.byte_size());
+    for (int64_t i = 0; i < count; ++i) tensor.SetString(i, StringAt(i));
+    string_ends_.erase(string_ends_.begin(), string_ends_.begin() + count);
+    for (size_t& end : string_ends_) end -= taken;
+  } else {
+    std::memcpy(tensor.mutable_bytes(), bytes_.data(), taken);
   }
+  bytes_.erase(0, taken);
+  size_ -= count;
   return tensor;
 }
 
@@ -133,6 +146,9 @@ bool ValueList::StoreReal(double value) {
 
 bool ValueList::StoreIntegerText(std::string_view text) {
   text = WithoutPlus(text);
+  if (int64_t value = 0; ParseInteger(text, value)) return StoreInteger(value);
+  if (const size_t letter = text.find_first_of("eE", 1); letter != std::string_view::npos)
+    return !LooksRounded(text, letter) && StoreRealText(text);
   // Data frames write the integers of a column with gaps as "7.0".
   if (const size_t last = text.find_last_not_of('0'); last != std::string_view::npos && text[last] == '.') {
     text = text.substr(0, last);
@@ -166,8 +182,9 @@ bool ValueList::StoreComplexText(std::string_view text) {
 Error ValueList::Mismatch(std::string_view text) const {
   if (dtype_ == DType::kBool) return InvalidArgument("expected true, false, 1 or 0, got {}", Excerpt(text));
   const bool real = IsFloat(dtype_) || IsComplex(dtype_);
-  return InvalidArgument("expected {} that fits {}, got {}", real ? "a number" : "a whole number in plain digits",
-                         dtype_, Excerpt(text));
+  const bool has_exponent = !real && AsciiLower(text.substr(0, 40)).find("e+") != std::string::npos;
+  return InvalidArgument("expected a {}number that fits {}, got {}{}", real ? "" : "whole ", dtype_, Excerpt(text),
+                         has_exponent ? "; digits may have been lost, so export the column as text" : "");
 }
 
 }  // namespace plateau::core

@@ -20,18 +20,19 @@ class ValueList {
   int64_t size() const { return size_; }
   size_t byte_size() const { return bytes_.size() + string_ends_.size() * sizeof(String); }
 
-  // A string as it is, or else what the text spells: "-1.5e3", "NaN", "7", "7.0", "true", "1+2j".
+  // A string as it is, or else what the text spells: "-1.5e3", "NaN", "7", "7.0", "1e+05", "true", "1+2j".
   void AppendText(std::string_view text);
   // Converts `count` elements of a plain dtype, which need not be aligned.
   void AppendNumbers(DType dtype, const std::byte* elements, int64_t count);
-  void Append(const ValueList& more);  // Of the same dtype.
-  void Clear();
+  // Keeps the first `count` elements.
+  void Truncate(int64_t count);
+  void Clear() { Truncate(0); }
 
   const std::byte* bytes() const { return reinterpret_cast<const std::byte*>(bytes_.data()); }
   std::string_view StringAt(int64_t index) const;
 
-  // `shape` has size() elements.
-  Tensor ToTensor(const Shape& shape) const;
+  // Moves the first elements into a tensor.
+  Tensor Take(const Shape& shape);
 
  private:
   // These store one number, which is half of a complex element, and give false if it does not fit.

@@ -124,6 +124,7 @@ void Signature::Examine(const Graph& graph, const CallSpec& call) {
     if (inputs_[i].first_of_tensor == i) request.declared.push_back({input.shape, input.has_rows});
   }
   const Survey survey = SurveyCall(state_->session().budget(), graph, request);
+  depends_on_order_ = survey.leaves_traces;
   for (size_t i = 0; i < definition_.outputs.size(); ++i) {
     TensorSpec& output = definition_.outputs[i];
     const int64_t length = FirstDim(output);

@@ -40,6 +40,9 @@ class Signature {
   const SignatureDef& definition() const { return definition_; }
   const std::string& key() const { return definition_.key; }
 
+  // Whether a call may change the answers of later ones, so that calls must keep their order to give the same answers.
+  bool depends_on_order() const { return depends_on_order_; }
+
   // As things stand now: a host may run a restore op or an initialiser after the load.
   Verdict verdict() const;
   // Throws the verdict's obstacles.
@@ -86,6 +89,7 @@ class Signature {
   std::vector<Endpoint> feeds_;
   std::vector<Endpoint> fetches_;
   bool has_shared_inputs_ = false;
+  bool depends_on_order_ = true;
   Callable callable_;                // Empty if the signature does not compile.
   std::vector<Obstacle> obstacles_;  // Those that nothing can remove.
   std::vector<StateUse> unmet_;      // What it needs, and the load did not provide.

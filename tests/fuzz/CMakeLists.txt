@@ -10,7 +10,7 @@ if(NOT PLATEAU_SANITIZE MATCHES fuzzer)
   target_compile_options(plateau_fuzz_support PRIVATE -O0)
   target_compile_options(plateau_fuzz_driver PRIVATE -O0)
   add_executable(fuzz_test replay_test.cc ${targets})
-  target_link_libraries(fuzz_test PRIVATE plateau_fuzz_support plateau_io plateau_core plateau_test_support GTest::gmock_main)
+  target_link_libraries(fuzz_test PRIVATE plateau_fuzz_support plateau_files plateau_io plateau_core plateau_test_support GTest::gmock_main)
   plateau_register_test(fuzz)
   return()
 endif()
@@ -20,7 +20,7 @@ set_source_files_properties(message.cc mutator.cc PROPERTIES COMPILE_OPTIONS "-O
 
 # libFuzzer scans every counter after each input, so a parser takes from an archive only what it calls.
 add_library(plateau_fuzz_archive STATIC ../support/working_folder.cc)
-target_link_libraries(plateau_fuzz_archive PUBLIC plateau_fuzz_support plateau_io plateau_core)
+target_link_libraries(plateau_fuzz_archive PUBLIC plateau_fuzz_support plateau_files plateau_io plateau_core)
 
 add_custom_target(fuzzers)
 foreach(source ${targets})

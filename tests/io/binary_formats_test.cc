@@ -58,8 +58,7 @@ TEST(Npy, WhatCannotBeReadIsRefused) {
       {Npy("<i8", "(1, 2)", Bytes<int64_t>({1, int64_t{1} << 31})), Code::kInvalidArgument, "fits int32"},
       {Npy("<i4", "(1, 3)", Bytes<int32_t>({1, 2, 3})), Code::kInvalidArgument,
        "expected the shape [2], got the shape [3]"},
-      {Npy("<i4", "(1000000000000, 2)", Bytes<int32_t>({1, 2})), Code::kDataLoss,
-       "row 2: input 'x': the array is cut short"},
+      {Npy("<i4", "(1000000000000, 2)", Bytes<int32_t>({1, 2})), Code::kDataLoss, "the array is cut short"},
       {Npy("<U1", "(1, 2)", Bytes<int32_t>({'1', '2'})), Code::kInvalidArgument, "expected int32, got strings"},
       {Npy("<i4", "(2, 2)", Bytes<int32_t>({1, 2, 3, 4}), "True"), Code::kUnimplemented, "ascontiguousarray"},
       {Npy("|O", "(1, 2)", ""), Code::kUnimplemented, "pickled"},
@@ -74,6 +73,17 @@ TEST(Npz, ArraysAreReadByName) {
     EXPECT_EQ(reading.batches, "[4,11] [\"a\",\"é😀\"] [1.5,2.25]\n[18] [\"\"] [-3.0]");
     EXPECT_THAT(reading.notes, testing::HasSubstr("does not read the array 'notes'"));
   }
+}
+
+TEST(Npz, ArraysAreKept) {
+  EXPECT_EQ(Read(Archive("rows.npz"), ProductSchema(), {.kept = {"id", "name"}}).kept, "4 'a' 11 'é😀' 18 '' ");
+}
+
+TEST(Npy, ABadRowCostsNoOtherRow) {
+  const Reading reading = Read(Gzip(Npy("<f4", "(3, 2)", Bytes<float>({1, 2, 3.5, 4, 5, 6}))),
+                               Schema("s", {Input("x", DType::kInt32, {-1, 2})}), {.skips_bad_rows = true});
+  EXPECT_EQ(reading.batches, "[[1,2],[5,6]]");
+  EXPECT_EQ(reading.bad_rows, "2:\n");
 }
 
 TEST(Npz, DamageIsFoundOrHarmless) {
@@ -96,6 +106,7 @@ TEST(TfRecord, EachRecordIsARow) {
   const Schema schema("s", {Input("examples", DType::kString, {-1})});
   const std::string file = TfRecord("a") + TfRecord("") + TfRecord("bc");
   EXPECT_EQ(Read(file, schema, {.batch_size = 2}).batches, "[\"a\",\"\"]\n[\"bc\"]");
+  EXPECT_EQ(Read(Gzip(file), schema).batches, R"(["a","","bc"])");
   EXPECT_TRUE(Throws(Code::kDataLoss, "cut short", [&] { Read(file.substr(0, file.size() - 1), schema); }));
   EXPECT_TRUE(Throws(Code::kInvalidArgument, "takes serialised examples", [&] { Read(file, ProductSchema()); }));
 }

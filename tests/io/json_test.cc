@@ -2,7 +2,6 @@
 
 #include "io/json_requests.h"
 #include "tests/io/reading.h"
-#include "tests/support/graph_session.h"
 #include "tests/support/throws.h"
 
 namespace plateau::core {
@@ -70,8 +69,7 @@ TEST(Json, WhatCannotBeReadIsNamedWithItsPlace) {
     std::string text;
     const char* message;
   } kCases[] = {
-      {"{\"a\": [1, 2]}\n{\"a\": [1, 256]}",
-       "line 2, column 11: input 'a': expected a whole number in plain digits that fits uint8"},
+      {"{\"a\": [1, 2]}\n{\"a\": [1, 256]}", "line 2, column 11: input 'a': expected a whole number that fits uint8"},
       {R"({"b": "é", "a": [1, null]})", "line 1, column 21: input 'a': expected uint8, got null"},
       {R"({"a": [1, 2, 3]})", "line 1, column 7: input 'a': expected the shape [2], got the shape [3]"},
       {R"({"a": [1, 2], "b": 7})", "input 'b': expected string, got a number"},
@@ -86,12 +84,12 @@ TEST(Json, WhatCannotBeReadIsNamedWithItsPlace) {
       {R"({"inputs": {"a": [[1, 2]], "c": 1}})", "there is no input 'c'"},
       {R"({"instances": [], "inputs": []})", "not both"},
       {R"({"instances": 3})", "expected a list of rows"},
-      {R"({"signature_name": "s"})", "a request needs"},
+      {R"({"signature_name": "s"})", "the request needs"},
       {R"({"instances": [], "signature_name": "t"})", "the request is for the signature 't'"},
-      {R"({"a": [1, 2,]})", "line 1, column 13: expected a JSON value, got ']'"},
-      {R"({'a': [1, 2]})", "expected a key in double quotes"},
-      {R"({"a": [1, 02]})", "got '02'"},
-      {R"({"instances": [[1, 2])", "but the text ends"},
+      {R"({"a": [1, 2,]})", "line 1, column 13: this is not JSON, at ']}'"},
+      {R"({'a': [1, 2]})", "Missing a name for object member"},
+      {R"({"a": [1, 02]})", "line 1, column 12: this is not JSON"},
+      {R"({"instances": [[1, 2])", "at the end of the text"},
       {R"({"c": )" + std::string(100'000, '['), "nested more than 64 deep"},
   };
   for (const auto& c : kCases) {
@@ -99,64 +97,93 @@ TEST(Json, WhatCannotBeReadIsNamedWithItsPlace) {
   }
 }
 
-TEST(Json, AStringHasALimit) {
-  if (!test::IsLongRun()) GTEST_SKIP() << "it needs a file of 256 MiB";
-  const Schema schema("s", {Input("x", DType::kString, {-1})});
-  EXPECT_TRUE(Throws(Code::kResourceExhausted, "line 1, column 7: a string may have at most 268435456 bytes",
-                     [&] { Read(R"({"x": ")" + std::string((256 << 20) + 1, 'a'), schema); }));
+TEST(Json, ANumberInPiecesIsNotSeveralRows) {
+  const Schema schema("s", {Input("x", DType::kInt32, {-1})});
+  EXPECT_EQ(Read("[1]\n2\n3 \n", schema).batches, "[1,2,3]");
+  for (const std::string line : {"101 205", "007", "2024-01-02", "1,5"})
+    EXPECT_TRUE(Throws(Code::kInvalidArgument, "line 2, column 1: expected one JSON value on the line",
+                       [&] { Read("[1]\n" + line, schema); }));
+}
+
+TEST(Json, ListsOnSeveralLinesAreAmbiguousForAnUnknownRank) {
+  const Schema schema("s", {InputField("x", DType::kInt32, PartialShape())});
+  EXPECT_EQ(Read("[1, 2]", schema).batches, "[1,2]");
+  EXPECT_EQ(Read("{\"x\": [1, 2]}\n{\"x\": [3, 4]}", schema).batches, "[[1,2],[3,4]]");
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "one row or several", [&] { Read("[1, 2]\n[3, 4]", schema); }));
 }
 
 TEST(Json, TheSignatureMayBeNamedAfterTheRows) {
-  TextSource text(R"({"instances": [{"signature_name": "no"}], "signature_name": "yes"})");
-  EXPECT_EQ(PeekSignatureName(text), "yes");
-  EXPECT_EQ(text.Peek(), '{');
+  const ReadOptions options;
+  const std::string_view request = R"({"instances": [{"signature_name": "no"}], "signature_name": "yes"})";
+  ByteStream text(request, options.account);
+  EXPECT_EQ(PeekSignatureName(text, 1000), "yes");
+  EXPECT_EQ(PeekSignatureName(text, 10), "");
+  EXPECT_EQ(text.buffered(), request);
 }
 
-// A request that never ends.
-class EndlessRequest final : public ByteSource {
- public:
-  size_t Read(char* into, size_t size) override {
-    const std::string_view piece = bytes_read == 0 ? R"({"instances": [)" : "[1, 2],";
-    bytes_read += piece.size();
-    return piece.copy(into, size);
+TEST(Json, RowsAreStreamedInWhateverPiecesTheyCome) {
+  const Schema schema("s", {Input("x", DType::kString, {-1, 2})});
+  const ReadOptions options{.batch_size = 100, .account = {Budget::ForModel("reader", 128 << 10), Use::kCallerTensors}};
+  std::string request = R"({"instances": [)";
+  for (int row = 0; row < 20'000; ++row) request += fmt::format(R"({}["a", "\u00e9{}"])", row == 0 ? "" : ",\r\n", row);
+  request += "]}";
+  int64_t rows = 0;
+  {
+    std::string_view rest = request;
+    const auto trickle = [&](std::span<char> into, bool) {
+      const size_t size = rest.copy(into.data(), 1 + rest.size() % 5);
+      rest.remove_prefix(size);
+      return size;
+    };
+    ByteStream text(trickle, options.account);
+    RowBatcher batcher(schema, options, "line", [&](const Batch& batch) {
+      rows += batch.rows.value_or(0);
+      EXPECT_EQ(batch.inputs[0].Values<String>().back().view(), fmt::format("é{}", rows - 1));
+      EXPECT_EQ(batch.places.back(), rows);
+    });
+    ReadJsonRequests(text, batcher);
   }
-
-  size_t bytes_read = 0;
-};
-
-TEST(TextSource, LookingAheadAtEveryStepKeepsLittle) {
-  EndlessRequest bytes;
-  TextSource text(bytes);
-  for (int i = 0; i < 10'000; ++i) {
-    int ahead = 0;
-    {
-      const TextSource::Excursion excursion(text);
-      ahead = text.Get();
-      text.Get();
-    }
-    ASSERT_EQ(text.Get(), ahead);
-  }
-  EXPECT_LT(text.buffered_bytes(), 100);
-}
-
-TEST(Json, RowsAreStreamed) {
-  const Schema schema("s", {Input("x", DType::kInt32, {-1, 2})});
-  const ReadOptions options{.batch_size = 100, .account = {Budget::ForModel("reader", 64 << 10), Use::kCallerTensors}};
-  EndlessRequest bytes;
-  TextSource text(bytes);
-  auto reader = ReadJsonRequests(text, schema, options);
-  for (int i = 0; i < 500; ++i) ASSERT_EQ(reader->Next()->rows, 100);
-  EXPECT_LT(bytes.bytes_read, 7 * 50'100);
-  reader.reset();
+  EXPECT_EQ(rows, 20'000);
   EXPECT_EQ(options.account.budget->used(), 0);
 }
 
-TEST(Json, AMisspeltKeyIsNotedHoweverManyAreUnread) {
+TEST(Json, AMisspeltOptionalKeyIsRefusedHoweverManyAreUnread) {
   const Schema schema("s", {Input("x", DType::kInt32, {-1}), Input("bias", DType::kInt32, {-1}, false)});
-  const std::string wide = R"({"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"x":1,)";
-  const std::string notes = Read(wide + "\"bias\":2}\n" + wide + "\"bais\":2}\n", schema).notes;
-  EXPECT_THAT(notes, testing::HasSubstr("does not read 'i'; further such keys are not listed"));
-  EXPECT_THAT(notes, testing::HasSubstr("line 2, column 1: no value for input 'bias'"));
+  const std::string wide = R"({"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"j":1,"x":1,)";
+  const std::string text = wide + "\"bias\":2}\n" + wide + "\"bais\":2}\n";
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "line 2, column 68: 'bais' may be a misspelling of input 'bias'",
+                     [&] { Read(text, schema); }));
+  const Reading ignored = Read(text, schema, {.ignored = {"bais"}});
+  EXPECT_EQ(ignored.batches, "[1] [2]\n[1] -");
+  EXPECT_THAT(ignored.notes, testing::HasSubstr("does not read 'i'; further such keys are not listed"));
+  EXPECT_EQ(Read(R"({"x": 1, "bias": null, "bias_2019": 3})", schema).batches, "[1] -");
+}
+
+TEST(Json, NullIsNaNOnRequest) {
+  const Schema schema("s", {Input("x", DType::kFloat32, {-1, 2}), Input("bias", DType::kFloat32, {-1}, false)});
+  const std::string text = R"({"x": [1, null], "bias": null})";
+  EXPECT_TRUE(Throws(Code::kInvalidArgument, "--missing-as-nan", [&] { Read(text, schema); }));
+  EXPECT_EQ(Read(text, schema, {.missing_as_nan = true}).batches, "[[1.0,NaN]] [NaN]");
+}
+
+TEST(Json, KeptValuesStayAsTheyAreSpelt) {
+  const std::string text = R"({"id": 4, "name": "a\u00e9", "price": 1.50, "Order": [12345678901234567890123]})";
+  EXPECT_EQ(Read(text, ProductSchema(), {.kept = {"order", "name", "price"}}).kept,
+            "[12345678901234567890123] 'aé' 1.50 ");
+  EXPECT_TRUE(
+      Throws(Code::kInvalidArgument, "no 'sku' to keep", [&] { Read(text, ProductSchema(), {.kept = {"sku"}}); }));
+}
+
+TEST(Json, ABadLineCostsNoOtherRow) {
+  const Schema schema("s", {Input("x", DType::kInt32, {-1})});
+  const Reading lines =
+      Read("{\"x\": \n{\"x\": 1}\n{\"x\": \"a\"}\noops\n{\"x\": 2}\n{\"x\": 3", schema, {.skips_bad_rows = true});
+  EXPECT_EQ(lines.batches, "[1,2]");
+  EXPECT_EQ(lines.bad_rows, "1:{\"x\":\n3:{\"x\": \"a\"}\n4:oops\n6:{\"x\": 3\n");
+  EXPECT_EQ(Read(R"({"instances": [1, "a", 2]})", schema, {.skips_bad_rows = true}).batches, "[1,2]");
+  for (const char* text : {R"({"instances": [1, oops, 2]})", "{\n  \"x\": oops\n}\n{\"x\": 1}"})
+    EXPECT_TRUE(
+        Throws(Code::kInvalidArgument, "this is not JSON", [&] { Read(text, schema, {.skips_bad_rows = true}); }));
 }
 
 }  // namespace

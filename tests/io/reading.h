@@ -17,9 +17,14 @@ struct Reading {
   // A line for each batch, with each input as JSON, or "-" where it has no value: `[4,11] ["a","b"] -`.
   std::string batches;
   std::string notes;
+  std::string kept;      // Each cell, and a space. Text is in single quotes.
+  std::string bad_rows;  // A line for each: its place, a colon and its text.
 };
 
 // Reads `content` as a file whose name says nothing of its format.
-Reading Read(std::string_view content, const Schema& schema, ReadOptions options = {});
+Reading Read(std::string_view content, const Schema& schema, ReadOptions options = {},
+             const std::string& encoding = "");
+
+std::string Gzip(std::string_view bytes);
 
 }  // namespace plateau::core

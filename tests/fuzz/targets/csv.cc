@@ -2,7 +2,7 @@
 // readers of JSON and NumPy files are reached too.
 #include "format/csv.h"
 
-#include "io/request_file.h"
+#include "io/files/request_file.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/working_folder.h"
@@ -39,10 +39,20 @@ void Read(std::string_view input, const Account& account) {
   folder.Write("requests", input);
   for (const Schema& schema : Schemas()) {
     Attempt([&] {
-      RequestFile file("requests");
-      file.Start(schema, {.batch_size = 3, .account = account});
+      const auto is_set = [&](int bit) { return (input.size() >> bit & 1) != 0; };
+      const ReadOptions options{.batch_size = 3,
+                                .skips_bad_rows = is_set(0),
+                                .missing_as_nan = is_set(1),
+                                .by_position = is_set(2) && schema.key() == "matrix",
+                                .verbatim = is_set(3),
+                                .list_delimiter = is_set(4) ? ',' : '\0',
+                                .kept = std::vector<std::string>(is_set(5) ? 1 : 0, "id"),
+                                .account = account};
       // A few bytes can declare any number of empty rows, and a caller is free to stop.
-      for (int batches = 0; batches < 1000 && file.Next(); ++batches) continue;
+      int batches = 0;
+      RequestFile("requests")
+          .Read(
+              schema, options, [&](const Batch&) { return ++batches < 1000; }, [] {});
     });
   }
 }

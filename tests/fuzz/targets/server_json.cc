@@ -39,10 +39,13 @@ class Served {
   std::deque<ServedSignature> served_;
 };
 
-void CheckIsJson(std::string_view reply) {
-  MemorySource bytes(reply);
-  TextSource text(bytes);
-  if (!Attempt([&] { JsonReader(text).Skip(); })) throw std::logic_error(fmt::format("this is not JSON: {}", reply));
+void CheckIsJson(std::string_view reply, const Account& account) {
+  ByteStream text(reply, account);
+  try {
+    JsonReader(text).Read([](JsonValue, int) { return JsonReader::Then::kDrop; });
+  } catch (const Error& error) {
+    if (error.code() == Code::kInvalidArgument) throw std::logic_error(fmt::format("this is not JSON: {}", reply));
+  }
 }
 
 void Read(std::string_view body, const Account& account) {
@@ -54,7 +57,7 @@ void Read(std::string_view body, const Account& account) {
     std::string reply;
     JsonWriter json(reply);
     WriteJsonTensor(json, "", TensorPart::Whole(input));
-    CheckIsJson(reply);
+    CheckIsJson(reply, account);
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "format/crc32c.h"
 #include "format/proto_reader.h"
-#include "io/tfrecord_requests.h"
+#include "io/files/request_file.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/working_folder.h"
@@ -49,7 +49,9 @@ void Read(std::string_view input, const Account& account) {
   const int64_t rows[] = {PartialShape::kUnknownDim};
   const Schema schema("serving_default", {InputField("examples", DType::kString, PartialShape(rows))}, 0);
   const ReadOptions options{.batch_size = 3, .account = account};
-  for (const auto reader = ReadTfRecordRequests("records", compression, schema, options); reader->Next();) continue;
+  RequestFile("records", InputFormat::kTfRecord)
+      .Read(
+          schema, options, [](const Batch&) { return true; }, [] {});
 }
 
 std::string Deflated(const std::string& bytes) {

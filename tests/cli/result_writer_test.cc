@@ -1,4 +1,4 @@
-#include "io/result_writer.h"
+#include "cli/scoring/result_writer.h"
 
 #include <gtest/gtest.h>
 
@@ -8,12 +8,15 @@ namespace plateau::core {
 namespace {
 
 Tensor FromJson(DType dtype, std::string_view json) {
-  const Account account{Budget::Process(), Use::kCallerTensors};
-  ValueList values(account, dtype);
-  TextSource text(json);
-  JsonReader reader(text);
-  const Shape shape = ReadJsonTensor(reader, "", values);
-  return values.ToTensor(shape);
+  const ReadOptions options;
+  ValueList values(options.account, dtype);
+  ByteStream text(json, options.account);
+  Shape shape;
+  JsonReader(text).Read([&](JsonValue value, int depth) {
+    if (depth == 0) shape = ReadJsonTensor(value, "", options, values);
+    return JsonReader::Then::kKeep;
+  });
+  return values.Take(shape);
 }
 
 TensorSpec Output(const std::string& key, const std::vector<int64_t>& dims, bool has_rows = true) {

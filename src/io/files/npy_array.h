@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-#include "io/byte_source.h"
+#include "io/byte_stream.h"
 #include "io/value_list.h"
 
 namespace plateau::core {
@@ -12,21 +8,23 @@ namespace plateau::core {
 // An array in NumPy's .npy format, read piece by piece: numbers in either byte order, bytes or Unicode.
 class NpyArray {
  public:
-  static constexpr std::string_view kMagic = "\x93NUMPY";
-
   // Reads the header. `bytes` must outlive the array.
-  explicit NpyArray(ByteSource& bytes);
+  explicit NpyArray(ByteStream& bytes);
 
   const Shape& shape() const { return shape_; }
 
-  // Converts the next `count` elements to the dtype of `values`.
-  void Read(int64_t count, ValueList& values);
+  DType dtype() const { return dtype_; }
+
+  // Moves to the next `count` elements. Convert gives them in the dtype of `values`.
+  void Load(int64_t count);
+  void Convert(ValueList& values) const;
 
  private:
   void ParseDescription(std::string_view description);
-  void AppendString(std::string_view element, ValueList& values) const;
+  std::string_view Take(size_t size);
 
-  ByteSource& bytes_;
+  ByteStream& bytes_;
+  ChargedString loaded_{bytes_.account()};
   Shape shape_;
   DType dtype_ = DType::kInvalid;
   size_t element_size_ = 0;

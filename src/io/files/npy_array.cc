@@ -1,22 +1,19 @@
-#include "io/npy_array.h"
+#include "io/files/npy_array.h"
+
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
 #include <string>
 
 #include "io/element.h"
+#include "io/files/readers.h"
 #include "io/text.h"
 
 namespace plateau::core {
 namespace {
 
-constexpr size_t kMaxHeaderSize = 1 << 20, kMaxElementSize = 64 << 20, kPieceSize = 64 << 10;
-
-std::string ReadExactly(ByteSource& bytes, size_t size) {
-  std::string text(size, '\0');
-  if (bytes.ReadFully(text.data(), size) != size) throw DataLoss("the array is cut short");
-  return text;
-}
+constexpr size_t kMaxHeaderSize = 1 << 20, kMaxElementSize = 64 << 20;
 
 // The header is a Python dict. This gives the text from the value of `key` on.
 std::string_view ValueOf(std::string_view header, std::string_view key) {
@@ -40,14 +37,14 @@ Shape ParseShape(std::string_view tuple) {
 
 }  // namespace
 
-NpyArray::NpyArray(ByteSource& bytes) : bytes_(bytes) {
-  const std::string start = ReadExactly(bytes, kMagic.size() + 2);
-  if (!start.starts_with(kMagic)) throw InvalidArgument("expected a NumPy array, got {}", Excerpt(start));
-  const std::string size_bytes = ReadExactly(bytes, start[kMagic.size()] == 1 ? 2 : 4);
+NpyArray::NpyArray(ByteStream& bytes) : bytes_(bytes) {
+  const std::string_view start = Take(kNpyMagic.size() + 2);
+  if (!start.starts_with(kNpyMagic)) throw InvalidArgument("expected a NumPy array, got {}", Excerpt(start));
+  const std::string_view size_bytes = Take(start[kNpyMagic.size()] == 1 ? 2 : 4);
   uint32_t size = 0;
   std::memcpy(&size, size_bytes.data(), size_bytes.size());
   if (size > kMaxHeaderSize) throw DataLoss("the array's header claims {} bytes", size);
-  const std::string header = ReadExactly(bytes, size);
+  const std::string_view header = Take(size);
 
   ParseDescription(ValueOf(header, "descr"));
   shape_ = ParseShape(ValueOf(header, "shape"));
@@ -86,38 +83,35 @@ void NpyArray::ParseDescription(std::string_view description) {
   word_size_ = IsComplex(dtype_) ? count / 2 : count;
 }
 
-void NpyArray::Read(int64_t count, ValueList& values) {
-  if (dtype_ == DType::kString && values.dtype() != DType::kString) {
-    throw InvalidArgument("expected {}, got strings", values.dtype());
-  }
-  while (count > 0) {
-    const int64_t piece_count = std::clamp<int64_t>(kPieceSize / element_size_, 1, count);
-    std::string piece = ReadExactly(bytes_, piece_count * element_size_);
-    for (size_t at = 0; big_endian_ && at < piece.size(); at += word_size_) {
-      std::reverse(piece.data() + at, piece.data() + at + word_size_);
-    }
-    if (dtype_ == DType::kString) {
-      for (size_t at = 0; at < piece.size(); at += element_size_) AppendString({&piece[at], element_size_}, values);
-    } else {
-      values.AppendNumbers(dtype_, reinterpret_cast<const std::byte*>(piece.data()), piece_count);
-    }
-    count -= piece_count;
-  }
+std::string_view NpyArray::Take(size_t size) {
+  const std::string_view taken = bytes_.Peek(size);
+  if (taken.size() < size) throw DataLoss("the array is cut short");
+  bytes_.Consume(size);
+  return taken;
 }
 
-void NpyArray::AppendString(std::string_view element, ValueList& values) const {
+void NpyArray::Load(int64_t count) {
+  loaded_ = Take(std::min<size_t>(count, SIZE_MAX / element_size_) * element_size_);
+  for (size_t at = 0; big_endian_ && at < loaded_.size(); at += word_size_)
+    std::reverse(&loaded_[at], &loaded_[at + word_size_]);
+}
+
+void NpyArray::Convert(ValueList& values) const {
+  const auto* const bytes = reinterpret_cast<const std::byte*>(loaded_.data());
+  if (dtype_ != DType::kString) return values.AppendNumbers(dtype_, bytes, loaded_.size() / element_size_);
+  if (values.dtype() != DType::kString) throw InvalidArgument("expected {}, got strings", values.dtype());
   std::string text;
-  if (word_size_ == 1) {
-    text = element;
-  } else {
-    for (size_t i = 0; i < element.size() / word_size_; ++i) {
-      const auto code_point = LoadElement<char32_t>(reinterpret_cast<const std::byte*>(element.data()), i);
-      if (code_point > 0x10FFFF) throw DataLoss("a string holds {:#x}, which is no character", uint32_t{code_point});
-      text += ToUtf8(code_point);
-    }
+  for (size_t at = 0; at < loaded_.size(); at += word_size_) {
+    char character[4] = {loaded_[at]};
+    const int32_t code_point = word_size_ == 1 ? 0 : LoadElement<int32_t>(bytes + at, 0);
+    if (code_point < 0 || code_point > 0x10FFFF)
+      throw DataLoss("a string holds {:#x}, which is no character", code_point);
+    text.append(character,
+                word_size_ == 1 ? 1 : utf8proc_encode_char(code_point, reinterpret_cast<uint8_t*>(character)));
+    if ((at + word_size_) % element_size_ != 0) continue;
+    text.resize(text.find_last_not_of('\0') + 1);  // NumPy pads strings with zeros.
+    values.AppendText(std::exchange(text, {}));
   }
-  // NumPy pads strings with zeros.
-  values.AppendText(std::string_view{text}.substr(0, text.find_last_not_of('\0') + 1));
 }
 
 }  // namespace plateau::core
