@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/scoring/result_file.h"
 #include "cli/scoring/scorer.h"
+#include "cli/scoring/unknown_keys.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/units.h"
 #include "io/text.h"
@@ -109,6 +110,7 @@ ExitStatus RunCommand::Run() const {
   if (rejects) rejects->Commit();
   results.Commit();
 
+  ReportUnknownKeys(chosen.model());
   if (rows + bad_count == 0) Note(fmt::format("{} holds no rows", source.source()));
   if (bad_count == 0) return ExitStatus::kOk;
   Report("incomplete", fmt::format("{} scored, and {} left out; {} has each with its reason", CountOf(rows, "row"),

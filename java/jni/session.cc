@@ -133,6 +133,20 @@ PLATEAU_JNI(jbyteArray, describeSignatures, jlong session) {
   });
 }
 
+PLATEAU_JNI(jbyteArray, describeTables, jlong session) {
+  return Guard(env, [&] {
+    const std::vector<TableStatistics> tables = ModelAt(session).session().ReadTableStatistics();
+    Reply reply;
+    reply.Number(std::ssize(tables));
+    for (const TableStatistics& table : tables) {
+      reply.Text(table.name).Number(table.keys_looked_up).Number(table.unknown_keys);
+      reply.Number(std::ssize(table.unknown_sample));
+      for (const std::string& key : table.unknown_sample) reply.Text(key);
+    }
+    return reply.Finish(env);
+  });
+}
+
 PLATEAU_JNI(jint, findSignature, jlong session, jbyteArray key) {
   return Guard(env, [&] {
     const Model& model = ModelAt(session);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "io/text.h"
 #include "server/models/servable.h"
 
 namespace plateau::core {
@@ -34,15 +35,18 @@ class Exposition {
   std::string text_;
 };
 
-// Names hold no control characters: see CheckModelConfig.
-std::string ModelLabel(std::string_view name) {
-  std::string label = "model=\"";
-  for (const char c : name) {
+// The value must hold no control characters.
+std::string Label(std::string_view name, std::string_view value) {
+  std::string label = fmt::format("{}=\"", name);
+  for (const char c : value) {
     if (c == '"' || c == '\\') label += '\\';
     label += c;
   }
   return label + '"';
 }
+
+// Names hold no control characters: see CheckModelConfig.
+std::string ModelLabel(std::string_view name) { return Label("model", name); }
 
 std::string CallLabels(std::string_view model, Protocol protocol, Method method) {
   constexpr std::string_view kMethods[] = {"predict", "classify", "regress", "multi_inference", "metadata", "status"};
@@ -72,6 +76,24 @@ void WriteModels(Exposition& out, const Catalog::Entries& models) {
       }
     }
   }
+}
+
+// Only counts: the keys themselves are users' data.
+void WriteTables(Exposition& out, const Catalog::Entries& models) {
+  std::vector<std::pair<std::string, TableStatistics>> tables;
+  for (const auto& [name, model] : models) {
+    for (const auto& [version, servable] : model.available) {
+      for (TableStatistics& table : servable->session().ReadTableStatistics()) {
+        std::string labels =
+            fmt::format(R"({},version="{}",{})", ModelLabel(name), version, Label("table", Visible(table.name)));
+        tables.emplace_back(std::move(labels), std::move(table));
+      }
+    }
+  }
+  out.Family("plateau_table_keys_total", "counter", "Keys that were looked up in a vocabulary table.");
+  for (const auto& [labels, table] : tables) out.Sample(labels, table.keys_looked_up);
+  out.Family("plateau_table_unknown_keys_total", "counter", "Keys that a vocabulary table did not know.");
+  for (const auto& [labels, table] : tables) out.Sample(labels, table.unknown_keys);
 }
 
 }  // namespace
@@ -117,6 +139,7 @@ std::string Metrics::Render(const Activity& activity) {
     out.Sample(labels, count, "_count");
   }
   WriteModels(out, models);
+  WriteTables(out, models);
   out.Gauge("plateau_requests_waiting", "Requests in the queue.", activity.waiting);
   out.Gauge("plateau_requests_running", "Requests that a worker has.", activity.running);
   out.Gauge("plateau_request_memory_bytes", "Bodies, inputs and unsent replies.", activity.request_bytes);

@@ -38,6 +38,7 @@ Loader::Loader(const LoadOptions& options, Catalog& catalog, WarmUp warm_up)
                  const RunOptions run_options{.cancelled = &stopping_};
                  auto servable = std::make_shared<const Servable>(name, version, path, options_, run_options);
                  if (options_.warm_up) warm_up(*servable, path, run_options);
+                 servable->session().ResetTableStatistics();
                  return servable;
                },
                retired_} {

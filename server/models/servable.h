@@ -27,6 +27,7 @@ class Servable {
 
   const std::string& name() const { return name_; }
   int64_t version() const { return version_; }
+  Session& session() const { return model_.session(); }
   const Budget& budget() const { return *model_.session().budget(); }
   // A serialised SignatureDefMap, with the signatures as the file has them.
   const std::string& signature_map() const { return signature_map_; }

@@ -152,6 +152,7 @@ class Compiler final : public FunctionSource {
     Order(ir);
     LowerRefs(ir);
     InvertDivisors(ir);
+    FindMasks(ir);
     if (optimize) {
       Simplify(ir, {state_.budget, Use::kPlans});
       RemoveUnused(ir);

@@ -29,6 +29,10 @@ void LowerRefs(IrGraph& graph);
 // differently, which a Floor or a Cast turns into another bucket or image size, so this runs even without optimisation.
 void InvertDivisors(IrGraph& graph);
 
+// Gives a table lookup its mask token as a fourth input, so that padding is not counted as an unknown key. It changes
+// no answer, and runs even without optimisation.
+void FindMasks(IrGraph& graph);
+
 // Removes identities and branches that are never taken, folds small constants and merges common subexpressions.
 void Simplify(IrGraph& graph, const Account& constants);
 

@@ -115,6 +115,8 @@ class Uses {
   const std::vector<OfArgument>& arguments() const { return arguments_; }
 
   std::vector<DType> argument_types;
+  std::map<std::string, TableLookup> lookups;      // By the table's resource name.
+  std::map<size_t, std::string> argument_lookups;  // The first node that looks in each argument that is a table.
 
  private:
   std::vector<StateUse> named_;
@@ -133,7 +135,9 @@ class Surveyor {
     IrGraph ir = BuildGraph(arena, expansion_, graph_, request.feeds, request.fetches, request.targets, nullptr);
     PruneAndCheck(ir);
     LiftFrames(ir);
-    Survey survey{.state = Scope(*this, ir, 0, request.values).TakeUses().named()};
+    const Uses uses = Scope(*this, ir, 0, request.values).TakeUses();
+    Survey survey{.state = uses.named()};
+    for (const auto& [resource, lookup] : uses.lookups) survey.lookups.push_back(lookup);
     survey.unfed_placeholders.assign(placeholders_.begin(), placeholders_.end());
     survey.leaves_traces = leaves_traces_;
     survey.lacks_rows = FindResultsWithoutRows(ir, request.declared);
@@ -185,6 +189,7 @@ class Surveyor {
     }
 
     void VisitInputs(const IrNode& node) {
+      if (node.op->name.starts_with("LookupTableFind")) RecordLookup(node.inputs[0], node.name);
       const bool fills = IsAmong(node, kFillingOps) || node.Is("WriteFile");
       const size_t target = node.Is("MakeIterator") ? 1 : 0;
       const First on_target = fills && !node.may_be_dead            ? First::kFills
@@ -231,6 +236,20 @@ class Surveyor {
       for (const StateUse& use : inner.named()) uses_.Add(use.kind, use.name, weakened(use.first));
       for (const auto& [index, first] : inner.arguments()) {
         if (index < arguments.size() && arguments[index].node != nullptr) Record(arguments[index], weakened(first));
+      }
+      uses_.lookups.insert(inner.lookups.begin(), inner.lookups.end());
+      for (const auto& [index, node_name] : inner.argument_lookups) {
+        if (index < arguments.size() && arguments[index].node != nullptr) RecordLookup(arguments[index], node_name);
+      }
+    }
+
+    void RecordLookup(Value table, const std::string& node_name) {
+      const IrNode& origin = *OriginOf(table);
+      if (origin.kind == IrNode::Kind::kArgument) {
+        uses_.argument_lookups.try_emplace(argument_numbers_[&origin], node_name);
+      } else if (origin.op != nullptr && origin.op->name.find("HashTable") != std::string_view::npos) {
+        const std::string resource = origin.Attributes().ResourceName();
+        uses_.lookups.try_emplace(resource, TableLookup{resource, origin.name, node_name});
       }
     }
 

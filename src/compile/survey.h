@@ -34,6 +34,13 @@ struct StateUse {
   First first;
 };
 
+// A table that the call looks keys up in.
+struct TableLookup {
+  std::string resource;     // The name that its node gives it.
+  std::string table_node;   // The node that opens it.
+  std::string lookup_node;  // The first that looks in it.
+};
+
 struct SurveyRequest {
   std::span<const Endpoint> feeds;
   std::span<const Endpoint> fetches;
@@ -44,6 +51,7 @@ struct SurveyRequest {
 
 struct Survey {
   std::vector<StateUse> state;
+  std::vector<TableLookup> lookups;
   std::vector<std::string> unfed_placeholders;
   // For each fetch, whether its first axis is known to count something other than the rows of the feeds.
   std::vector<bool> lacks_rows;

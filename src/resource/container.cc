@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/mutex.h"
+#include "resource/key_tallies.h"
 
 namespace plateau::core {
 
@@ -12,6 +13,7 @@ struct ResourceContainer::State {
   Mutex mutex;
   std::map<std::string, Handle, std::less<>> resources;
   std::set<std::string, std::less<>> unrestored;
+  KeyTallies tallies;
 };
 
 ResourceContainer::ResourceContainer() : ResourceContainer(nullptr) {}
@@ -43,6 +45,8 @@ bool ResourceContainer::IsUnrestored(std::string_view name) const {
   const std::lock_guard lock(session_.state_->mutex);
   return session_.state_->unrestored.contains(name);
 }
+
+KeyTallies& ResourceContainer::tallies() const { return session_.state_->tallies; }
 
 void ResourceContainer::Remove(std::string_view name) {
   if (&session_ != this) return session_.Remove(name);

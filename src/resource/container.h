@@ -9,6 +9,8 @@
 
 namespace plateau::core {
 
+class KeyTallies;
+
 // The state of a session that outlives its runs and plans, by name. Safe on any thread.
 class ResourceContainer {
  public:
@@ -36,6 +38,8 @@ class ResourceContainer {
   // For a table that an absent checkpoint would have filled, and that may not have been opened yet.
   void NoteUnrestored(std::string_view name);
   bool IsUnrestored(std::string_view name) const;
+
+  KeyTallies& tallies() const;
 
   template <class T>
   static std::shared_ptr<T> Downcast(std::string_view name, const Handle& resource) {

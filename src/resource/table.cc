@@ -74,11 +74,11 @@ void StaticTable::AddEntry(TableStore& store, const Tensor& keys, const Tensor& 
   throw FailedPrecondition("the key {} is given two different values", key);
 }
 
-Tensor StaticTable::Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const {
+Tensor StaticTable::Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const {
   Tensor values = AllocateValues(keys, defaults, workspace);
   if (!initialized()) throw FailedPrecondition("the table is not initialised: run its initialiser first");
   // TensorFlow accepts a default for each key here, but uses only the first.
-  store_.Find(keys, keys.size(), defaults, false, values);
+  store_.Find(keys, keys.size(), defaults, false, values, misses);
   return values;
 }
 
@@ -115,10 +115,10 @@ int64_t MutableTable::size() const {
   return store_.size();
 }
 
-Tensor MutableTable::Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const {
+Tensor MutableTable::Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const {
   Tensor values = AllocateValues(keys, defaults, workspace);
   const std::shared_lock lock(mutex_);
-  store_.Find(keys, keys.size(), defaults, defaults.size() == values.size(), values);
+  store_.Find(keys, keys.size(), defaults, defaults.size() == values.size(), values, misses);
   return values;
 }
 

@@ -23,9 +23,13 @@ class Table : public Object {
   bool is_unrestored() const { return is_unrestored_; }
   void set_unrestored(bool is_unrestored) { is_unrestored_ = is_unrestored; }
 
+  // The op that opens a table gives it a tally, before any other thread can see it.
+  KeyTally& tally() const { return *tally_; }
+  void set_tally(std::shared_ptr<KeyTally> tally) { tally_ = std::move(tally); }
+
   virtual int64_t size() const = 0;
   // `defaults` is one value, or one for each key.
-  virtual Tensor Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const = 0;
+  virtual Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const = 0;
   virtual void Insert(const Tensor& keys, const Tensor& values) = 0;
   virtual void Remove(const Tensor& keys) = 0;
   // Keys and values, in the form that a checkpoint holds.
@@ -48,6 +52,7 @@ class Table : public Object {
   const Account account_;
   const TableType type_;
   std::atomic<bool> is_unrestored_{false};
+  std::shared_ptr<KeyTally> tally_;
 };
 
 // Filled once, and from then on read without a lock. Until then a lookup is FAILED_PRECONDITION.
@@ -65,7 +70,7 @@ class StaticTable final : public Table {
   static void AddEntry(TableStore& store, const Tensor& keys, const Tensor& values, int64_t row);
 
   int64_t size() const override { return initialized() ? store_.size() : 0; }
-  Tensor Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const override;
+  Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const override;
   void Insert(const Tensor& keys, const Tensor& values) override;
   void Remove(const Tensor& keys) override;
   std::pair<Tensor, Tensor> Export(Workspace& workspace) const override;
@@ -83,7 +88,7 @@ class MutableTable final : public Table {
       : Table(std::move(budget), type), store_(account(), type) {}
 
   int64_t size() const override;
-  Tensor Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const override;
+  Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const override;
   void Insert(const Tensor& keys, const Tensor& values) override;
   void Remove(const Tensor& keys) override;
   std::pair<Tensor, Tensor> Export(Workspace& workspace) const override;

@@ -74,11 +74,11 @@ int64_t DenseTable::size() const {
   return store_.size();
 }
 
-Tensor DenseTable::Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const {
+Tensor DenseTable::Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const {
   Tensor values = AllocateValues(keys, defaults, workspace);
   const int64_t count = CountKeys(keys);
   const std::shared_lock lock(mutex_);
-  store_.Find(keys, count, defaults, false, values);
+  store_.Find(keys, count, defaults, false, values, misses);
   return values;
 }
 

@@ -20,7 +20,7 @@ class DenseTable final : public Table {
              const Tensor& deleted_key);
 
   int64_t size() const override;
-  Tensor Find(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const override;
+  Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const override;
   void Insert(const Tensor& keys, const Tensor& values) override;
   void Remove(const Tensor& keys) override;
   std::pair<Tensor, Tensor> Export(Workspace& workspace) const override;

@@ -17,8 +17,9 @@ std::string TableType::ToString() const {
 }
 
 TableStore::TableStore(const Account& account, const TableType& type)
-    : value_width_(type.value_shape.size()),
-      keys_(account, type.key_dtype, type.key_shape.size()),
+    : key_width_(type.key_shape.size()),
+      value_width_(type.value_shape.size()),
+      keys_(account, type.key_dtype, key_width_),
       values_(account, type.value_dtype, value_width_),
       slots_(1, account) {}
 
@@ -30,11 +31,12 @@ inline size_t TableStore::Probe(uint32_t hash, const Tensor& keys, int64_t row) 
   return slot;
 }
 
-void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults, bool default_per_key,
-                      Tensor& values) const {
+void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults, bool default_per_key, Tensor& values,
+                      Misses& misses) const {
   // A group's slots are fetched together, and then its entries, so that in a large table the cache misses overlap.
   constexpr int64_t kGroup = 32, kLarge = 1 << 14;
   uint32_t hashes[kGroup];
+  const bool gives_ids = value_width_ == 1 && values.dtype() == DType::kInt64;
   for (int64_t first = 0; first < count; first += kGroup) {
     if (first > 0) CountWork(kGroup * value_width_);
     const int64_t end = std::min(first + kGroup, count);
@@ -53,11 +55,17 @@ void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults,
       const uint32_t entry = slots_[Probe(hashes[row - first], keys, row)].entry;
       if (entry != kEmpty) {
         values_.Read(entry, values, row);
+        continue;
+      }
+      misses.Add(hashes[row - first], keys, row, key_width_);
+      if (gives_ids) {
+        std::memcpy(values.mutable_bytes() + row * 8, defaults.bytes() + (default_per_key ? row * 8 : 0), 8);
       } else {
         CopyElements(defaults, default_per_key ? row * value_width_ : 0, values, row * value_width_, value_width_);
       }
     }
   }
+  misses.Finish(count);
 }
 
 void TableStore::Export(Tensor& keys, Tensor& values) const {

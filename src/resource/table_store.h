@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "resource/key_tally.h"
 #include "resource/table_column.h"
 
 namespace plateau::core {
@@ -28,8 +29,10 @@ class TableStore {
 
   int64_t size() const { return size_; }
 
-  // Sets the first `count` rows of `values`. A missing key gives its own row of `defaults` or else the first.
-  void Find(const Tensor& keys, int64_t count, const Tensor& defaults, bool default_per_key, Tensor& values) const;
+  // Sets the first `count` rows of `values`. A missing key gives its own row of `defaults` or else the first, and
+  // is counted through `misses`.
+  void Find(const Tensor& keys, int64_t count, const Tensor& defaults, bool default_per_key, Tensor& values,
+            Misses& misses) const;
   // Sets the first size() rows of each.
   void Export(Tensor& keys, Tensor& values) const;
 
@@ -61,6 +64,7 @@ class TableStore {
   void Vacate(size_t slot);
   void Reindex(int64_t entries);
 
+  int64_t key_width_;
   int64_t value_width_;
   TableColumn keys_;
   TableColumn values_;

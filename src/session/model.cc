@@ -105,6 +105,7 @@ Model::Model(const std::string& path, const ModelOptions& options) {
     for (const Obstacle& obstacle : source_->state.Judge(source_->state.WeightsAmong({})))
       LogWarning(obstacle.explanation);
   }
+  session_->ResetTableStatistics();
   if (options.graph) session_->MoveInto(options.graph);
   chosen.blob->Evict();
   // Compiling takes, for a moment, several times what the plans then hold.

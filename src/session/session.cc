@@ -9,11 +9,13 @@
 #include "base/mutex.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
+#include "compile/survey.h"
 #include "memory/byte_size.h"
 #include "memory/pages.h"
 #include "memory/workspace_pool.h"
 #include "ops/file_access.h"
 #include "resource/container.h"
+#include "resource/key_tallies.h"
 #include "resource/table.h"
 #include "session/impl/gate.h"
 #include "session/impl/plan_cache.h"
@@ -199,6 +201,26 @@ void Session::NoteUnrestoredTable(std::string_view name) {
   resources.NoteUnrestored(name);
   if (const auto table = std::dynamic_pointer_cast<Table>(resources.Find(name)))
     table->set_unrestored(table->size() == 0);
+}
+
+void Session::NoteLookup(const TableLookup& lookup) {
+  const Gate::Pass pass(state_->gate);
+  state_->open->resources.tallies().NoteLookup({lookup.resource, lookup.table_node}, lookup.lookup_node, budget());
+}
+
+std::vector<TableStatistics> Session::ReadTableStatistics() const {
+  const Gate::Pass pass(state_->gate);
+  std::vector<TableStatistics> tables;
+  state_->open->resources.tallies().ForEach([&](const std::string& name, const KeyTally& tally) {
+    const KeyTally::Counts counts = tally.counts();
+    tables.push_back({name, counts.known + counts.unknown, counts.unknown, tally.sample()});
+  });
+  return tables;
+}
+
+void Session::ResetTableStatistics() {
+  const Gate::Pass pass(state_->gate);
+  state_->open->resources.tallies().Reset();
 }
 
 void Session::Inspect(Callback<void(const ResourceContainer&, const FileAccess&)> look) const {

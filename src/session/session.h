@@ -11,6 +11,7 @@
 
 #include "session/options.h"
 #include "session/shared_graph.h"
+#include "session/table_statistics.h"
 #include "tensor/tensor.h"
 
 namespace plateau::core {
@@ -18,6 +19,7 @@ namespace plateau::core {
 class FileAccess;
 class ResourceContainer;
 class SessionState;
+struct TableLookup;
 
 // A compiled call. Destroying it frees its plan, and any packed weights that no other plan uses. It may outlive its
 // session, but then fails to run.
@@ -68,6 +70,12 @@ class Session {
   // lacks, throws UNIMPLEMENTED with one line for each thing that is missing.
   Callable MakeCallable(const CallSpec& spec);
 
+  // For each table that a signature looks in, and any other that a run has looked in, in the order of their names. The
+  // lookups of the load are not counted. Those of a run that fails afterwards are.
+  std::vector<TableStatistics> ReadTableStatistics() const;
+  // Starts the counts and the samples again, as after warming up. A run in progress may be counted in part.
+  void ResetTableStatistics();
+
   // Waits for the runs in progress, then frees the model. Later calls are CANCELLED, as in TensorFlow.
   void Close();
   // The same, but the runs in progress end as CANCELLED.
@@ -86,6 +94,8 @@ class Session {
   void MoveInto(std::shared_ptr<SharedGraph> graph);
   // Makes lookups in a table fail until something is put in it, unless something has been.
   void NoteUnrestoredTable(std::string_view name);
+  // Lists the table in the statistics, under a name that this lookup may give it.
+  void NoteLookup(const TableLookup& lookup);
   void Inspect(Callback<void(const ResourceContainer& resources, const FileAccess& files)> look) const;
 
   std::shared_ptr<SessionState> state_;

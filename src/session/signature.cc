@@ -125,6 +125,7 @@ void Signature::Examine(const Graph& graph, const CallSpec& call) {
   }
   const Survey survey = SurveyCall(state_->session().budget(), graph, request);
   depends_on_order_ = survey.leaves_traces;
+  for (const TableLookup& lookup : survey.lookups) state_->session().NoteLookup(lookup);
   for (size_t i = 0; i < definition_.outputs.size(); ++i) {
     TensorSpec& output = definition_.outputs[i];
     const int64_t length = FirstDim(output);

@@ -21,7 +21,9 @@ class TableTest : public testing::Test {
   }
   std::string Find(const Table& table, std::string_view key) const {
     Workspace workspace(caller_.budget);
-    return std::string(table.Find(Text(key), Text("none"), workspace).Values<String>()[0].view());
+    KeyTally tally;
+    Misses misses(tally, nullptr);
+    return std::string(table.Find(Text(key), Text("none"), misses, workspace).Values<String>()[0].view());
   }
   void TearDown() override { EXPECT_EQ(budget_->used(), 0); }
 

@@ -7,13 +7,22 @@ namespace {
 
 Table& TableOf(const KernelContext& c) { return c.Input(0).As<Table>(); }
 
+// The compiler gives a lookup a fourth input where the graph discards the result for keys that equal it: see FindMasks.
+const Tensor* MaskOf(const KernelContext& c, const TableType& type) {
+  if (c.input_count() < 4) return nullptr;
+  const Tensor& mask = c.Input(3);
+  const bool maps_scalars = type.key_shape.rank() == 0 && type.value_shape.rank() == 0;
+  return maps_scalars && mask.dtype() == type.key_dtype && mask.size() == 1 ? &mask : nullptr;
+}
+
 void Find(KernelContext& c) {
   const Table& table = TableOf(c);
   // It would answer every key with the default, and nobody would know.
   if (table.is_unrestored())
     throw FailedPrecondition(
         "the table is empty, because the model was loaded without its checkpoint: restore or fill it first");
-  c.SetOutput(0, table.Find(c.Input(1), c.Input(2), c.run().workspace));
+  Misses misses(table.tally(), MaskOf(c, table.type()));
+  c.SetOutput(0, table.Find(c.Input(1), c.Input(2), misses, c.run().workspace));
 }
 
 void Size(KernelContext& c) { c.Output<int64_t>(0, {})[0] = TableOf(c).size(); }

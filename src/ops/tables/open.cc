@@ -1,6 +1,7 @@
 // The ops that make lookup tables, or find them by name.
 #include "ops/op.h"
 #include "resource/container.h"
+#include "resource/key_tallies.h"
 #include "resource/table_dense.h"
 
 namespace plateau::core {
@@ -26,13 +27,20 @@ TableType ReadType(const Attrs& attrs) {
 template <class Make>
 Kernel Opener(const Attrs& attrs, Make make) {
   const TableType type = ReadType(attrs);
+  const auto create = [type, make](KernelContext& c, const TableId& id) {
+    std::shared_ptr<Table> made = make(c, type);
+    made->set_tally(c.run().resources.tallies().Of(id, c.account().budget));
+    return made;
+  };
+  TableId id{attrs.ResourceName(), std::string(attrs.node_name())};
   if (!attrs.Has("shared_name")) {
-    return [type, make](KernelContext& c) { c.SetHandleOutput(0, DType::kResource, make(c, type)); };
+    return [create, id = std::move(id)](KernelContext& c) { c.SetHandleOutput(0, DType::kResource, create(c, id)); };
   }
-  return [type, make, name = attrs.ResourceName()](KernelContext& c) {
-    std::shared_ptr<Table> table = c.run().resources.FindOrCreate<Table>(name, [&] {
-      Handle made = make(c, type);
-      static_cast<Table&>(*made).set_unrestored(c.run().resources.IsUnrestored(name));
+  return [type, create, id = std::move(id)](KernelContext& c) {
+    const std::string& name = id.resource;
+    std::shared_ptr<Table> table = c.run().resources.FindOrCreate<Table>(name, [&]() -> Handle {
+      std::shared_ptr<Table> made = create(c, id);
+      made->set_unrestored(c.run().resources.IsUnrestored(name));
       return made;
     });
     if (table->type().key_dtype != type.key_dtype || table->type().value_dtype != type.value_dtype) {
@@ -44,9 +52,8 @@ Kernel Opener(const Attrs& attrs, Make make) {
 
 template <class Kind>
 Kernel PrepareOpen(const Attrs& attrs) {
-  return Opener(attrs, [](KernelContext& c, const TableType& type) -> Handle {
-    return std::make_shared<Kind>(c.account().budget, type);
-  });
+  return Opener(
+      attrs, [](KernelContext& c, const TableType& type) { return std::make_shared<Kind>(c.account().budget, type); });
 }
 
 Kernel PrepareOpenOfTensors(const Attrs& attrs) {
@@ -57,7 +64,7 @@ Kernel PrepareOpenOfTensors(const Attrs& attrs) {
 
 Kernel PrepareOpenDense(const Attrs& attrs) {
   const DenseTable::Buckets buckets{attrs.Int("initial_num_buckets"), attrs.Float("max_load_factor")};
-  return Opener(attrs, [buckets](KernelContext& c, TableType type) -> Handle {
+  return Opener(attrs, [buckets](KernelContext& c, TableType type) {
     type.key_shape = c.Input(0).shape();
     return std::make_shared<DenseTable>(c.account().budget, type, buckets, c.Input(0), c.Input(1));
   });

@@ -3,6 +3,8 @@
 #include "format/numbers.h"
 #include "ops/file_access.h"
 #include "ops/op.h"
+#include "resource/container.h"
+#include "resource/key_tallies.h"
 #include "resource/table.h"
 
 namespace plateau::core {
@@ -104,6 +106,7 @@ Kernel PrepareInitializeFromFile(const Attrs& attrs) {
     table.Initialize([&](TableStore& store) {
       InputFile file(c.run().files.ForReading(path), Compression::kNone, c.account());
       ReadEntries(c.run(), file, layout, table.type(), store);
+      c.run().resources.tallies().NoteFile(table.tally(), path);
     });
   };
 }

@@ -104,4 +104,14 @@ final class Memory implements MemoryMXBean {
     public long getCollectionsRequested() {
         return COLLECTIONS.sum();
     }
+
+    @Override
+    public Map<String, Map<String, Long>> getKeysLookedUp() {
+        return OpenModels.countByTable(TableStatistics::keysLookedUp);
+    }
+
+    @Override
+    public Map<String, Map<String, Long>> getUnknownKeys() {
+        return OpenModels.countByTable(TableStatistics::unknownKeys);
+    }
 }

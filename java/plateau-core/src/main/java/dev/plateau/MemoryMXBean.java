@@ -1,5 +1,6 @@
 package dev.plateau;
 
+import java.util.Collections;
 import java.util.Map;
 
 /**
@@ -43,4 +44,17 @@ public interface MemoryMXBean {
 
     /** Full collections that Plateau has asked for, each because a limit was about to refuse a call. */
     long getCollectionsRequested();
+
+    /**
+     * The keys that each open model has looked up, by its path and then by {@link TableStatistics#name}. Models that were
+     * loaded from one path are added up.
+     */
+    default Map<String, Map<String, Long>> getKeysLookedUp() {
+        return Collections.emptyMap();
+    }
+
+    /** How many of those keys their table did not know. */
+    default Map<String, Map<String, Long>> getUnknownKeys() {
+        return Collections.emptyMap();
+    }
 }

@@ -74,6 +74,11 @@ public final class Model implements AutoCloseable {
         return session;
     }
 
+    /** For each vocabulary table, how many keys were looked up since the load, and which of them it did not know. */
+    public List<TableStatistics> tableStatistics() {
+        return session.tableStatistics();
+    }
+
     /** The serialised MetaGraphDef. */
     public byte[] metaGraphDef() {
         return session.handle.use(Native::metaGraphDef);

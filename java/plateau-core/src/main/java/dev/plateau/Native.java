@@ -85,6 +85,8 @@ final class Native {
 
     static native byte[] describeSignatures(long session);
 
+    static native byte[] describeTables(long session);
+
     static native int findSignature(long session, byte[] key);
 
     static native void closeSession(long session);

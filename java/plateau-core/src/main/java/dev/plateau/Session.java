@@ -19,6 +19,7 @@ public final class Session implements AutoCloseable {
     Session(long address, String path) {
         handle = own(address, "the model " + path);
         graph = new Graph(handle.use(Native::graphOf), () -> {});
+        OpenModels.add(this, path);
     }
 
     public Graph graph() {
@@ -56,6 +57,12 @@ public final class Session implements AutoCloseable {
                 call.fetchCount()));
     }
 
+    /** For each table that a signature or a run looks in, in the order of their names: the keys it did not know. */
+    public List<TableStatistics> tableStatistics() {
+        Reply reply = new Reply(handle.use(Native::describeTables));
+        return reply.list(() -> new TableStatistics(reply));
+    }
+
     /** Waits for the runs in progress, then frees the weights and the plans. */
     @Override
     public void close() {
@@ -65,6 +72,7 @@ public final class Session implements AutoCloseable {
         }
         try {
             handle.close();
+            OpenModels.remove(this);
             Native.closeSession(address);
         } finally {
             handle.release();
