@@ -28,7 +28,7 @@ TEST_F(Commands, TheExampleGivesTensorFlowsAnswers) {
       Shell("plateau run $RANKER/model --input $RANKER/candidates.csv --output scores.csv; cat scores.csv");
   const std::string recorded = Shell("cat $RANKER/tensorflow_answers.csv").out;
   const auto got = SplitText(TrimSpaces(ours.out), '\n'), want = SplitText(TrimSpaces(recorded), '\n');
-  EXPECT_EQ(ours.err, "");
+  EXPECT_THAT(ours.err, testing::MatchesRegex("plateau: note: [^\n]* 1 of 12 keys: 'stationery'\n"));
   ASSERT_EQ(got.size(), 13);
   ASSERT_EQ(want.size(), 13);
   EXPECT_EQ(got[0], want[0]);
