@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Plateau VERSION 0.1.0 LANGUAGES CXX)
 
 option(PLATEAU_BUILD_TESTS "Build the tests" ON)
-option(PLATEAU_BUILD_SERVER "Build the program behind `plateau serve`, which needs gRPC and Boost" OFF)
+option(PLATEAU_BUILD_SERVER "Build the program behind `plateau serve`, which needs gRPC, protobuf and Boost" OFF)
 set(PLATEAU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_INSTALL_DOCDIR share/doc/plateau)
@@ -52,6 +52,9 @@ target_include_directories(plateau
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(plateau INTERFACE cxx_std_20)
 set_target_properties(plateau PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# What clang-tidy needs from the build.
+add_custom_target(generated_headers)
 
 foreach(part compat cli java)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)

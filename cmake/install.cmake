@@ -19,7 +19,8 @@ install(FILES ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so
               ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so.2 DESTINATION ${compat_folder})
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
 # These libraries are compiled in, so no package that Plateau depends on brings their notices.
-foreach(package libboost1.81-dev libcli11-dev libfast-float-dev libhighwayhash-dev libhwy-dev libprotozero-dev)
+foreach(package libboost1.81-dev libcli11-dev libfast-float-dev libhighwayhash-dev libhwy-dev libprotozero-dev
+                rapidjson-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package}.txt OPTIONAL)
 endforeach()

@@ -1,5 +1,6 @@
 #include "server/serve.h"
 
+#include <google/protobuf/stubs/logging.h>
 #include <malloc.h>
 #include <sys/resource.h>
 
@@ -22,6 +23,7 @@ namespace {
 // A library may not do these, but the server owns its process.
 void ConfigureProcess() {
   MakeMallocReturnLargeBlocks();
+  google::protobuf::SetLogHandler(nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

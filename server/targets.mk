@@ -4,7 +4,7 @@
 SERVING_PYTHON = $(BUILD)/serving-venv/bin/python
 SERVING_MODELS ?= $(BUILD)/serving-models
 
-server: ## Build `plateau serve` too, which needs gRPC and Boost
+server: ## Build `plateau serve` too, which needs gRPC, protobuf and Boost
 	@tools/install-packages $$(cat server/packages.txt)
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPLATEAU_BUILD_SERVER=ON"
 	@cmake --build $(BUILD) --target plateau_server

@@ -38,7 +38,7 @@ VALUE_TYPES = """
 PLUMBING = """
     base/cgroup base/deadline base/local_path base/log base/mutex base/fork base/pace base/signal base/text
     format/base64 format/file format/inflater format/input_file format/proto_reader format/proto_writer
-    format/tensor_proto format/text_format format/text_schema format/tfrecord
+    format/tensor_proto format/tfrecord
 """
 # Value types are made of these, but no front end names them.
 PARTS_OF_VALUES = {"src/memory/blob.h", "src/memory/workspace.h", "src/tensor/object.h"}

@@ -1,4 +1,7 @@
-// The messages of TensorFlow Serving's gRPC services, read and written in the wire format. Nothing here needs gRPC.
+// The messages of TensorFlow Serving's gRPC services, which server/proto/apis.proto defines. Nothing here needs gRPC.
+//
+// Tensors, Examples and results are read in place and written straight into the charged reply. As libprotobuf's
+// objects they would be copied, and many small ones would take many times their size.
 #pragma once
 
 #include <optional>
@@ -12,7 +15,8 @@ namespace plateau::core {
 // `path` is such as "/tensorflow.serving.PredictionService/Predict".
 std::optional<Method> FindGrpcMethod(std::string_view path);
 
-ModelSpec ReadModelSpec(Method method, std::string_view request);
+// The model that a call is for, once its method and body are set.
+ModelSpec ReadModelSpec(const Call& call);
 
 // The response to a call whose method and model are set.
 Reply AnswerGrpc(const Catalog& catalog, const Call& call);

@@ -8,7 +8,7 @@
 #include "server/api/examples.h"
 #include "server/api/inflate_body.h"
 #include "server/api/json_bodies.h"
-#include "server/api/metadata_json.h"
+#include "server/api/model_info.h"
 
 namespace plateau::core {
 namespace {
@@ -139,7 +139,8 @@ void ParseRestRoute(std::string_view verb, std::string_view path, Call& call) {
 Reply AnswerRest(const Catalog& catalog, const Call& call, size_t max_body_bytes) {
   if (call.method == Method::kStatus) return {.body = StatusJson(catalog.Status(call.model))};
   const std::shared_ptr<const Servable> servable = catalog.Find(call.model);
-  if (call.method == Method::kMetadata) return {.body = MetadataJson(*servable), .charge = Charge(call.account(), 0)};
+  if (call.method == Method::kMetadata)
+    return {.body = MetadataJson(*servable, call.account()), .charge = Charge(call.account(), 0)};
   if (!call.gzipped) return Infer(*servable, call, call.body);
   return Infer(*servable, call,
                InflateBody(Compression::kGzip, call.body, max_body_bytes, Code::kInvalidArgument, call.account()));

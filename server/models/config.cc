@@ -2,92 +2,33 @@
 
 #include <algorithm>
 
-#include "base/callback.h"
+#include "base/error.h"
 #include "base/local_path.h"
-#include "format/file.h"
-#include "format/proto_reader.h"
-#include "format/text_format.h"
 #include "io/text.h"
+#include "server/models/text_proto.h"
+#include "server/proto/config.pb.h"
 
 namespace plateau::core {
 namespace {
 
-using enum FieldKind;
+namespace api = tensorflow::serving;
 
-constexpr size_t kMaxFileBytes = 16 << 20;
-
-enum ListField : uint32_t { kList = 1, kModel = 1 };
-enum ModelField : uint32_t { kName = 1, kBasePath = 2, kPlatform = 4, kPolicy = 7, kLabel = 8 };
-enum PolicyField : uint32_t { kLatest = 100, kAll = 101, kSpecific = 102, kCount = 1, kVersion = 1 };
-enum LabelField : uint32_t { kLabelName = 1, kLabelVersion = 2 };
-enum MonitoringField : uint32_t { kPrometheus = 1, kRoute = 2 };
-
-// clang-format off
-constexpr FieldSchema kServerFields[] = {{"model_config_list", kList, kMessage, "ModelConfigList"}};
-constexpr FieldSchema kListFields[] = {{"config", kModel, kMessage, "ModelConfig"}};
-constexpr FieldSchema kModelFields[] = {
-    {"name", kName, kBytes}, {"base_path", kBasePath, kBytes}, {"model_platform", kPlatform, kBytes},
-    {"model_version_policy", kPolicy, kMessage, "ServableVersionPolicy"}, {"version_labels", kLabel, kMessage, "Label"},
-    {"model_type", 3, kIgnored}, {"logging_config", 6, kIgnored}};
-constexpr FieldSchema kPolicyFields[] = {
-    {"latest", kLatest, kMessage, "Latest"}, {"all", kAll, kMessage, "All"},
-    {"specific", kSpecific, kMessage, "Specific"}};
-constexpr FieldSchema kLatestFields[] = {{"num_versions", kCount, kInteger}};
-constexpr FieldSchema kSpecificFields[] = {{"versions", kVersion, kInteger}};
-constexpr FieldSchema kLabelFields[] = {{"key", kLabelName, kBytes}, {"value", kLabelVersion, kInteger}};
-constexpr FieldSchema kMonitoringFields[] = {{"prometheus_config", kPrometheus, kMessage, "PrometheusConfig"}};
-constexpr FieldSchema kPrometheusFields[] = {{"enable", 1, kIgnored}, {"path", kRoute, kBytes}};
-// clang-format on
-
-constexpr MessageSchema kServerConfig[] = {
-    {"ModelServerConfig", kServerFields, MessageSchema::kRefused},
-    {"ModelConfigList", kListFields, MessageSchema::kRefused},
-    {"ModelConfig", kModelFields, MessageSchema::kRefused},
-    {"ServableVersionPolicy", kPolicyFields, MessageSchema::kRefused},
-    {"Latest", kLatestFields, MessageSchema::kRefused},
-    {"All", {}, MessageSchema::kRefused},
-    {"Specific", kSpecificFields, MessageSchema::kRefused},
-    {"Label", kLabelFields, MessageSchema::kRefused},
-};
-constexpr MessageSchema kMonitoringConfig[] = {
-    {"MonitoringConfig", kMonitoringFields, MessageSchema::kRefused},
-    {"PrometheusConfig", kPrometheusFields, MessageSchema::kRefused},
-};
-
-void ReadTextProto(const std::string& path, std::span<const MessageSchema> messages,
-                   Callback<void(std::string_view proto)> parse) {
-  const File file(path);
-  try {
-    if (file.size() > kMaxFileBytes) throw InvalidArgument("this is too large to be a {}", messages[0].name);
-    const Account account{Budget::Process(), Use::kGraph};
-    parse(TextToBinary(messages, file.Head(file.size()), account));
-  } catch (Error& error) {
-    error.Prepend(path);
-    throw;
+VersionPolicy PolicyOf(const api::ServableVersionPolicy& proto) {
+  if (proto.has_latest() + proto.has_all() + proto.has_specific() > 1) {
+    throw InvalidArgument("a policy is just one of 'latest', 'all' and 'specific'");
   }
+  if (proto.has_all()) return {.count = SIZE_MAX};
+  if (!proto.has_specific()) return {.count = static_cast<size_t>(std::max<int64_t>(1, proto.latest().num_versions()))};
+  const auto& versions = proto.specific().versions();
+  if (versions.empty()) throw InvalidArgument("the policy 'specific' lists no versions");
+  return {.count = SIZE_MAX, .only = std::set(versions.begin(), versions.end())};
 }
 
-VersionPolicy ParsePolicy(std::string_view proto) {
-  ProtoReader choice(proto);
-  if (!choice.Next()) return {};
-  VersionPolicy policy{.count = SIZE_MAX};
-  if (choice.number() == kLatest) policy.count = std::max<int64_t>(1, FindInt(choice.Bytes(), kCount));
-  if (choice.number() == kSpecific) {
-    policy.only.emplace();
-    for (ProtoReader version(choice.Bytes()); version.Next(kVersion);) policy.only->insert(version.Int());
-    if (policy.only->empty()) throw InvalidArgument("the policy 'specific' lists no versions");
-  }
-  if (choice.Next()) throw InvalidArgument("a policy is just one of 'latest', 'all' and 'specific'");
-  return policy;
-}
-
-ModelConfig ParseModel(std::string_view proto) {
-  ModelConfig config{std::string(FindBytes(proto, kName)), std::string(FindBytes(proto, kBasePath)),
-                     ParsePolicy(FindBytes(proto, kPolicy))};
-  for (ProtoReader label(proto); label.Next(kLabel);) {
-    config.labels[std::string(FindBytes(label.Bytes(), kLabelName))] = FindInt(label.Bytes(), kLabelVersion);
-  }
-  if (const std::string_view platform = FindBytes(proto, kPlatform); !platform.empty() && platform != "tensorflow") {
+ModelConfig ModelOf(const api::ModelConfig& proto) {
+  ModelConfig config{proto.name(), proto.base_path()};
+  if (!proto.model_version_policy().empty()) config.policy = PolicyOf(*proto.model_version_policy().rbegin());
+  for (const auto& label : proto.version_labels()) config.labels[label.key()] = label.value();
+  if (const std::string& platform = proto.model_platform(); !platform.empty() && platform != "tensorflow") {
     throw InvalidArgument("model {}: expected the platform 'tensorflow', got {}", Excerpt(config.name),
                           Excerpt(platform));
   }
@@ -109,27 +50,24 @@ void CheckModelConfig(const ModelConfig& config) {
 
 std::vector<ModelConfig> ReadModelConfigs(const std::string& path) {
   std::vector<ModelConfig> configs;
-  ReadTextProto(path, kServerConfig, [&](std::string_view proto) {
+  api::ModelServerConfig file;
+  ReadTextProto(path, file, [&] {
     // A file that is being rewritten is empty for a moment, and that must not unload every model.
-    if (proto.empty()) throw InvalidArgument("expected a model_config_list");
-    for (ProtoReader list(proto); list.Next(kList);) {
-      for (ProtoReader model(list.Bytes()); model.Next(kModel);) {
-        ModelConfig config = ParseModel(model.Bytes());
-        if (std::ranges::count(configs, config.name, &ModelConfig::name) > 0) {
-          throw InvalidArgument("model {} is listed twice", Excerpt(config.name));
-        }
-        configs.push_back(std::move(config));
+    if (!file.has_model_config_list()) throw InvalidArgument("expected a model_config_list");
+    for (const api::ModelConfig& model : file.model_config_list().config()) {
+      if (std::ranges::count(configs, model.name(), &ModelConfig::name) > 0) {
+        throw InvalidArgument("model {} is listed twice", Excerpt(model.name()));
       }
+      configs.push_back(ModelOf(model));
     }
   });
   return configs;
 }
 
 std::string ReadMetricsRoute(const std::string& path) {
-  std::string route;
-  ReadTextProto(path, kMonitoringConfig,
-                [&](std::string_view proto) { route = FindBytes(FindBytes(proto, kPrometheus), kRoute); });
-  return route;
+  api::MonitoringConfig file;
+  ReadTextProto(path, file, [] {});
+  return file.prometheus_config().path();
 }
 
 }  // namespace plateau::core

@@ -1,4 +1,4 @@
-// gRPC through its generic service, which passes messages as bytes and needs neither generated code nor libprotobuf.
+// gRPC through its generic service, which passes messages as bytes so that tensors are read in place.
 #include <grpc/grpc.h>
 #include <grpcpp/generic/async_generic_service.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -129,7 +129,7 @@ class Reactor final : public grpc::ServerGenericBidiReactor {
         InflateBody(compression, call->body, max_body_bytes_, Code::kResourceExhausted, call->account())
             .swap(call->body);
       }
-      call->model = ReadModelSpec(call->method, call->body);
+      call->model = ReadModelSpec(*call);
     } catch (...) {
       return dispatcher.Refuse(*call, CurrentError());
     }

@@ -76,8 +76,6 @@ class TextConverter {
       case FieldKind::kBytes:
       case FieldKind::kMessage:
         return SizedValue(field);
-      case FieldKind::kIgnored:
-        return SkipValue();
     }
     out_.append(scalar.bytes());
   }

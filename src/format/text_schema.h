@@ -9,7 +9,7 @@
 
 namespace plateau::core {
 
-enum class FieldKind : uint8_t { kInteger, kBool, kFloat, kDouble, kBytes, kEnum, kMessage, kIgnored };
+enum class FieldKind : uint8_t { kInteger, kBool, kFloat, kDouble, kBytes, kEnum, kMessage };
 
 struct FieldSchema {
   std::string_view name;

@@ -1,5 +1,7 @@
 #include "memory/ledger.h"
 
+#include <rapidjson/writer.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -28,13 +30,16 @@ LedgerEntry ReadEntry(const Budget& budget) {
   return entry;
 }
 
-std::string JsonString(std::string_view text) {
-  std::string json = "\"";
-  for (const char letter : text) {
-    const bool is_special = letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < 0x20;
-    json += is_special ? fmt::format("\\u{:04x}", static_cast<int>(letter)) : std::string(1, letter);
-  }
-  return json + "\"";
+std::string JsonString(const std::string& text) {
+  // RapidJSON's own buffer does not check its allocations.
+  struct Stream {
+    using Ch [[maybe_unused]] = char;
+    void Put(char letter) { json += letter; }
+    void Flush() {}
+    std::string json;
+  } stream;
+  rapidjson::Writer<Stream>(stream).String(text.c_str(), static_cast<rapidjson::SizeType>(text.size()));
+  return stream.json;
 }
 
 std::string JsonFields(const LedgerEntry& entry) {

@@ -76,8 +76,7 @@ TEST(Budget, CountsContainers) {
 TEST(Ledger, EscapesNamesInJson) {
   const auto model = Budget::ForModel("a\"b\n");
   const Charge charge({model, Use::kWeights}, 7);
-  EXPECT_NE(ReadLedger().ToJson().find(R"({"name":"a\u0022b\u000a","bytes":7,"peak_bytes":7,"limit":null)"),
-            std::string::npos);
+  EXPECT_NE(ReadLedger().ToJson().find(R"({"name":"a\"b\n","bytes":7,"peak_bytes":7,"limit":null)"), std::string::npos);
 }
 
 TEST(ByteSize, ReadsSizesAsPeopleWriteThem) {

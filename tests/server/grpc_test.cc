@@ -90,6 +90,10 @@ TEST_F(Grpc, NamesTheFault) {
       {"Predict", ModelSpecField("", "n"), Code::kNotFound, "Latest(n)"},
       {"Predict", Field(1, Field(1, "m") + Field(2, "")), Code::kNotFound, "Specific(m, 0)"},
       {"Predict", Field(1, Field(1, "m") + Field(4, std::string(4000, '\xff'))), Code::kInvalidArgument, "label"},
+      {"Predict", Field(1, Field(1, "m") + "\x1a\x7f"), Code::kInvalidArgument, "model_spec is malformed"},
+      {"Predict", PredictRequest("\xff"), Code::kFailedPrecondition, "no signature"},
+      {"Predict", PredictRequest() + Field(3, "\xff"), Code::kInvalidArgument, "no output"},
+      {"MultiInference", Field(1, ModelSpecField()) + Field(1, "\x0a\x7f"), Code::kInvalidArgument, "malformed"},
       {"Predict", PredictRequest("none"), Code::kFailedPrecondition, "no signature 'none'"},
       {"Predict", ModelSpecField(), Code::kInvalidArgument, "input 'x' is missing"},
       {"Predict", PredictRequest() + Entry(2, "z", ""), Code::kInvalidArgument, "no input 'z'"},
@@ -106,6 +110,7 @@ TEST_F(Grpc, NamesTheFault) {
   };
   for (const auto& c : kCases)
     EXPECT_THAT(client_->Call(kService + c.method, c.request), IsGrpcError(c.code, c.message));
+  EXPECT_THAT(Log(), testing::Not(testing::HasSubstr("libprotobuf")));
 }
 
 TEST_F(Grpc, InflatesAMessageOnlyUpToTheLimit) {

@@ -146,6 +146,21 @@ TEST_F(Limits, AReplyIsRefusedBeforeItIsBuilt) {
   EXPECT_LT(peak_bytes() - before, 40 << 20);
 }
 
+TEST_F(Limits, TinyGrpcFieldsAreChargedAndBounded) {
+  Start({"--max_request_memory=16MiB"});
+  const GrpcClient client(grpc_port_);
+  const auto ask = [&](const std::string& method, std::string request, uint32_t number, int count) {
+    const std::string empty = ProtoWriter().Bytes(number, "").Take();
+    while (count-- > 0) request += empty;
+    return client.Call("/tensorflow.serving.PredictionService/" + method, request);
+  };
+  const std::string task = ProtoWriter().Bytes(1, ModelSpecField("regress")).Take();
+  EXPECT_THAT(ask("MultiInference", task, 1, 400'000), IsGrpcError(Code::kResourceExhausted, "requests"));
+  EXPECT_THAT(ask("MultiInference", task, 1, 600'000), IsGrpcError(Code::kInvalidArgument, "tasks: a request may"));
+  EXPECT_THAT(ask("Predict", PredictRequest(), 3, 600'000), IsGrpcError(Code::kInvalidArgument, "at most 1 MiB"));
+  EXPECT_EQ(ask("Predict", PredictRequest(), 9, 600'000).code, Code::kOk);  // Fields that are not known are skipped.
+}
+
 TEST_F(Limits, AnExampleIsChargedWhileItIsBuilt) {
   Start({"--max_request_memory=1MiB"});
   // Each feature is small, and no Example is ever finished: the last value is an error of its own.

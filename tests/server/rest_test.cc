@@ -136,6 +136,8 @@ TEST_F(Rest, StatusAndMetadata) {
                   R"("signature_def":{"serving_default":{"inputs":{"x":{"dtype":"DT_FLOAT","tensor_shape":{"dim":[],)"
                   R"("unknown_rank":true},"name":"x:0"}},"outputs":{"y":{"dtype":"DT_FLOAT","tensor_shape":{"dim":[],)"
                   R"("unknown_rank":true},"name":"y:0"}},"method_name":"tensorflow/serving/predict","defaults":{}},)"));
+  EXPECT_THAT(Ask("/v1/models/m/metadata").body,
+              testing::ContainsRegex(R"("defaults":\{"offset":\{"dtype":"DT_FLOAT",[^}]*"float_val":\[100\])"));
 }
 
 TEST_F(Rest, TakesARequestInAnyPieces) {

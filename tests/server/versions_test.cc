@@ -307,9 +307,46 @@ TEST_F(Versions, ModelsComeAndGoWithTheConfigFileUnlessItIsBad) {
   EXPECT_EQ(ServingVersion(), 1);
 }
 
+TEST_F(Versions, ConfigFilesAsPeopleSaveThem) {
+  Replace("caf\xe9/1/saved_model.pb", ScalingModel(1));
+  for (const int version : {1, 2}) AddVersion(version);
+  const char* const kFiles[] = {
+      "\xef\xbb\xbf# Caf\xc3\xa9\r\nmodel_config_list: {\r\n\tconfig: { # One\r\n\t\tname: \"m\",\r\n"
+      "\t\tbase_path: \"caf\xe9\";\r\n\t},\r\n}\r\n# The end",
+      "model_config_list < config [{ name'm' base_path 'm' model_type TENSORFLOW model_version_policy {"
+      " specific { versions 1 } } }] >",
+      "model_config_list {} model_config_list { config { name: 'n' name: 'm' base_path: 'm'"
+      " model_version_policy { all {} } model_version_policy { specific { versions [1] } } } }",
+      "model_config_list { config { name: 'm' base_path: 'caf\\351' [some.extension] { a: 1 } logging_config {"
+      " log_collector_config { type: '' filename_prefix: 'a' 'b' } sampling_config { sampling_rate: 1e-2f }"
+      " any { [type.googleapis.com/some.Type] { list: [A, B] more: [{ a: -inf }] } } }, model_type: 1; } }"};
+  Replace("monitoring", "\xef\xbb\xbfprometheus_config {\r\n  enable: true,\r\n  path: \"/mine\"\r\n}\r\n");
+  for (const char* file : kFiles) {
+    SCOPED_TRACE(file);
+    Replace("config", file);
+    Start({"--model_config_file=config", "--monitoring_config_file=monitoring"});
+    EXPECT_EQ(ServingVersion(), 1);
+    EXPECT_EQ(Ask("/mine").status, 200);
+    EXPECT_THAT(Log(), testing::Not(HasSubstr("libprotobuf")));
+    TearDown();
+  }
+}
+
 TEST_F(Versions, ABadConfigFileStopsTheStart) {
-  const std::pair<const char*, const char*> kCases[] = {
-      {"model_verison_policy {}", "ModelConfig has no field 'model_verison_policy'"},
+  const auto repeated = [](std::string_view text, int count) {
+    std::string all;
+    while (count-- > 0) all += text;
+    return all;
+  };
+  const std::pair<std::string, const char*> kCases[] = {
+      {"\r\n# Note\r\n  name: 'open\r\n", "config: line 3, column 15: String literals cannot cross line"},
+      {"\nversion_labels { value: 'one' }", "config: line 2, column 25: Expected integer"},
+      {"name: 'caf\xe9'", "its name is not printable text"},
+      {"logging_config " + repeated("{ a ", 100'000), "too deep"},
+      {"logging_config: " + repeated("[", 100'000), "too deep"},
+      {repeated("} config {", 400'000), "names and values"},
+      {"model_verison_policy {}",
+       R"(config: line 1, column 76: Message type "tensorflow.serving.ModelConfig" has no field named "model_verison_policy")"},
       {"model_platform: 'onnx'", "expected the platform 'tensorflow', got 'onnx'"},
       {"model_version_policy { all {} latest {} }", "just one of"},
       {"model_version_policy { specific {} }", "lists no versions"},
