@@ -12,8 +12,8 @@ RUN make server CMAKE_FLAGS=-DPLATEAU_BUILD_TESTS=OFF
 
 FROM debian:bookworm-slim
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends libfarmhash0 libfmt9 libgif7 libgrpc++1.51 libhwy1 libjpeg62-turbo \
-      libpng16-16 libprotobuf32 libre2-9 libsnappy1v5 libutf8proc2 zlib1g \
+ && apt-get install --yes --no-install-recommends libcsv3 libfarmhash0 libfmt9 libgif7 libgrpc++1.51 libhwy1 \
+      libjpeg62-turbo libpng16-16 libprotobuf32 libre2-9 libsnappy1v5 libutf8proc2 libzip4 zlib1g \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/build/bin/plateau /src/build/bin/plateau-peer /src/build/bin/plateau-serve /usr/local/bin/
 USER 65532:65532
