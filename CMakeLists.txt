@@ -4,11 +4,19 @@ project(Plateau VERSION 0.1.0 LANGUAGES CXX)
 option(PLATEAU_BUILD_TESTS "Build the tests" ON)
 option(PLATEAU_BUILD_SERVER "Build the program behind `plateau serve`, which needs gRPC, protobuf and Boost" OFF)
 set(PLATEAU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(PLATEAU_GLIBC_ROOT "" CACHE PATH "An older glibc to link against, as `make portable` fetches it")
+
+# The archives come from apt. A sanitizer has to see the C++ runtime's calls.
+include(CMakeDependentOption)
+find_program(APT_PROGRAM apt-get)
+cmake_dependent_option(PLATEAU_STATIC "Link every dependency statically" ON "APT_PROGRAM;NOT PLATEAU_SANITIZE" OFF)
 
 set(CMAKE_INSTALL_DOCDIR share/doc/plateau)
 include(GNUInstallDirs)
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/portable.cmake)
+include(cmake/notices.cmake)
 
 # Object libraries, because a linker drops the members of an archive that nothing names, and op families are such.
 function(plateau_objects name)
@@ -33,21 +41,12 @@ function(plateau_shared_library name map)
   add_library(${name} SHARED ${ARGN})
   target_link_options(${name} PRIVATE -Wl,--version-script=${map} -Wl,-z,nodelete -Wl,-z,relro)
   set_property(TARGET ${name} PROPERTY LINK_DEPENDS ${map})
+  plateau_self_contained(${name})
 endfunction()
 
-# src/api/regex_module.cc says why RE2 is kept out of libplateau.so.
-set(regex_module plateau-regex-${PROJECT_VERSION})
-plateau_shared_library(plateau_regex ${PROJECT_SOURCE_DIR}/src/api/regex_module.map
-  $<FILTER:$<TARGET_OBJECTS:plateau_core>,INCLUDE,regex_engine.cc>)
-target_link_libraries(plateau_regex PRIVATE plateau_dependencies)
-set_target_properties(plateau_regex PROPERTIES OUTPUT_NAME ${regex_module} LINKER_LANGUAGE CXX)
-set_property(SOURCE src/api/regex_module.cc PROPERTY COMPILE_DEFINITIONS PLATEAU_REGEX_MODULE="lib${regex_module}.so")
-
-plateau_shared_library(plateau ${PROJECT_SOURCE_DIR}/src/api/exports.map
-  $<FILTER:$<TARGET_OBJECTS:plateau_core>,EXCLUDE,regex_engine.cc>)
-target_link_libraries(plateau PRIVATE plateau_api plateau_dependencies)
-target_link_options(plateau PRIVATE ${wrap_static_guards})
-add_dependencies(plateau plateau_regex)
+plateau_shared_library(plateau ${PROJECT_SOURCE_DIR}/src/api/exports.map)
+plateau_share_runtime_with_callers(plateau)
+target_link_libraries(plateau PRIVATE plateau_api plateau_core)
 target_include_directories(plateau
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(plateau INTERFACE cxx_std_20)

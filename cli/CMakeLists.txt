@@ -2,9 +2,8 @@
 file(GLOB io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.cc)
 plateau_objects(plateau_io ${io_sources})
 plateau_objects(plateau_files ${PROJECT_SOURCE_DIR}/src/io/files/*.cc)
-pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
-find_library(CSV_LIBRARY csv REQUIRED)
-target_link_libraries(plateau_files PUBLIC PkgConfig::ZIP ${CSV_LIBRARY})
+plateau_find_libraries(files zip csv z)
+target_link_libraries(plateau_files PUBLIC ${files})
 
 # All of the program but its command line, so that tests can link it.
 plateau_objects(plateau_commands commands/*.cc model/*.cc monitor/*.cc runtime/*.cc scoring/*.cc terminal/*.cc)
@@ -13,6 +12,7 @@ add_executable(plateau_cli main.cc)
 set_target_properties(plateau_cli PROPERTIES OUTPUT_NAME plateau)
 target_compile_definitions(plateau_cli PRIVATE PLATEAU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plateau_cli PRIVATE plateau_commands plateau_files plateau_io plateau_core)
+plateau_self_contained(plateau_cli)
 if(NOT PLATEAU_SANITIZE)
   # Optimising CLI11 takes long and gains nothing.
   target_compile_options(plateau_cli PRIVATE -O0)
@@ -26,6 +26,7 @@ target_link_libraries(plateau_peer PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT PLATEAU_SANITIZE)
   target_link_options(plateau_peer PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+plateau_self_contained(plateau_peer)
 add_dependencies(plateau_cli plateau_peer)
 
 add_executable(iterator_bench EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/bench/iterator.cc peer/c_library.cc)

@@ -7,7 +7,6 @@ set(pkgconfig_folder ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Plateau)
 
 install(TARGETS plateau EXPORT PlateauTargets)
-install(TARGETS plateau_regex)
 install(DIRECTORY include/plateau TYPE INCLUDE)
 install(TARGETS plateau_cli plateau_peer)
 if(TARGET plateau_server)
@@ -18,12 +17,7 @@ install(TARGETS plateau_compat LIBRARY DESTINATION ${compat_folder})
 install(FILES ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so
               ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so.2 DESTINATION ${compat_folder})
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
-# These libraries are compiled in, so no package that Plateau depends on brings their notices.
-foreach(package libboost1.81-dev libcli11-dev libfast-float-dev libhighwayhash-dev libhwy-dev libprotozero-dev
-                rapidjson-dev)
-  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
-  install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package}.txt OPTIONAL)
-endforeach()
+install(DIRECTORY ${all_notices}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples TYPE DOC REGEX "/(target|Cargo.lock|__pycache__)$" EXCLUDE)
 

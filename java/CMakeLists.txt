@@ -20,9 +20,9 @@ add_library(plateau_jni_alias MODULE ${CMAKE_CURRENT_BINARY_DIR}/alias.cc)
 target_link_options(plateau_jni_alias PRIVATE -nostdlib)
 
 set(platform linux-${CMAKE_SYSTEM_PROCESSOR})
-set(index resources/dev/plateau/${platform}/index)
-add_custom_command(OUTPUT ${index}
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bundle-libraries
-          $<TARGET_FILE:plateau_jni> $<TARGET_FILE:plateau_jni_alias> resources ${platform}
+set(build_id resources/dev/plateau/${platform}/build-id)
+add_custom_command(OUTPUT ${build_id}
+  COMMAND env STRIP=${CMAKE_STRIP} ${CMAKE_CURRENT_SOURCE_DIR}/bundle-libraries
+          $<TARGET_FILE:plateau_jni> $<TARGET_FILE:plateau_jni_alias> ${library_notices} resources ${platform}
   DEPENDS plateau_jni plateau_jni_alias bundle-libraries)
-add_custom_target(plateau_jni_resources DEPENDS ${index})
+add_custom_target(plateau_jni_resources DEPENDS ${build_id})

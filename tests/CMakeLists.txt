@@ -63,8 +63,7 @@ target_link_libraries(api_test PRIVATE plateau GTest::gmock_main)
 plateau_register_test(api)
 plateau_test(compat plateau_compat plateau)
 add_test(NAME exports
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/exports_test $<TARGET_FILE:plateau> $<TARGET_FILE:plateau_compat>
-          $<TARGET_FILE:plateau_regex>)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/exports_test $<TARGET_FILE:plateau> $<TARGET_FILE:plateau_compat>)
 
 if(NOT PLATEAU_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/install_test ${PROJECT_BINARY_DIR}

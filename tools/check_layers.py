@@ -16,7 +16,7 @@ CEILINGS = {"memory": "base", "eager": "exec"}
 
 # Each front end, and the folders that it may include besides its own.
 FRONT_ENDS = {
-    "src/api": [],
+    "src/api": ["src/portable"],
     "src/io": [],
     "compat": [],
     "java/jni": [],
@@ -42,8 +42,6 @@ PLUMBING = """
 """
 # Value types are made of these, but no front end names them.
 PARTS_OF_VALUES = {"src/memory/blob.h", "src/memory/workspace.h", "src/tensor/object.h"}
-# It is linked in place of a file of that layer.
-STAND_INS = {"src/api/regex_module.cc": "ops"}
 OPEN_HEADERS = {f"src/{name}.h" for name in (VALUE_TYPES + PLUMBING).split()}
 
 
@@ -69,7 +67,7 @@ def fault(path: str, header: str) -> str | None:
     for folder, others in NOT_FRONT_ENDS.items():
         if is_in(path, [folder]):
             return None if others is None or is_in(header, ["include", folder, *others]) else "which is not public"
-    layer = STAND_INS.get(path, path.split("/")[1] if path.startswith("src/") else "")
+    layer = path.split("/")[1] if path.startswith("src/") else ""
     if layer in STACK:
         below = STACK[: STACK.index(CEILINGS.get(layer, layer)) + 1]
         is_below = is_in(header, ["include", *(f"src/{name}" for name in [layer, *below])])

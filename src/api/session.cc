@@ -82,7 +82,9 @@ const Session::State& Session::state() const {
   return *state_;
 }
 
-const std::vector<SignatureInfo>& Session::signatures() const { return state().signatures; }
+const std::vector<SignatureInfo>& Session::signatures() const {
+  return *core::OnlyErrors([&] { return &state().signatures; });
+}
 
 NamedTensors Session::Call(std::string_view signature_key, const NamedTensors& inputs,
                            const RunOptions& options) const {
@@ -151,7 +153,7 @@ std::vector<Tensor> Session::RunCallable(const Callable& callable, const std::ve
 void Session::ReleaseCallable(Callable& callable) noexcept { callable.state_.reset(); }
 
 void Session::Close() {
-  if (state_) state_->model.session().Close();
+  if (state_) core::OnlyErrors([&] { state_->model.session().Close(); });
 }
 
 }  // namespace plateau

@@ -46,26 +46,34 @@ std::span<const int64_t> Tensor::shape() const { return TensorAccess::Unwrap(*th
 int64_t Tensor::size() const { return state_ ? state_->value.size() : 0; }
 
 std::string_view Tensor::string(int64_t index) const {
-  CheckIndex(TensorAccess::Unwrap(*this), index);
-  return state_->value.Values<core::String>()[index];
+  return core::OnlyErrors([&] {
+    CheckIndex(TensorAccess::Unwrap(*this), index);
+    return state_->value.Values<core::String>()[index].view();
+  });
 }
 
 void Tensor::set_string(int64_t index, std::string_view text) {
-  CheckIndex(TensorAccess::Unwrap(*this), index);
-  state_->value.SetString(index, text);
+  core::OnlyErrors([&] {
+    CheckIndex(TensorAccess::Unwrap(*this), index);
+    state_->value.SetString(index, text);
+  });
 }
 
 std::span<std::byte> Tensor::Elements(DType expected) const {
-  if (!state_ || dtype() != expected)
-    throw core::InvalidArgument("expected a tensor of {}, got {}", expected, TensorAccess::Unwrap(*this));
-  if (expected == DType::kString)
-    throw core::InvalidArgument("the elements of a string tensor are read with string(index)");
-  return {state_->value.mutable_bytes(), state_->value.byte_size()};
+  return core::OnlyErrors([&] {
+    if (!state_ || dtype() != expected)
+      throw core::InvalidArgument("expected a tensor of {}, got {}", expected, TensorAccess::Unwrap(*this));
+    if (expected == DType::kString)
+      throw core::InvalidArgument("the elements of a string tensor are read with string(index)");
+    return std::span(state_->value.mutable_bytes(), state_->value.byte_size());
+  });
 }
 
 void Tensor::RequireSize(size_t count) const {
-  if (count != size())
-    throw core::InvalidArgument("a tensor of shape {} has {} values, got {}", state_->value.shape(), size(), count);
+  core::OnlyErrors([&] {
+    if (count != size())
+      throw core::InvalidArgument("a tensor of shape {} has {} values, got {}", state_->value.shape(), size(), count);
+  });
 }
 
 }  // namespace plateau

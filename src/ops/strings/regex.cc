@@ -1,32 +1,35 @@
 // Regular expressions, in RE2's syntax.
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/mutex.h"
 #include "ops/strings/each_string.h"
-#include "ops/strings/regex_engine.h"
 #include "ops/strings/utf.h"
 
 namespace plateau::core {
 namespace {
 
+re2::StringPiece Piece(std::string_view text) { return {text.data(), text.size()}; }
+
 // RE2 has locks of its own, so each call into it holds off a fork.
-std::shared_ptr<const Regex> Compile(std::string_view pattern) {
+std::shared_ptr<const RE2> Compile(std::string_view pattern) {
   const ForkHold hold;
-  std::shared_ptr<const Regex> regex(plateau_private_new_regex(pattern));
-  if (!regex->error().empty()) throw InvalidArgument("pattern '{}': {}", pattern, regex->error());
+  auto regex = std::make_shared<const RE2>(Piece(pattern), RE2::Quiet);
+  if (!regex->ok()) throw InvalidArgument("pattern '{}': {}", pattern, regex->error());
   return regex;
 }
 
 // RE2 bounds a compiled expression, but not what it takes to parse one, and a request may bring the pattern.
-std::shared_ptr<const Regex> CompileCharged(const Account& account, std::string_view pattern) {
+std::shared_ptr<const RE2> CompileCharged(const Account& account, std::string_view pattern) {
   constexpr size_t kBytesForACharacter = 128, kBytesForAUnicodeClass = 64 << 10;
   size_t bytes = kBytesForACharacter * pattern.size();
   for (size_t i = 1; i < pattern.size(); ++i)
     bytes += pattern[i - 1] == '\\' && (pattern[i] == 'p' || pattern[i] == 'P') ? kBytesForAUnicodeClass : 0;
   Charge charge(account, bytes);
   const auto both =
-      std::make_shared<std::pair<Charge, std::shared_ptr<const Regex>>>(std::move(charge), Compile(pattern));
+      std::make_shared<std::pair<Charge, std::shared_ptr<const RE2>>>(std::move(charge), Compile(pattern));
   return {both, both->second.get()};
 }
 
@@ -37,7 +40,7 @@ class RegexSource {
     if (attrs.Has("pattern")) regex_ = Compile(attrs.Text("pattern"));
   }
 
-  std::shared_ptr<const Regex> Get(const KernelContext& c) {
+  std::shared_ptr<const RE2> Get(const KernelContext& c) {
     if (c.input_count() == 1) return regex_;
     const std::string_view pattern = c.Scalar<String>(1, "pattern");
     const std::lock_guard lock(mutex_);
@@ -47,7 +50,7 @@ class RegexSource {
 
  private:
   Mutex mutex_;
-  std::shared_ptr<const Regex> regex_;
+  std::shared_ptr<const RE2> regex_;
 };
 
 // The highest group that a rewrite names, such as 2 for `\2-\1`.
@@ -63,7 +66,7 @@ int HighestGroup(std::string_view rewrite) {
 // RE2's Replace and GlobalReplace, but into charged memory: a result can be the product of two inputs' sizes.
 class Replacer {
  public:
-  Replacer(const Run& run, const Regex& regex, std::string_view rewrite, bool global)
+  Replacer(const Run& run, const RE2& regex, std::string_view rewrite, bool global)
       : regex_(regex),
         rewrite_(rewrite),
         global_(global),
@@ -71,7 +74,7 @@ class Replacer {
         out_(run.account()) {}
 
   std::string_view Replace(std::string_view text) {
-    if (group_count_ > 1 + regex_.capture_count()) return text;
+    if (group_count_ > 1 + regex_.NumberOfCapturingGroups()) return text;
     out_.clear();
     size_t done = 0, last_end = std::string_view::npos;
     while (Find(text, done)) {
@@ -97,7 +100,7 @@ class Replacer {
  private:
   bool Find(std::string_view text, size_t start) {
     const ForkHold hold;
-    return regex_.Find(text, start, std::span(groups_, group_count_));
+    return regex_.Match(Piece(text), start, text.size(), RE2::UNANCHORED, groups_, group_count_);
   }
 
   // Stops, and returns false, at an escape that is neither a group nor a backslash.
@@ -106,7 +109,8 @@ class Replacer {
       if (rewrite_[i] == '\\') {
         const char escaped = ++i < rewrite_.size() ? rewrite_[i] : '\0';
         if (escaped >= '0' && escaped <= '9') {
-          out_.append(groups_[escaped - '0']);
+          const re2::StringPiece group = groups_[escaped - '0'];
+          out_.append(std::string_view(group.data(), group.size()));
           continue;
         }
         if (escaped != '\\') return false;
@@ -116,11 +120,11 @@ class Replacer {
     return true;
   }
 
-  const Regex& regex_;
+  const RE2& regex_;
   std::string_view rewrite_;
   bool global_;
   int group_count_;
-  std::string_view groups_[Regex::kMaxGroups];
+  re2::StringPiece groups_[10];  // A rewrite names a group by one digit.
   ChargedString out_;
 };
 
@@ -137,10 +141,10 @@ bool IsAsciiSet(std::string_view pattern) {
 }
 
 // Text models strip punctuation this way, and a table does it many times faster than a search.
-Kernel PrepareDeleteBytes(const Regex& set) {
+Kernel PrepareDeleteBytes(const RE2& set) {
   std::array<bool, 256> deleted = {};
   const ForkHold hold;
-  for (int byte = 0; byte < 0x80; ++byte) deleted[byte] = set.FullMatch(std::string(1, static_cast<char>(byte)));
+  for (int byte = 0; byte < 0x80; ++byte) deleted[byte] = RE2::FullMatch(std::string(1, static_cast<char>(byte)), set);
   return [deleted](KernelContext& c) {
     std::span<char> room;
     MapStrings(c, [&](std::string_view text) {
@@ -162,7 +166,7 @@ Kernel PrepareReplace(const Attrs& attrs) {
   }
   return [source = std::make_unique<RegexSource>(attrs), rewrite = attrs.Has("rewrite") ? attrs.Text("rewrite") : "",
           global = attrs.Bool("replace_global")](KernelContext& c) {
-    const std::shared_ptr<const Regex> regex = source->Get(c);
+    const std::shared_ptr<const RE2> regex = source->Get(c);
     Replacer replacer(c.run(), *regex, c.input_count() > 1 ? c.Scalar<String>(2, "rewrite").view() : rewrite, global);
     MapStrings(c, [&](std::string_view text) { return replacer.Replace(text); });
   };
@@ -170,10 +174,10 @@ Kernel PrepareReplace(const Attrs& attrs) {
 
 Kernel PrepareFullMatch(const Attrs& attrs) {
   return [source = std::make_unique<RegexSource>(attrs)](KernelContext& c) {
-    const std::shared_ptr<const Regex> regex = source->Get(c);
+    const std::shared_ptr<const RE2> regex = source->Get(c);
     MapStringsTo<bool>(c, [&](std::string_view text) {
       const ForkHold hold;
-      return regex->FullMatch(text);
+      return RE2::FullMatch(Piece(text), *regex);
     });
   };
 }

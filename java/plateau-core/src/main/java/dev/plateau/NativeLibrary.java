@@ -1,6 +1,8 @@
 package dev.plateau;
 
 import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,12 +18,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 
 /**
- * Loads the native libraries from the jar.
+ * Loads the native library: from {@code java.library.path} if that has a copy of the jar's, or else from the jar.
  *
- * <p>Each is written to a file that has already been unlinked, and loaded through {@code /proc/self/fd}, so a process
- * that is killed leaves nothing behind.
+ * <p>A library from the jar is written to a file that has already been unlinked, and loaded through {@code
+ * /proc/self/fd}, so a process that is killed leaves nothing behind.
  *
  * <p>A JVM gives a library to only one class loader, but looks for native methods in that library's dependencies too.
  * So the runtime is loaded once for the process, and each class loader loads its own copy of an empty library that
@@ -29,6 +33,7 @@ import java.util.TreeSet;
  */
 final class NativeLibrary {
     private static final String FOLDER_PROPERTY = "plateau.tmpdir";
+    private static final String LIBRARY = "libplateau_jni.so";
 
     /** The system property in which class loaders tell each other what is loaded. Being interned, it is their lock too. */
     private static final String LOADED = "dev.plateau.loaded";
@@ -37,6 +42,9 @@ final class NativeLibrary {
     private final Path folder = Paths.get(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
     private final Set<String> loaded =
             new TreeSet<>(Arrays.asList(System.getProperty(LOADED, "").split(" ")));
+
+    /** Why each file on the library path was passed over. */
+    private final StringBuilder passedOver = new StringBuilder();
 
     private NativeLibrary() {}
 
@@ -53,26 +61,67 @@ final class NativeLibrary {
 
     private void loadAll() {
         if (!System.getProperty("os.name").equals("Linux")
-                || NativeLibrary.class.getResource(resources + "index") == null) {
+                || NativeLibrary.class.getResource(resources + LIBRARY) == null) {
             throw new UnsatisfiedLinkError("this plateau-core jar has no native library for "
                     + System.getProperty("os.name") + " on " + architecture());
         }
-        try (BufferedReader index = new BufferedReader(new InputStreamReader(open("index"), StandardCharsets.UTF_8))) {
-            String build = index.readLine();
-            for (String name = index.readLine(); name != null; name = index.readLine()) {
-                if (!loaded.contains(build)) {
-                    loadResource(name);
-                }
+        try (BufferedReader buildId =
+                new BufferedReader(new InputStreamReader(open("build-id"), StandardCharsets.UTF_8))) {
+            String build = buildId.readLine();
+            if (loadFromLibraryPath()) {
+                loaded.add(build);
+                return;
             }
-            loaded.add(build);
+            if (!loaded.contains(build)) {
+                loadResource(LIBRARY);
+                loaded.add(build);
+            }
             loadResource("alias.so");
-        } catch (IOException | UnsatisfiedLinkError e) {
-            Error error = new UnsatisfiedLinkError("cannot load Plateau's native library through " + folder + ": " + e
-                    + ". If that folder is read-only or noexec, name another with -D" + FOLDER_PROPERTY + "=FOLDER");
-            error.initCause(e);
-            throw error;
+        } catch (IOException e) {
+            throw failure(
+                    "cannot unpack Plateau's native library into " + folder + ": " + e
+                            + ". If that folder is read-only or noexec, name another with -D" + FOLDER_PROPERTY
+                            + "=FOLDER, or put the jar's dev/plateau/" + resources + LIBRARY + " on java.library.path",
+                    e);
+        } catch (UnsatisfiedLinkError e) {
+            throw failure(
+                    "the system refused Plateau's native library, which needs glibc 2.17 or later: " + e.getMessage(),
+                    e);
         } finally {
             System.setProperty(LOADED, String.join(" ", loaded).trim());
+        }
+    }
+
+    private Error failure(String message, Throwable cause) {
+        Error error = new UnsatisfiedLinkError(message + passedOver);
+        error.initCause(cause);
+        return error;
+    }
+
+    private boolean loadFromLibraryPath() {
+        for (String entry : System.getProperty("java.library.path", "").split(File.pathSeparator)) {
+            File file = new File(entry.isEmpty() ? "." : entry, LIBRARY).getAbsoluteFile();
+            if (!file.isFile()) {
+                continue;
+            }
+            try {
+                // The library of another build could crash the JVM.
+                if (checksum(open(LIBRARY)) != checksum(new FileInputStream(file))) {
+                    throw new IOException("it is not the library of this jar");
+                }
+                System.load(file.getPath());
+                return true;
+            } catch (IOException | UnsatisfiedLinkError e) {
+                passedOver.append(". " + file + " was not used: " + e.getMessage());
+            }
+        }
+        return false;
+    }
+
+    private static long checksum(InputStream source) throws IOException {
+        try (CheckedInputStream checked = new CheckedInputStream(source, new CRC32())) {
+            checked.skip(Long.MAX_VALUE);
+            return checked.getChecksum().getValue();
         }
     }
 
@@ -96,6 +145,9 @@ final class NativeLibrary {
                 try {
                     file = new FileOutputStream(path.toFile());
                     files.add(file);
+                    if (path.toFile().setExecutable(true) && !Files.isExecutable(path)) {
+                        throw new IOException("files there cannot be executed");
+                    }
                 } finally {
                     Files.delete(path);
                 }

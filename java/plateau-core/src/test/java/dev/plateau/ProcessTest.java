@@ -6,7 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
@@ -14,7 +16,9 @@ import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -34,6 +38,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What shows only in a JVM of its own, or from another class loader. */
 class ProcessTest {
+    private static final String PLATFORM = "linux-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+
     @TempDir
     Path folder;
 
@@ -237,6 +243,42 @@ class ProcessTest {
     }
 
     @Test
+    void aCopyOnTheLibraryPathNeedsNoTempFolder() throws Exception {
+        copyLibraryTo(folder);
+        String output = outputOf(
+                start(Forgetful.class, "-Djava.io.tmpdir=" + folder.resolve("absent"), "-Djava.library.path=" + folder));
+        assertEquals(1, count(output, "left 0"), output);
+    }
+
+    @Test
+    void classLoadersComeAndGoWithACopyOnTheLibraryPath() throws Exception {
+        copyLibraryTo(folder);
+        String output = outputOf(start(Host.class, "-Djava.library.path=" + folder));
+        assertEquals(1, count(output, "held 0"), output);
+        assertEquals(1, count(output, "beans [dev.plateau:type=Memory]"), output);
+    }
+
+    @Test
+    void theLibraryOfAnotherBuildIsPassedOver() throws Exception {
+        Files.write(copyLibraryTo(folder), new byte[1], StandardOpenOption.APPEND);
+        String path = "-Djava.library.path=" + folder;
+        String output = outputOf(start(Forgetful.class, path));
+        assertEquals(1, count(output, "left 0"), output);
+        output = outputOf(start(Forgetful.class, path, "-Djava.io.tmpdir=" + folder.resolve("absent")));
+        assertTrue(output.contains("was not used: it is not the library of this jar"), output);
+    }
+
+    @Test
+    void aLibraryThatTheSystemRefusesIsNotBlamedOnTheTempFolder() throws Exception {
+        Path library = copyLibraryTo(Files.createDirectories(folder.resolve("dev/plateau/" + PLATFORM)));
+        Files.write(library, "This is long enough for the header of a library, but it is not one.".getBytes("UTF-8"));
+        String classPath = folder + File.pathSeparator + System.getProperty("java.class.path");
+        String output = outputOf(start(Forgetful.class, "-cp", classPath));
+        assertTrue(output.contains("invalid ELF header"), output);
+        assertEquals(0, count(output, "tmpdir"), output);
+    }
+
+    @Test
     void anotherFolderWorksAndAKillLeavesNothingInIt() throws Exception {
         Process process =
                 start(Waiting.class, "-Djava.io.tmpdir=" + folder.resolve("absent"), "-Dplateau.tmpdir=" + folder);
@@ -279,6 +321,14 @@ class ProcessTest {
             assertTrue(Plateau.memory().getModelBytes().get(Ranker.PATH.toString()) > 0);
         }
         assertEquals(0, Plateau.memory().getUsedBytes());
+    }
+
+    private static Path copyLibraryTo(Path place) throws IOException {
+        Path copy = place.resolve("libplateau_jni.so");
+        try (InputStream library = Plateau.class.getResourceAsStream(PLATFORM + "/" + copy.getFileName())) {
+            Files.copy(library, copy);
+        }
+        return copy;
     }
 
     private static URL locationOf(Class<?> type) {
