@@ -83,6 +83,7 @@ clean: ## Remove what was built
 help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 20
 
+-include packaging/targets.mk
 -include java/targets.mk
 -include server/targets.mk
 -include tests/clients/targets.mk

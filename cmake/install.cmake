@@ -44,6 +44,7 @@ install(FILES ${PROJECT_BINARY_DIR}/tensorflow.pc DESTINATION ${compat_folder}/p
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME plateau)
+set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runtime for TensorFlow SavedModels whose memory stays flat")
 set(CPACK_PACKAGE_CONTACT "The Plateau authors")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)

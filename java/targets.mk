@@ -14,8 +14,7 @@ java-tools:
 	@tools/install-packages patchelf
 
 # After the tools, since CMake looks for the JDK's headers.
-java-native: java-tools
-	@$(MAKE) --no-print-directory configure
+java-native: java-tools portable
 	@cmake --build $(BUILD) --target plateau_jni_resources
 
 java: java-native ## Build the jars, into build/java

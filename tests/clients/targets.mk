@@ -4,7 +4,6 @@
 CLIENTS = $(abspath $(BUILD))/clients
 # TensorFlow's C library. As for `make bench`, it is the one in the Python package unless this names another.
 TF_LIBRARY ?=
-ARM64 = $(BUILD)-arm64
 
 check-long-clients: export PKG_CONFIG_PATH = $(CLIENTS)/root/lib/plateau/pkgconfig
 check-long-clients: corpus all ## Replay the corpus in ../shared from Rust, and run beside TensorFlow in one process
@@ -24,9 +23,6 @@ endif
 check-long-package: packages ## Run the demo from the moved tarball, and from the .deb in a fresh Debian (as root)
 	tests/clients/packages $(BUILD)
 
-check-long-arm64: configure ## Cross-build the core for arm64, and test its ops under qemu
-	@tools/install-packages g++-aarch64-linux-gnu qemu-user
-	@tools/unpack-arm64-packages $(ARM64)/root libc6-dev $$(grep -- '-dev$$' tools/packages.txt)
-	@cmake -G Ninja -B $(ARM64) --log-level=WARNING --no-warn-unused-cli --toolchain cmake/arm64.cmake -DARM64_ROOT=$(abspath $(ARM64))/root >/dev/null
+check-long-arm64: configure-arm64 ## Cross-build the core for arm64, and test its ops under qemu
 	@cmake --build $(ARM64) --target simd_test ops_test oracle_test
 	ctest --test-dir $(ARM64) --output-on-failure --parallel 2 --tests-regex '^(simd|ops|oracle)$$'
