@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,10 +14,23 @@ namespace {
 
 // The host's own takes no lock, so a child can throw even if it was forked while another thread threw.
 decltype(&_dl_find_object) host_find_object = nullptr;
+// The host's own is not disturbed when the time of day is set.
+decltype(&pthread_cond_clockwait) host_clockwait = nullptr;
 
 [[gnu::constructor(101)]] void FindHostFunctions() {
   host_find_object = reinterpret_cast<decltype(host_find_object)>(dlsym(RTLD_DEFAULT, "_dl_find_object"));
+  host_clockwait = reinterpret_cast<decltype(host_clockwait)>(dlsym(RTLD_DEFAULT, "pthread_cond_clockwait"));
   dlerror();  // Or the host would take our failure for its own.
+}
+
+constexpr int64_t kNanosPerSecond = 1'000'000'000;
+
+timespec ToTimeOfDay(clockid_t clock, const timespec& time) {
+  timespec now{}, today{};
+  clock_gettime(clock, &now);
+  clock_gettime(CLOCK_REALTIME, &today);
+  const int64_t nanos = kNanosPerSecond + today.tv_nsec + time.tv_nsec - now.tv_nsec;
+  return {today.tv_sec + (time.tv_sec - now.tv_sec) - 1 + nanos / kNanosPerSecond, nanos % kNanosPerSecond};
 }
 
 struct Search {
@@ -52,6 +66,12 @@ int _dl_find_object(void* address, dl_find_object* result) noexcept {
   if (dl_iterate_phdr(SearchModule, &search) == 0) return -1;
   *result = {.dlfo_eh_frame = search.unwind_table};
   return 0;
+}
+
+int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock, const timespec* end) {
+  if (host_clockwait != nullptr) return host_clockwait(condition, mutex, clock, end);
+  const timespec time_of_day = ToTimeOfDay(clock, *end);
+  return pthread_cond_timedwait(condition, mutex, &time_of_day);
 }
 
 pid_t gettid() noexcept { return static_cast<pid_t>(syscall(SYS_gettid)); }
