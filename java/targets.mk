@@ -31,6 +31,7 @@ install-java: java ## Install the jars in the local Maven repository
 
 test-java: java ## Test the jars, and run the same tests of behaviour on TensorFlow 1.15
 	tests/compat/exports_test --jni $(JAVA_BUILD)/lib/libplateau_jni.so
+	packaging/check-needs $(if $(GLIBC_ROOT),2.17,any) $(JAVA_BUILD)/java/resources/dev/plateau/*/*.so
 	$(MAVEN) package
 
 lint-java: java-tools ## Check the format of the Java files

@@ -70,6 +70,20 @@ if(NOT PLATEAU_SANITIZE)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
 
+if(PLATEAU_STATIC)
+  add_test(NAME hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/hosts/hosts_test $<TARGET_FILE:plateau>
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # For clang-tidy.
+  add_library(host OBJECT EXCLUDE_FROM_ALL hosts/host.cc)
+  target_link_libraries(host PRIVATE plateau)
+  set(shipped plateau plateau_compat plateau_cli plateau_peer)
+  if(PLATEAU_BUILD_SERVER)
+    list(APPEND shipped plateau_server)
+  endif()
+  list(TRANSFORM shipped REPLACE ".+" "$<TARGET_FILE:\\0>")
+  add_test(NAME self_contained COMMAND ${PROJECT_SOURCE_DIR}/packaging/check-needs any ${shipped})
+endif()
+
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/layers_test)
 
 add_executable(cpp_example_test ${PROJECT_SOURCE_DIR}/examples/cpp/predict.cc)

@@ -250,13 +250,13 @@ TEST_P(UnknownKeys, TablesHaveNamesOfTheirOwnAndTheLoadIsNotCounted) {
   const Model model("model", {.session = options_});
   EXPECT_THAT(Report(model.session()),
               ElementsAre("cities.txt 0/0 ", "colours 0/0 ", "hash_table_1 0/0 ", "model/brand 0/0 ",
-                          "twice (hash_table_3) 0/0 ", "twice (hash_table_4) 0/0 ", "words.txt (query) 0/0 ",
-                          "words.txt (title) 0/0 "));
+                          "twice (hash_table_3) 0/0 ", "twice (hash_table_4) 0/0 ", "words.txt (query/find) 0/0 ",
+                          "words.txt (title/find) 0/0 "));
   const Tensor keys = Strings({"Oslo", "oslo"});
   const std::string_view wanted = "city/find";
   model.FindSignature("").Call({&keys, 1}, {&wanted, 1});
   EXPECT_EQ(Report(model.session())[0], "cities.txt 1/2 oslo");
-  EXPECT_EQ(Report(model.session())[7], "words.txt (title) 0/0 ");
+  EXPECT_EQ(Report(model.session())[7], "words.txt (title/find) 0/0 ");
 }
 
 TEST_P(UnknownKeys, ALookupInABranchCountsOnlyWhenItIsTaken) {
