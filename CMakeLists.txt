@@ -3,6 +3,7 @@ project(Plateau VERSION 0.1.0 LANGUAGES CXX)
 
 option(PLATEAU_BUILD_TESTS "Build the tests" ON)
 option(PLATEAU_BUILD_SERVER "Build the program behind `plateau serve`, which needs gRPC, protobuf and Boost" OFF)
+option(PLATEAU_BUILD_PYTHON "Build the extension of the Python package, which needs the headers of Python and NumPy" OFF)
 set(PLATEAU_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_INSTALL_DOCDIR share/doc/plateau)
@@ -64,6 +65,10 @@ endforeach()
 
 if(PLATEAU_BUILD_SERVER)
   add_subdirectory(server)
+endif()
+
+if(PLATEAU_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 include(cmake/install.cmake)

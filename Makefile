@@ -55,7 +55,7 @@ conform: corpus all ## Replay the corpus in ../shared, with the optimiser on and
 drift: corpus all ## Measure memory under the call patterns in ../shared
 	../shared/tools/drift $(BUILD)/lib/compat/libtensorflow.so.2
 
-check-long: corpus check-long-server check-long-java check-long-djl check-long-spark check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
+check-long: corpus check-long-server check-long-java check-long-djl check-long-spark check-long-python check-long-clients check-long-package check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
 
 fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
@@ -84,5 +84,6 @@ help:
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 20
 
 -include java/targets.mk
+-include python/targets.mk
 -include server/targets.mk
 -include tests/clients/targets.mk

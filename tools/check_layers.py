@@ -22,6 +22,7 @@ FRONT_ENDS = {
     "java/jni": [],
     "cli": ["src/io"],
     "server": ["src/io"],
+    "python/native": ["src/io"],
 }
 # Tests look inside, and these have nothing of the runtime to include but its public headers.
 NOT_FRONT_ENDS = {"tests": None, "include": [], "examples": [], "tools": ["cli/peer"]}

@@ -25,7 +25,8 @@ Error SystemError(std::string_view action) {
 InputFormat BinaryFormat(std::string_view start) {
   if (start.starts_with(kNpyMagic)) return InputFormat::kNpy;
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return InputFormat::kNpz;
-  if (start.starts_with("PAR1")) throw Unimplemented("this is a Parquet file; convert it to CSV or JSON Lines");
+  if (start.starts_with("PAR1"))
+    throw Unimplemented("this is a Parquet file; score it with `python -m plateau_runtime score MODEL IN OUT`");
   if (start.starts_with("\xD0\xCF\x11\xE0"))
     throw InvalidArgument("this is an Excel workbook; save it as CSV in UTF-8");
   // A record starts with its length in eight bytes, and no text has four zeros in a row.

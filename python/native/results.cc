@@ -1,0 +1,57 @@
+#include "python/native/results.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "python/native/numpy_api.h"
+
+namespace plateau::python {
+namespace {
+
+// Up to here a copy is quicker than handing over the block, and smaller to keep.
+constexpr size_t kMostBytesCopied = 4096;
+
+struct HeldTensor {
+  static constexpr const char* kCapsule = "plateau_runtime.tensor";
+
+  Tensor tensor;
+};
+
+Ref NewArray(int type, const Shape& shape, void* data = nullptr) {
+  return New(PyArray_NewFromDescr, ResultClass(), PyArray_DescrFromType(type), shape.rank(), shape.dims().data(),
+             nullptr, data, data != nullptr ? NPY_ARRAY_CARRAY : 0, nullptr);
+}
+
+template <class From, class To, class Convert>
+Ref Converted(const Tensor& tensor, int type, Convert convert) {
+  Ref array = NewArray(type, tensor.shape());
+  std::ranges::transform(tensor.Values<From>(), static_cast<To*>(PyArray_DATA(AsArray(array))), convert);
+  return array;
+}
+
+PyObject* ToBytes(const String& text) {
+  PyObject* bytes = PyBytes_FromStringAndSize(text.view().data(), std::ssize(text.view()));
+  if (bytes == nullptr) throw PythonError();
+  return bytes;
+}
+
+}  // namespace
+
+Ref ToArray(std::string_view key, Tensor tensor) {
+  if (tensor.dtype() == DType::kString) return Converted<String, PyObject*>(tensor, NPY_OBJECT, ToBytes);
+  if (tensor.dtype() == DType::kBFloat16)
+    return Converted<BFloat16, float>(tensor, NPY_FLOAT32, [](BFloat16 value) { return static_cast<float>(value); });
+  const int type = NumPyType(tensor.dtype());
+  if (type == NPY_NOTYPE) throw Unimplemented("output '{}': a tensor of {} cannot go to Python", key, tensor.dtype());
+  if (tensor.byte_size() <= kMostBytesCopied || !tensor.unique()) {
+    Ref array = NewArray(type, tensor.shape());
+    if (tensor.size() > 0) std::memcpy(PyArray_DATA(AsArray(array)), tensor.bytes(), tensor.byte_size());
+    return array;
+  }
+  Ref array = NewArray(type, tensor.shape(), tensor.mutable_bytes());
+  Ref owner = Wrap(std::make_unique<HeldTensor>(HeldTensor{std::move(tensor)}));
+  if (PyArray_SetBaseObject(AsArray(array), owner.release()) != 0) throw PythonError();
+  return array;
+}
+
+}  // namespace plateau::python
