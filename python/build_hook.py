@@ -16,7 +16,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PROGRAMS = {"c++": "g++", "cmake": "cmake", "ninja": "ninja-build", "pkg-config": "pkg-config"}
-ONLY_FOR_TESTS = {"libgmock-dev", "libgtest-dev"}
+ONLY_FOR_TESTS = {"libgmock-dev", "libgtest-dev", "libsimdjson-dev"}
 
 
 def needed_libraries(root: Path) -> list[str]:

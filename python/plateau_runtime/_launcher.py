@@ -1,0 +1,15 @@
+"""The `plateau` command, which hands the process to the program in the wheel."""
+
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # `plateau verify` looks there for TensorFlow.
+    os.environ.setdefault("PLATEAU_PYTHON", sys.executable)
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    program = os.path.join(os.path.dirname(__file__), "bin", "plateau")
+    os.execv(program, [program, *sys.argv[1:]])
