@@ -1,0 +1,96 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+from conftest import FOREVER, MODELS, RANKER
+
+import plateau_runtime as plateau
+from plateau_runtime import _launcher
+
+PLATEAU = Path(sys.executable).with_name("plateau")
+SCORE = [sys.executable, "-m", "plateau_runtime", "score"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def score(table, model, *flags):
+    pq.write_table(table, "in.parquet")
+    return subprocess.run([*SCORE, model, "in.parquet", "out.parquet", *flags], capture_output=True, text=True)
+
+
+def test_score_keeps_the_columns_and_the_order_of_a_long_file():
+    rows = np.random.default_rng(0).integers(12, size=150_000)
+    table = pyarrow.csv.read_csv(RANKER / "candidates.csv").take(rows).append_column("id", pa.array(range(len(rows))))
+    done = score(table, RANKER / "model")
+    assert done.returncode == 0, done.stderr
+    assert "keys, such as 'stationery'" in done.stderr
+    scored = pq.read_table("out.parquet")
+    assert scored.column_names == [*table.column_names, "click", "purchase"]
+    assert scored.select(table.column_names) == table
+    expected = pyarrow.csv.read_csv(RANKER / "tensorflow_answers.csv").take(rows)
+    np.testing.assert_allclose(scored["click"], expected["click"], rtol=1e-5)
+    assert os.stat("out.parquet").st_mode == os.stat("in.parquet").st_mode
+
+
+def test_score_takes_a_file_without_rows_and_a_frozen_graph():
+    table = pa.table({"x": pa.array([], pa.list_(pa.float32()))})
+    assert score(table, MODELS / "frozen.pb", "--fetch", "y", "--prefix", "new_").returncode == 0
+    assert pq.read_table("out.parquet").column_names == ["x", "new_y"]
+
+
+def test_a_failure_late_in_the_file_leaves_the_old_output():
+    Path("out.parquet").write_text("old")
+    done = score(pa.table({"x": [1] * 100_000 + [None]}), MODELS / "assorted", "--signature", "int64")
+    assert (done.returncode, done.stderr) == (3, "plateau: INVALID_ARGUMENT: row 100000: input 'x' is null\n")
+    assert Path("out.parquet").read_text() == "old"
+    assert sorted(os.listdir()) == ["in.parquet", "out.parquet"]
+
+
+@pytest.mark.parametrize("number", [2, 15])
+def test_a_signal_leaves_no_output(number):
+    pq.write_table(pa.table({"rounds": [FOREVER]}), "in.parquet")
+    with subprocess.Popen([*SCORE, MODELS / "assorted", "in.parquet", "out.parquet", "--signature", "spin"]) as process:
+        try:
+            while len(os.listdir()) == 1:
+                assert process.poll() is None
+            process.send_signal(number)
+            assert process.wait(100) == 128 + number
+        finally:
+            process.kill()
+    assert os.listdir() == ["in.parquet"]
+
+
+def test_score_explains_bad_files():
+    os.mkdir("folder")
+    for files, reason in {
+        (RANKER / "candidates.csv", "out.parquet"): "not a parquet file",
+        ("absent.parquet", "out.parquet"): "No such file",
+        (RANKER / "candidates.csv", "folder"): "not a plain file",
+    }.items():
+        done = subprocess.run([*SCORE, RANKER / "model", *files], capture_output=True, text=True)
+        assert done.returncode == 3 and reason in done.stderr
+    assert os.listdir() == ["folder"]
+
+
+def test_the_command_is_installed_and_points_parquet_to_score():
+    assert plateau.__version__ in subprocess.check_output([PLATEAU, "--version"], text=True)
+    pq.write_table(pa.table({"x": [1]}), "in.parquet")
+    done = subprocess.run([PLATEAU, "run", RANKER / "model", "--input", "in.parquet"], capture_output=True, text=True)
+    assert done.returncode == 3 and "python -m plateau_runtime score" in done.stderr
+    assert Path(_launcher.__file__).with_name("bin").joinpath("plateau-peer").is_file()
+
+
+@pytest.mark.parametrize("chosen", [{}, {"PLATEAU_PYTHON": "another"}])
+def test_the_command_knows_its_python(chosen):
+    command = [PLATEAU, "watch", "--", "sh", "-c", "echo $PLATEAU_PYTHON >seen"]
+    subprocess.run(command, env={"PATH": os.environ["PATH"], **chosen}, capture_output=True)
+    assert Path("seen").read_text().strip() == chosen.get("PLATEAU_PYTHON", sys.executable)
