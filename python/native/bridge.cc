@@ -1,5 +1,7 @@
 #include "python/native/bridge.h"
 
+#include "memory/byte_size.h"
+
 namespace plateau::python {
 namespace {
 
@@ -59,6 +61,8 @@ int64_t ReadInteger(PyObject* number) {
   if (overflow != 0) throw InvalidArgument("expected a number that fits int64");
   return value;
 }
+
+size_t ReadLimit(PyObject* size) { return size == Py_None ? 0 : ParseByteSize(ReadText(New(PyObject_Str, size).get())); }
 
 std::vector<Ref> ReadItems(PyObject* iterable) {
   const Ref tuple = New(PySequence_Tuple, iterable);

@@ -67,6 +67,8 @@ std::string TakePythonMessage();
 std::string ReadText(PyObject* text);
 std::vector<std::string> ReadTexts(PyObject* texts);
 int64_t ReadInteger(PyObject* number);
+// Bytes, from a number or a size such as "512M". None gives 0.
+size_t ReadLimit(PyObject* size);
 // The items of any iterable, as they are now.
 std::vector<Ref> ReadItems(PyObject* iterable);
 

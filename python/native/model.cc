@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <climits>
 
-#include "memory/byte_size.h"
 #include "python/native/functions.h"
 #include "python/native/unlocked.h"
 
@@ -26,7 +25,7 @@ Ref Load(PyObject* path, PyObject* tags, PyObject* threads, PyObject* memory_lim
   ModelOptions options;
   if (tags != Py_None) options.tags = ReadTexts(tags);
   options.session = {.max_threads = static_cast<int>(std::min<int64_t>(ReadInteger(threads), INT_MAX)),
-                     .memory_limit = ParseByteSize(ReadText(memory_limit)),
+                     .memory_limit = ReadLimit(memory_limit),
                      .file_roots = ReadTexts(file_roots),
                      .read_roots = ReadTexts(read_roots)};
   options.is_quiet = options.survives_failure = is_check == Py_True;

@@ -1,5 +1,4 @@
 // The module `plateau_runtime._native`, and what it tells of the process as a whole.
-#include "memory/byte_size.h"
 #include "python/native/functions.h"
 #include "python/native/numpy_api.h"
 #include "python/native/unlocked.h"
@@ -13,7 +12,7 @@ Ref Version() { return ToPython(PLATEAU_VERSION); }
 Ref LedgerJson() { return ToPython(ReadLedger().ToJson()); }
 
 Ref LimitMemory(PyObject* size) {
-  const size_t bytes = ParseByteSize(ReadText(size));
+  const size_t bytes = ReadLimit(size);
   WithoutGil([&] { SetMemoryLimit(bytes); });
   return None();
 }

@@ -25,10 +25,6 @@ def positive(name: str, number: int) -> int:
     return number
 
 
-def byte_size(limit: int | str | None) -> str:
-    return "0" if limit is None else str(limit)
-
-
 def names(one_or_more: str | Iterable[str]) -> tuple[str, ...]:
     return (one_or_more,) if isinstance(one_or_more, str) else tuple(one_or_more)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from . import _native
-from ._arguments import byte_size
 
 
 def memory_report() -> dict[str, Any]:
@@ -17,4 +16,4 @@ def memory_report() -> dict[str, Any]:
 
 def set_memory_limit(limit: int | str | None) -> None:
     """Limits all that Plateau holds in this process, to bytes or a size such as "512M". None lifts the limit."""
-    _native.limit_memory(byte_size(limit))
+    _native.limit_memory(limit)

@@ -11,12 +11,12 @@ _Obstacle: TypeAlias = tuple[Literal["file", "op", "graph", "state"], str, str]
 
 def version() -> str: ...
 def ledger_json() -> str: ...
-def limit_memory(size: str, /) -> None: ...
+def limit_memory(size: int | str | None, /) -> None: ...
 def load(
     path: str,
     tags: Iterable[str] | None,
     threads: int,
-    memory_limit: str,
+    memory_limit: int | str | None,
     read_roots: Iterable[str],
     file_roots: Iterable[str],
     is_check: bool,

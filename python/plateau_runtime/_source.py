@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from . import _native
-from ._arguments import byte_size, names, positive
+from ._arguments import names, positive
 
 Path: TypeAlias = "str | os.PathLike[str]"
 
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     path: str
     tags: tuple[str, ...] | None
     threads: int
-    memory_limit: str
+    memory_limit: int | str | None
     read_roots: tuple[str, ...]
     file_roots: tuple[str, ...]
 
@@ -44,7 +44,7 @@ class Source(NamedTuple):
             _absolute(path),
             None if tags is None else names(tags),
             0 if threads is None else positive("threads", threads),
-            byte_size(memory_limit),
+            memory_limit,
             _folders(read_roots),
             _folders(file_roots),
         )
