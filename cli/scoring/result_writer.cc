@@ -71,9 +71,13 @@ OutputFormat FormatOfName(std::string_view path) {
   std::filesystem::path name = AsciiLower(path);
   if (name.extension() == ".gz") name.replace_extension();
   const std::string ending = name.extension();
-  if (std::ranges::count(kOthers, ending) > 0)
-    throw InvalidArgument("{}: Plateau does not write {} files; name it .csv, .tsv or .jsonl, which may go on with .gz",
-                          Visible(path), ending);
+  if (std::ranges::count(kOthers, ending) > 0) {
+    const bool is_parquet = ending.starts_with(".parq") || ending == ".pq";
+    throw InvalidArgument(
+        "{}: `plateau run` does not write {} files; name it .csv, .tsv or .jsonl, which may go on with .gz{}",
+        Visible(path), ending,
+        is_parquet ? ". From Parquet to Parquet, use `python -m plateau_runtime score MODEL IN OUT`" : "");
+  }
   return ending == ".csv" ? OutputFormat::kCsv : ending == ".tsv" ? OutputFormat::kTsv : OutputFormat::kJsonLines;
 }
 

@@ -62,7 +62,9 @@ int64_t ReadInteger(PyObject* number) {
   return value;
 }
 
-size_t ReadLimit(PyObject* size) { return size == Py_None ? 0 : ParseByteSize(ReadText(New(PyObject_Str, size).get())); }
+size_t ReadLimit(PyObject* size) {
+  return size == Py_None ? 0 : ParseByteSize(ReadText(New(PyObject_Str, size).get()));
+}
 
 std::vector<Ref> ReadItems(PyObject* iterable) {
   const Ref tuple = New(PySequence_Tuple, iterable);

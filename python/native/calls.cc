@@ -65,8 +65,9 @@ Ref Run(PyObject* model, PyObject* feeds, PyObject* values, PyObject* fetches, P
   const int64_t timeout = ReadInteger(timeout_ms);
 
   std::vector<Tensor> results(call.fetches.size());
-  Interruptibly(
-      [&](const std::atomic<bool>* cancelled) { session.Run(call.spec(), tensors, results, {timeout, cancelled}); });
+  Interruptibly([&](const std::atomic<bool>* cancelled) {
+    session.Run(call.spec(), tensors, results, {timeout, cancelled});
+  });
 
   Ref arrays = New(PyList_New, 0);
   for (size_t i = 0; i < results.size(); ++i) Append(arrays, ToArray(fetch_names[i], std::move(results[i])));

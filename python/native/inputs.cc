@@ -158,7 +158,8 @@ void Blame(Callback<std::string()> subject, Callback<void()> convert) {
 void Inputs::Set(size_t index, std::string_view key, PyObject* value, DType dtype, const PartialShape& declared) {
   Tensor& tensor = tensors_[index];
   const auto convert = [&] {
-    if (IsHandle(dtype) || ElementSize(dtype) == 0) throw Unimplemented("a tensor of {} cannot come from Python", dtype);
+    if (IsHandle(dtype) || ElementSize(dtype) == 0)
+      throw Unimplemented("a tensor of {} cannot come from Python", dtype);
     Ref array = IsBuiltIn(value) ? Ref() : ArrayOf(value);
     const int from = array.get() != nullptr ? PyArray_TYPE(AsArray(array)) : NPY_NOTYPE, to = NumPyType(dtype);
     if (from != NPY_NOTYPE && to != NPY_NOTYPE && (from == to || PyArray_CanCastSafely(from, to))) {

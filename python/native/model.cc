@@ -49,7 +49,9 @@ Ref Signatures(PyObject* model) {
   return List(ModelOf(model).signatures(), [&](const Signature& each) { return WrapSignature(model, each); });
 }
 
-Ref FindSignature(PyObject* model, PyObject* key) { return ToPython(ModelOf(model).FindSignature(ReadText(key)).key()); }
+Ref FindSignature(PyObject* model, PyObject* key) {
+  return ToPython(ModelOf(model).FindSignature(ReadText(key)).key());
+}
 
 Ref DefineSignature(PyObject* model, PyObject* feeds, PyObject* fetches) {
   const Model& loaded = ModelOf(model);

@@ -4,14 +4,17 @@
 namespace plateau::python {
 namespace {
 
-constexpr std::pair<DType, int> kTypes[] = {
-    {DType::kFloat32, NPY_FLOAT32},       {DType::kInt64, NPY_INT64},     {DType::kFloat64, NPY_FLOAT64},
-    {DType::kInt32, NPY_INT32},           {DType::kBool, NPY_BOOL},       {DType::kUInt8, NPY_UINT8},
-    {DType::kInt8, NPY_INT8},             {DType::kInt16, NPY_INT16},     {DType::kUInt16, NPY_UINT16},
-    {DType::kUInt32, NPY_UINT32},         {DType::kUInt64, NPY_UINT64},   {DType::kFloat16, NPY_FLOAT16},
-    {DType::kComplex64, NPY_COMPLEX64},   {DType::kInt64, NPY_LONGLONG},  {DType::kUInt64, NPY_ULONGLONG},
-    {DType::kComplex128, NPY_COMPLEX128}, {DType::kQInt8, NPY_INT8},      {DType::kQUInt8, NPY_UINT8},
-    {DType::kQInt16, NPY_INT16},          {DType::kQUInt16, NPY_UINT16},  {DType::kQInt32, NPY_INT32}};
+constexpr std::pair<DType, int> kTypes[] = {{DType::kFloat32, NPY_FLOAT32},     {DType::kInt64, NPY_INT64},
+                                            {DType::kFloat64, NPY_FLOAT64},     {DType::kInt32, NPY_INT32},
+                                            {DType::kBool, NPY_BOOL},           {DType::kUInt8, NPY_UINT8},
+                                            {DType::kInt8, NPY_INT8},           {DType::kInt16, NPY_INT16},
+                                            {DType::kUInt16, NPY_UINT16},       {DType::kUInt32, NPY_UINT32},
+                                            {DType::kUInt64, NPY_UINT64},       {DType::kFloat16, NPY_FLOAT16},
+                                            {DType::kComplex64, NPY_COMPLEX64}, {DType::kInt64, NPY_LONGLONG},
+                                            {DType::kUInt64, NPY_ULONGLONG},    {DType::kComplex128, NPY_COMPLEX128},
+                                            {DType::kQInt8, NPY_INT8},          {DType::kQUInt8, NPY_UINT8},
+                                            {DType::kQInt16, NPY_INT16},        {DType::kQUInt16, NPY_UINT16},
+                                            {DType::kQInt32, NPY_INT32}};
 
 PyObject* result_class = nullptr;
 PyObject* to_array = nullptr;

@@ -25,7 +25,8 @@ class Parser(argparse.ArgumentParser):
 def parse_arguments() -> argparse.Namespace:
     parser = Parser(prog="python -m plateau_runtime")
     summary = "Score a Parquet file into another, which has its columns and then the outputs."
-    add = parser.add_subparsers(dest="command", required=True).add_parser("score", help=summary, description=summary).add_argument
+    commands = parser.add_subparsers(dest="command", required=True)
+    add = commands.add_parser("score", help=summary, description=summary).add_argument
     add("model", metavar="MODEL", help="the folder of a SavedModel, or the file of a frozen graph")
     add("input", metavar="IN", help="it has a column named for each input or feature")
     add("output", metavar="OUT", help="it appears whole or not at all")
@@ -36,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", action="append", metavar="OUTPUT", help="an output to compute; by default all")
     add("--prefix", default="", metavar="TEXT", help="goes in front of the name of each output")
     add("--as-bytes", action="store_true", help="write the text of outputs as binary")
+    add("--whole-outputs", action="store_true", help="give each row all of each output, a row at a time")
     add("--batch-size", type=int, default=256, metavar="ROWS", help="the most rows in one run")
     add("--threads", type=int, metavar="N", help="the most threads of one run")
     add("--timeout", type=float, metavar="SECONDS", help="for each run")
@@ -61,7 +63,16 @@ def run(given: argparse.Namespace) -> None:
 
     with load(given.model, given.tags, threads=given.threads, memory_limit=given.memory_limit) as model:
         signature = model.define_signature(given.fetch, given.feed) if given.fetch else model.signature(given.signature)
-        predictor = Predictor(signature, given.only, True, given.prefix, given.as_bytes, given.batch_size, given.timeout)
+        predictor = Predictor(
+            signature,
+            given.only,
+            True,
+            given.prefix,
+            given.as_bytes,
+            given.whole_outputs,
+            given.batch_size,
+            given.timeout,
+        )
         score(predictor, given.input, given.output)
         report_unknown_keys(model)
 

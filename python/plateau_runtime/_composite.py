@@ -98,7 +98,9 @@ class Composite(NamedTuple):
         return cls(key, kind, parts) if len(parts) >= (3 if kind == "sparse" else 2) else None
 
     @classmethod
-    def flattened(cls, key: str, value: Any, specs: Mapping[str, TensorSpec], given: Collection[str]) -> Composite | None:
+    def flattened(
+        cls, key: str, value: Any, specs: Mapping[str, TensorSpec], given: Collection[str]
+    ) -> Composite | None:
         """TensorFlow 2 saves such an argument `x` as the inputs `x`, `x_1` and so on, with nothing to mark them.
 
         So they count as one only if the others are not given, and `value` is more than `x` alone could be.
@@ -111,7 +113,9 @@ class Composite(NamedTuple):
         if len(parts) >= 3 and parts[0].dtype == parts[2].dtype == "int64" and len(shape) == 2:
             if _is_sparse(value) or (shape[1] is not None and parts[2].shape == shape[1:]):
                 return cls(key, "sparse", parts[:3])
-        splits = list(takewhile(lambda part: part.dtype in ("int32", "int64") and len(part.shape or ()) == 1, parts[1:]))
+        splits = list(
+            takewhile(lambda part: part.dtype in ("int32", "int64") and len(part.shape or ()) == 1, parts[1:])
+        )
         is_ragged = hasattr(value, "nested_row_splits") or _may_have_rank(value, len(shape) + len(splits))
         return cls(key, "ragged", [parts[0], *splits]) if splits and is_ragged else None
 

@@ -59,12 +59,20 @@ class Model:
         keep: bool | str | Iterable[str] = False,
         prefix: str = "",
         as_bytes: bool = False,
+        whole_outputs: bool = False,
         batch_size: int = 256,
         timeout: float | None = None,
     ) -> Table:
         """Scores each row with a signature: see `Signature.predict`."""
         return self.signature(signature).predict(
-            table, outputs=outputs, keep=keep, prefix=prefix, as_bytes=as_bytes, batch_size=batch_size, timeout=timeout
+            table,
+            outputs=outputs,
+            keep=keep,
+            prefix=prefix,
+            as_bytes=as_bytes,
+            whole_outputs=whole_outputs,
+            batch_size=batch_size,
+            timeout=timeout,
         )
 
     @overload

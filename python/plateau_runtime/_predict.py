@@ -24,10 +24,12 @@ class Predictor:
         keep: bool | str | Iterable[str],
         prefix: str,
         as_bytes: bool,
+        whole_outputs: bool,
         batch_size: int,
         timeout: float | None,
     ) -> None:
         self._signature, self._prefix, self._as_bytes = signature, prefix, as_bytes
+        self._whole_outputs = whole_outputs
         self._keep = keep if isinstance(keep, bool) else names(keep)
         self._batch_size = positive("batch_size", batch_size)
         self._timeout_ms = signature._timeout_ms if timeout is None else milliseconds(timeout)
@@ -63,8 +65,11 @@ class Predictor:
     def _result(self, key: str) -> DenseResult | RaggedResult | SparseResult:
         as_bytes = self._as_bytes or key.endswith("_bytes")
         if composite := self._signature._composite_outputs.get(key):
-            return SparseResult(composite, as_bytes) if composite.kind == "sparse" else RaggedResult(composite, as_bytes)
-        return DenseResult(self._signature.outputs[key], as_bytes)
+            return (
+                SparseResult(composite, as_bytes) if composite.kind == "sparse" else RaggedResult(composite, as_bytes)
+            )
+        spec = self._signature.outputs[key]
+        return DenseResult(spec._replace(has_rows=False) if self._whole_outputs else spec, as_bytes)
 
     def _kept(self, table: Table, results: Iterable[str]) -> list[Any]:
         kept = table.names if self._keep is True else list(dict.fromkeys(self._keep or ()))

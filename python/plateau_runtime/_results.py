@@ -42,17 +42,15 @@ class ResultColumn:
 
     def add(self, piece: NDArray | Ragged, rows: int) -> None:
         if len(piece) != rows:
-            raise InvalidArgumentError(
-                f"output {self.key!r} has {len(piece)} rows for {rows}; leave it out of `outputs`, or call the signature"
-            )
-        is_ragged = isinstance(piece, Ragged)
+            way_out = "leave it out" if isinstance(piece, Ragged) else "leave it out, or ask for whole outputs"
+            raise InvalidArgumentError(f"output {self.key!r} has {len(piece)} rows for {rows}; {way_out}")
         values = np.asarray(piece.flat_values if isinstance(piece, Ragged) else piece)
         if values.dtype == object and not self.is_bytes:
             try:
                 values = _decode(values)
             except UnicodeDecodeError:
                 raise InvalidArgumentError(f"output {self.key!r} is not UTF-8; ask for it as bytes") from None
-        self._pieces.append(Ragged(values, piece.nested_row_splits) if is_ragged else values)  # type: ignore[union-attr, unused-ignore]
+        self._pieces.append(Ragged(values, piece.nested_row_splits) if isinstance(piece, Ragged) else values)
 
     def to_numpy(self) -> NDArray:
         """If the rows differ in shape, each is an object."""
@@ -76,7 +74,9 @@ class ResultColumn:
 
     @staticmethod
     def _flatten(piece: NDArray | Ragged) -> tuple[NDArray, list[NDArray]]:
-        values, splits = (piece.flat_values, list(piece.nested_row_splits)) if isinstance(piece, Ragged) else (piece, [])
+        values, splits = (
+            (piece.flat_values, list(piece.nested_row_splits)) if isinstance(piece, Ragged) else (piece, [])
+        )
         shape = values.shape
         splits += [np.arange(math.prod(shape[:axis]) + 1) * shape[axis] for axis in range(1, len(shape))]
         return values.reshape(-1), splits

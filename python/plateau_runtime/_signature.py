@@ -74,6 +74,7 @@ class Signature:
         keep: bool | str | Iterable[str] = False,
         prefix: str = "",
         as_bytes: bool = False,
+        whole_outputs: bool = False,
         batch_size: int = 256,
         timeout: float | None = None,
     ) -> Table:
@@ -85,12 +86,13 @@ class Signature:
             keep: Columns of the table to put in front of the outputs, or True for all.
             prefix: Goes in front of the name of each output.
             as_bytes: Leaves the text of outputs as `bytes`.
+            whole_outputs: Runs a row at a time, and gives each all of each output, whatever its first axis counts.
             batch_size: The most rows in one run.
             timeout: Seconds for each run.
         """
         from ._predict import Predictor
 
-        return Predictor(self, outputs, keep, prefix, as_bytes, batch_size, timeout).predict(table)
+        return Predictor(self, outputs, keep, prefix, as_bytes, whole_outputs, batch_size, timeout).predict(table)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe
@@ -104,7 +106,9 @@ class Signature:
 
     def _with_unnamed(self, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         entry_of = {part.key: key for key, composite in self._composite_inputs.items() for part in composite.parts}
-        keys = {entry_of.get(key, key) for key, spec in self.inputs.items() if len(self.inputs) == 1 or not spec.has_default}
+        keys = {
+            entry_of.get(key, key) for key, spec in self.inputs.items() if len(self.inputs) == 1 or not spec.has_default
+        }
         if len(values) != 1 or len(keys) != 1 or keys <= named.keys():
             raise InvalidArgumentError(f"signature {self.key!r} takes its inputs by name: {listed(self.inputs)}")
         return {keys.pop(): values[0], **named}

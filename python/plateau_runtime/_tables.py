@@ -34,7 +34,11 @@ class PandasTable:
         if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O" and not may_be_missing:
             return series.to_numpy()
         missing = np.asarray(series.array.isna())
-        return np.where(missing, None, series.astype(object).to_numpy()) if missing.any() else series.to_numpy()  # type: ignore[call-overload, unused-ignore]
+        if not missing.any():
+            return series.to_numpy()
+        cells = series.astype(object).to_numpy(copy=True)
+        cells[missing] = None
+        return cells
 
     def with_results(self, kept: list[Any], results: Mapping[str, ResultColumn]) -> Any:
         pandas = sys.modules["pandas"]

@@ -31,7 +31,9 @@ def declared():
 
 def run_script(script: str) -> str:
     """Runs it in a new process, where `model` is the assorted one. The timeout only ends one that hangs."""
-    start = f"import plateau_runtime as plateau\nmodel = plateau.load({str(MODELS / 'assorted')!r})\nFOREVER = {FOREVER}\n"
+    start = (
+        f"import plateau_runtime as plateau\nmodel = plateau.load({str(MODELS / 'assorted')!r})\nFOREVER = {FOREVER}\n"
+    )
     command = [sys.executable, "-c", start + textwrap.dedent(script)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=100)
     assert done.returncode == 0, done.stderr

@@ -39,7 +39,7 @@ def assorted():
 
     @traced(Spec([], tf.int64))
     def zeros(size):
-        return {"zeros": tf.zeros([size])}
+        return {"zeros": tf.fill([size], 0.0)}
 
     @traced()
     def count():

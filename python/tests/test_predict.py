@@ -48,7 +48,6 @@ def test_a_table_gets_tensorflows_answers(ranker, make, batch_size):
         ("trace", {"matrix": [[[1, 2], [3, 4]]], "scale": [[2]]}, {"trace": [10]}),
         ("float32", {"x": [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]}, {"y": [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]}),
         ("mean", {"x": [1, 3]}, {"mean": [1, 3]}),
-        ("zeros", {"size": [1, 2]}, {"zeros": [[0], [0, 0]]}),
         ("pair", {"x": [1, 2], "x_1": [10, 20]}, {"sum": [11, 22]}),
         ("int64", {"x": [2**60 + 1]}, {"y": [2**60 + 1]}),
         ("string", {"x": ["café", ""]}, {"y": ["café", ""]}),
@@ -74,6 +73,13 @@ def test_each_row_gets_its_own_answer(assorted, make, signature, given, expected
 def test_declared_composites_come_from_columns(declared, make):
     assert columns(declared.predict(make({"history": [[1, 2], [3]]}), "ragged")) == {"sum": [3, 3]}
     assert columns(declared.predict(make({"x": [1.0, 2.0]}), "sparse")) == {"dense": [[1], [2]]}
+
+
+def test_an_output_whose_first_axis_is_not_rows_can_be_had_whole(assorted, make):
+    table = make({"size": [1, 2]})
+    with pytest.raises(errors.InvalidArgumentError, match="row 1: output 'zeros' has 2 rows for 1"):
+        assorted.predict(table, "zeros")
+    assert columns(assorted.predict(table, "zeros", whole_outputs=True)) == {"zeros": [[0], [0, 0]]}
 
 
 def test_columns_can_be_kept(assorted, make):
