@@ -76,7 +76,7 @@ class Model:
         )
 
     @overload
-    def run(  # type: ignore[overload-overlap]
+    def run(
         self,
         fetches: str,
         feeds: Mapping[str, Any] | None = None,
@@ -88,7 +88,7 @@ class Model:
     @overload
     def run(
         self,
-        fetches: Sequence[str] = (),
+        fetches: list[str] | tuple[str, ...] = (),
         feeds: Mapping[str, Any] | None = None,
         *,
         targets: str | Iterable[str] = (),

@@ -30,7 +30,7 @@ class Predictor:
     ) -> None:
         self._signature, self._prefix, self._as_bytes = signature, prefix, as_bytes
         self._whole_outputs = whole_outputs
-        self._keep = keep if isinstance(keep, bool) else names(keep)
+        self._keep = None if keep is True else list(dict.fromkeys(names(keep or ())))
         self._batch_size = positive("batch_size", batch_size)
         self._timeout_ms = signature._timeout_ms if timeout is None else milliseconds(timeout)
         self._keys = signature._select(outputs)
@@ -72,7 +72,7 @@ class Predictor:
         return DenseResult(spec._replace(has_rows=False) if self._whole_outputs else spec, as_bytes)
 
     def _kept(self, table: Table, results: Iterable[str]) -> list[Any]:
-        kept = table.names if self._keep is True else list(dict.fromkeys(self._keep or ()))
+        kept = table.names if self._keep is None else self._keep
         if absent := set(kept).difference(table.names):
             raise InvalidArgumentError(f"keep: the table has no column {listed(sorted(absent))}")
         if taken := [name for name in results if name in kept]:

@@ -57,7 +57,10 @@ class ResultColumn:
         pieces = self._merged()
         if len(pieces) == 1 and not isinstance(pieces[0], Ragged):
             return pieces[0]
-        return objects([row for piece in pieces for row in (piece.to_list() if isinstance(piece, Ragged) else piece)])
+        rows: list[Any] = []
+        for piece in pieces:
+            rows += piece.to_list() if isinstance(piece, Ragged) else list(piece)
+        return objects(rows)
 
     def flat_pieces(self) -> Iterator[tuple[NDArray, list[NDArray]]]:
         """The elements of each, and where the lists of each level start and end."""
