@@ -12,6 +12,8 @@ set_target_properties(plateau_python PROPERTIES PREFIX "" OUTPUT_NAME _native.ab
 target_include_directories(plateau_python SYSTEM PRIVATE ${headers})
 target_compile_definitions(plateau_python PRIVATE Py_LIMITED_API=0x030A0000 PLATEAU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plateau_python PRIVATE plateau_core plateau_io)
+# Python's symbols come from the interpreter that loads it.
+target_link_options(plateau_python PRIVATE -Wl,-z,undefs)
 set_property(SOURCE native/thread_exit.cc PROPERTY COMPILE_OPTIONS -fno-exceptions)
 
 # What build_hook.py adds to the package's Python files.
@@ -19,3 +21,4 @@ add_custom_target(plateau_wheel_contents DEPENDS plateau_python plateau_cli plat
 install(TARGETS plateau_python plateau_cli plateau_peer
         LIBRARY DESTINATION . COMPONENT wheel EXCLUDE_FROM_ALL
         RUNTIME DESTINATION bin COMPONENT wheel EXCLUDE_FROM_ALL)
+install(DIRECTORY ${all_notices}/ DESTINATION third-party COMPONENT wheel EXCLUDE_FROM_ALL)

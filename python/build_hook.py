@@ -16,6 +16,8 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PROGRAMS = {"c++": "g++", "cmake": "cmake", "ninja": "ninja-build", "pkg-config": "pkg-config"}
+# tools/build-static-libraries would install these, which is not for pip to do.
+FOR_STATIC_LIBRARIES = ["dpkg-dev", "make", "perl", "python3-six", "unicode-data"]
 ONLY_FOR_TESTS = {"libgmock-dev", "libgtest-dev", "libsimdjson-dev"}
 
 
@@ -35,7 +37,7 @@ def missing_packages(root: Path) -> list[str]:
     if not Path(sysconfig.get_path("include"), "Python.h").is_file():
         missing.append("python3-dev")
     if shutil.which("dpkg-query"):
-        missing += [package for package in needed_libraries(root) if not is_installed(package)]
+        missing += [package for package in needed_libraries(root) + FOR_STATIC_LIBRARIES if not is_installed(package)]
     return missing
 
 

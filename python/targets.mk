@@ -1,5 +1,5 @@
 # The Python package's targets, included by the root's Makefile. Once it has been built, `make lint` covers its C++.
-.PHONY: python-venv wheel test-python check-long-python
+.PHONY: python-venv wheel python-installed test-python check-long-python
 
 PYTHON_VENV = $(abspath $(BUILD))/python-venv
 PYTHON_PIP = $(PYTHON_VENV)/bin/python -m pip --quiet --disable-pip-version-check
@@ -17,8 +17,12 @@ wheel: python-venv ## Build the Python package for this machine, into build/whee
 	@PLATEAU_WHEEL_FROM=$(abspath $(BUILD)) $(PYTHON_PIP) wheel --no-deps --no-build-isolation --wheel-dir $(BUILD)/wheel .
 	@ls $(BUILD)/wheel/*.whl
 
-test-python: wheel ## Install the Python package and test it
+python-installed: wheel
 	@$(PYTHON_PIP) install --force-reinstall --no-deps $(BUILD)/wheel/*.whl
+
+test-docs: python-installed
+
+test-python: python-installed ## Install the Python package and test it
 	$(PYTHON_VENV)/bin/pytest -q -p no:cacheprovider python/tests
 
 check-long-python: corpus wheel ## Replay ../shared through the wheel and an install from git, and run beside TensorFlow
