@@ -58,7 +58,8 @@ def test_a_failure_late_in_the_file_leaves_the_old_output():
 @pytest.mark.parametrize("number", [2, 15])
 def test_a_signal_leaves_no_output(number):
     pq.write_table(pa.table({"rounds": [FOREVER]}), "in.parquet")
-    with subprocess.Popen([*SCORE, MODELS / "assorted", "in.parquet", "out.parquet", "--signature", "spin"]) as process:
+    command = [*SCORE, MODELS / "assorted", "in.parquet", "out.parquet", "--signature=spin", "--prefix=new_"]
+    with subprocess.Popen(command) as process:
         try:
             while len(os.listdir()) == 1:
                 assert process.poll() is None
