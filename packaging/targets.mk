@@ -6,7 +6,7 @@ ARM64 = $(BUILD)-arm64
 DIST = $(abspath $(BUILD))/dist
 PACKAGING_PYTHON = $(BUILD)/packaging-venv/bin/python
 CONDA_INSTALL = $(PACKAGING_PYTHON) packaging/conda_install.py
-SHIPPED = plateau plateau_compat plateau_cli plateau_jni_resources
+SHIPPED = plateau plateau_compat plateau_cli plateau_jni_resources plateau_wheel_contents
 
 # glibc 2.17, as conda-forge packs it from CentOS 7.
 GLIBC_PACKAGE_x86_64 = sysroot_linux-64 ==2.17 h0157908_18
@@ -30,7 +30,7 @@ portable: $(GLIBC_ROOT) ## From now on, link all that users get against glibc 2.
 
 configure-arm64: $(GLIBC)/aarch64
 	@tools/install-packages g++-aarch64-linux-gnu qemu-user $$(cat tools/packages.txt server/packages.txt)
-	@tools/unpack-arm64-packages $(ARM64)/root libc6-dev $$(grep -h -- '-dev$$' tools/packages.txt server/packages.txt)
+	@tools/unpack-arm64-packages $(ARM64)/root libc6-dev $$(grep -hP '(?<!dpkg)-dev$$' tools/packages.txt server/packages.txt)
 	@cmake -G Ninja -B $(ARM64) --log-level=WARNING --no-warn-unused-cli --toolchain cmake/arm64.cmake \
 	  -DARM64_ROOT=$(abspath $(ARM64))/root -DPLATEAU_GLIBC_ROOT=$< -DPLATEAU_BUILD_SERVER=ON >/dev/null
 
@@ -38,14 +38,17 @@ dist: dist-x86_64 dist-aarch64 dist-jars ## Build the jars, tarballs and wheels 
 	@ls $(DIST)
 
 dist-x86_64: FOLDER = $(BUILD)
-dist-x86_64: java-tools portable server
+dist-x86_64: java-tools python-venv portable server
 dist-aarch64: FOLDER = $(ARM64)
-dist-aarch64: java-tools configure-arm64
+dist-aarch64: java-tools python-venv configure-arm64
 dist-x86_64 dist-aarch64: dist-%:
 	@test $(ARCHITECTURE) = x86_64 || { echo "make dist needs an x86-64 machine." >&2; exit 1; }
+	@cmake -B $(FOLDER) --log-level=WARNING $(PYTHON_FLAGS) >/dev/null
 	@cmake --build $(FOLDER) --target $(SHIPPED)
 	@cpack --config $(FOLDER)/CPackConfig.cmake -G TGZ >/dev/null
 	@mkdir -p $(DIST) && cp $(FOLDER)/packages/plateau-*-linux-$*.tar.gz $(DIST)
+	@PLATEAU_WHEEL_FROM=$(abspath $(FOLDER)) PLATEAU_WHEEL_PLATFORM=manylinux_2_17_$* \
+	  $(PYTHON_PIP) wheel --no-deps --no-build-isolation --wheel-dir $(DIST) .
 
 dist-jars: JAVA_BUILD = $(abspath $(BUILD))/both-architectures
 dist-jars: dist-x86_64 dist-aarch64
@@ -53,3 +56,10 @@ dist-jars: dist-x86_64 dist-aarch64
 	@cp -r $(BUILD)/java/resources $(JAVA_BUILD)/java && cp -r $(ARM64)/java/resources $(JAVA_BUILD)/java
 	@$(MAVEN) --quiet $(JAVA_LIBRARIES) -Dmaven.test.skip package
 	@cp $(JAVA_BUILD)/java/maven/plateau-*/plateau-*.jar $(DIST)
+
+check-long-dist: dist ## Score from each of those under glibc 2.17 alone, and on arm64 under qemu (as root)
+	@tools/install-packages curl unzip
+	@$(PACKAGING_PYTHON) -m pip install --quiet --disable-pip-version-check auditwheel==6.1.0
+	@test -d $(BUILD)/old-host || $(CONDA_INSTALL) linux-64 $(BUILD)/old-host "python 3.10.*" "openjdk 11.*"
+	@tools/unpack-arm64-packages $(ARM64)/host default-jre-headless python3
+	packaging/check-dist $(BUILD) $(ARM64)

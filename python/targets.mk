@@ -3,6 +3,7 @@
 
 PYTHON_VENV = $(abspath $(BUILD))/python-venv
 PYTHON_PIP = $(PYTHON_VENV)/bin/python -m pip --quiet --disable-pip-version-check
+PYTHON_FLAGS = -DPLATEAU_BUILD_PYTHON=ON -DPLATEAU_PYTHON=$(PYTHON_VENV)/bin/python
 
 python-venv:
 	@tools/install-packages python3-dev python3-venv
@@ -10,8 +11,7 @@ python-venv:
 	@$(PYTHON_PIP) install -r python/tests/requirements.txt
 
 wheel: python-venv ## Build the Python package for this machine, into build/wheel
-	@$(MAKE) --no-print-directory configure \
-	  CMAKE_FLAGS="$(CMAKE_FLAGS) -DPLATEAU_BUILD_PYTHON=ON -DPLATEAU_PYTHON=$(PYTHON_VENV)/bin/python"
+	@$(MAKE) --no-print-directory configure CMAKE_FLAGS="$(CMAKE_FLAGS) $(PYTHON_FLAGS)"
 	@cmake --build $(BUILD) --target plateau_wheel_contents
 	@rm -rf $(BUILD)/wheel
 	@PLATEAU_WHEEL_FROM=$(abspath $(BUILD)) $(PYTHON_PIP) wheel --no-deps --no-build-isolation --wheel-dir $(BUILD)/wheel .

@@ -1,0 +1,27 @@
+import dev.plateau.Model;
+import dev.plateau.PlateauException;
+import dev.plateau.Tensor;
+import java.nio.file.Paths;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Scores one candidate, after an error that the native library has to throw and catch. */
+final class Score {
+    private Score() {}
+
+    public static void main(String[] args) {
+        Map<String, Tensor> inputs = new HashMap<>();
+        try (Model model = Model.load(Paths.get("examples/ranker/model"))) {
+            try {
+                model.call(inputs);
+            } catch (PlateauException missingInputs) {
+                inputs.put("item_id", Tensor.of(new long[] {4}, 1));
+                inputs.put("category", Tensor.of(new String[] {"kitchen"}, 1));
+                inputs.put("price", Tensor.of(new float[] {24.99f}, 1));
+                inputs.put("rating", Tensor.of(new float[] {4.7f}, 1));
+                inputs.put("query_match", Tensor.of(new float[] {0.93f}, 1));
+                System.out.println(model.call(inputs).get("click").toFloats()[0]);
+            }
+        }
+    }
+}
