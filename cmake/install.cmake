@@ -43,6 +43,7 @@ file(CONFIGURE OUTPUT tensorflow.pc @ONLY CONTENT [[
 Name: TensorFlow
 Description: TensorFlow's C API on Plateau
 Version: 2.19.1
+Cflags: -I${pcfiledir}/../include
 Libs: -L${pcfiledir}/.. -ltensorflow
 ]])
 install(FILES ${PROJECT_BINARY_DIR}/plateau.pc DESTINATION ${pkgconfig_folder})

@@ -10,3 +10,6 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/compat)
 foreach(name libtensorflow_framework.so libtensorflow_framework.so.2)
   file(CREATE_LINK libtensorflow.so.2 ${PROJECT_BINARY_DIR}/lib/compat/${name} SYMBOLIC)
 endforeach()
+
+# Beside the library, where no compiler looks unasked, so that they neither replace nor hide TensorFlow's own.
+install(DIRECTORY include DESTINATION ${CMAKE_INSTALL_LIBDIR}/plateau)

@@ -1,8 +1,9 @@
 // Each function that Plateau has jumps to its entry in the table.
+#include "compat/include/tensorflow/c/c_api.h"
 #include "compat/parameters.h"
 #include "compat/table.h"
-#include "compat/tensorflow_api.h"
 
+// With C linkage, a signature that differs from the header's is an error and not an overload.
 #define PLATEAU_TF_FUNCTION(Result, name, ...) \
-  Result name(PARAMETERS(__VA_ARGS__)) { return plateau_private_compat_table.name(ARGUMENTS(__VA_ARGS__)); }
+  extern "C" Result name(PARAMETERS(__VA_ARGS__)) { return plateau_private_compat_table.name(ARGUMENTS(__VA_ARGS__)); }
 #include "compat/functions.def"

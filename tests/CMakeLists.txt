@@ -66,6 +66,8 @@ add_test(NAME exports
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/exports_test $<TARGET_FILE:plateau> $<TARGET_FILE:plateau_compat>
           $<TARGET_FILE:plateau_regex>)
 
+add_test(NAME headers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/headers_test $<TARGET_FILE:plateau_compat>)
+
 if(NOT PLATEAU_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/install_test ${PROJECT_BINARY_DIR}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -7,8 +7,8 @@ namespace plateau::compat {
 namespace {
 
 TF_DataType TypeOf(NodeView::Port port) {
-  constexpr TF_DataType kRefOffset = 100;
-  return static_cast<TF_DataType>(port.dtype) + (port.is_ref ? kRefOffset : 0);
+  constexpr int kRefOffset = 100;
+  return static_cast<TF_DataType>(static_cast<int>(port.dtype) + (port.is_ref ? kRefOffset : 0));
 }
 
 // Returns how many there are, which may be more than fit.
@@ -31,7 +31,7 @@ int TF_OperationNumOutputs(TF_Operation* operation) noexcept {
 }
 
 TF_DataType TF_OperationOutputType(TF_Output output) noexcept {
-  return Guard<TF_DataType>(nullptr, 0, [&] { return TypeOf(ViewOf(output.oper).Outputs().at(output.index)); });
+  return Guard<TF_DataType>(nullptr, {}, [&] { return TypeOf(ViewOf(output.oper).Outputs().at(output.index)); });
 }
 
 int TF_OperationOutputListLength(TF_Operation* operation, const char* name, TF_Status* status) noexcept {
@@ -41,7 +41,7 @@ int TF_OperationOutputListLength(TF_Operation* operation, const char* name, TF_S
 int TF_OperationNumInputs(TF_Operation* operation) noexcept { return static_cast<int>(operation->node->inputs.size()); }
 
 TF_DataType TF_OperationInputType(TF_Input input) noexcept {
-  return Guard<TF_DataType>(nullptr, 0, [&] { return TypeOf(ViewOf(input.oper).InputAt(input.index)); });
+  return Guard<TF_DataType>(nullptr, {}, [&] { return TypeOf(ViewOf(input.oper).InputAt(input.index)); });
 }
 
 int TF_OperationInputListLength(TF_Operation* operation, const char* name, TF_Status* status) noexcept {

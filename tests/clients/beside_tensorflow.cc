@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "cli/peer/c_library.h"
+#include "compat/include/tensorflow/c/c_api.h"
 
 namespace {
 
@@ -24,13 +25,12 @@ std::string AskPlateau(const char* node) {
 }
 
 std::string AskTensorFlow(const CLibrary& tf, const char* node) {
-  constexpr int kString = static_cast<int>(plateau::DType::kString), kStringSize = 24;
   const char* const tag = "serve";
   const Owned options(tf.NewSessionOptions(), tf.DeleteSessionOptions), graph(tf.NewGraph(), tf.DeleteGraph);
   void* session =
       tf.Checked(tf.LoadSessionFromSavedModel, options.get(), nullptr, kModel, &tag, 1, graph.get(), nullptr);
 
-  const Owned text(tf.AllocateTensor(kString, nullptr, 0, kStringSize), tf.DeleteTensor);
+  const Owned text(tf.AllocateTensor(TF_STRING, nullptr, 0, sizeof(TF_TString)), tf.DeleteTensor);
   tf.StringInit(tf.TensorData(text.get()));
   tf.StringCopy(tf.TensorData(text.get()), kText.data(), kText.size());
   const Output feed{tf.GraphOperationByName(graph.get(), "text"), 0};
@@ -41,7 +41,7 @@ std::string AskTensorFlow(const CLibrary& tf, const char* node) {
   tf.Checked(tf.DeleteSession, session);
 
   const void* data = tf.TensorData(fetched);
-  if (tf.TensorType(fetched) == kString) return {tf.StringGetDataPointer(data), tf.StringGetSize(data)};
+  if (tf.TensorType(fetched) == TF_STRING) return {tf.StringGetDataPointer(data), tf.StringGetSize(data)};
   return {static_cast<const char*>(data), tf.TensorByteSize(fetched)};
 }
 

@@ -1,16 +1,14 @@
 // TensorFlow's C API, through libtensorflow.so.2 as a user links it.
+#include "compat/include/tensorflow/c/c_api.h"
+
 #include <gmock/gmock.h>
 #include <malloc.h>
 
 #include <cstring>
 
-#include "compat/tensorflow_api.h"
 #include "format/text_format.h"
 #include "plateau/memory.h"
 #include "tests/support/graph_text.h"
-
-extern "C" void* TF_NewOperation(TF_Graph* graph, const char* op, const char* name);
-extern "C" TF_Operation* TF_FinishOperation(void* description, TF_Status* status);
 
 namespace plateau::test {
 namespace {
@@ -18,19 +16,14 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr TF_DataType kFloat = 1, kString = 7;
-constexpr size_t kStringSize = 24;
-
 TF_Tensor* NewFloats(const std::vector<float>& values) {
   const int64_t size = std::ssize(values);
-  TF_Tensor* tensor = TF_AllocateTensor(kFloat, &size, 1, values.size() * sizeof(float));
+  TF_Tensor* tensor = TF_AllocateTensor(TF_FLOAT, &size, 1, values.size() * sizeof(float));
   std::memcpy(TF_TensorData(tensor), values.data(), TF_TensorByteSize(tensor));
   return tensor;
 }
 
-TF_TString* StringAt(const TF_Tensor* tensor, int i) {
-  return reinterpret_cast<TF_TString*>(static_cast<char*>(TF_TensorData(tensor)) + i * kStringSize);
-}
+TF_TString* StringAt(const TF_Tensor* tensor, int i) { return static_cast<TF_TString*>(TF_TensorData(tensor)) + i; }
 
 class CApi : public testing::Test {
  protected:
@@ -44,7 +37,7 @@ class CApi : public testing::Test {
   }
 
   std::string Problem() const {
-    return TF_GetCode(status) == 0
+    return TF_GetCode(status) == TF_OK
                ? ""
                : fmt::format("{}: {}", CodeName(static_cast<Code>(TF_GetCode(status))), TF_Message(status));
   }
@@ -115,7 +108,7 @@ TEST_F(CApi, BadCallsAreErrorsAndLeaveNoOutput) {
   EXPECT_EQ(Run("text", NewFloats({1}), "echo"), nullptr);
   EXPECT_EQ(Problem(), "INVALID_ARGUMENT: input 'text:0': expected string, got float32[1]");
   const std::vector<int64_t> ones(30, 1);
-  EXPECT_EQ(Run("x", TF_AllocateTensor(kFloat, ones.data(), 30, 4), "y"), nullptr);
+  EXPECT_EQ(Run("x", TF_AllocateTensor(TF_FLOAT, ones.data(), 30, 4), "y"), nullptr);
   EXPECT_THAT(Problem(), HasSubstr("at most"));
   TF_SetConfig(options, "\xff", 1, status);
   EXPECT_THAT(Problem(), HasSubstr("not a ConfigProto"));
@@ -140,8 +133,9 @@ TEST_F(CApi, TheCallersMemoryIsDeallocatedOnce) {
   int deallocations = 0;
   const auto count = [](void*, size_t, void* counter) { ++*static_cast<int*>(counter); };
   for (char* data : {memory, memory + 1})
-    EXPECT_THAT(Take(Run("x", TF_NewTensor(kFloat, &two, 1, data, 8, count, &deallocations), "y")), ElementsAre(0, 0));
-  EXPECT_EQ(TF_NewTensor(kFloat, &two, 1, memory, 7, count, &deallocations), nullptr);
+    EXPECT_THAT(Take(Run("x", TF_NewTensor(TF_FLOAT, &two, 1, data, 8, count, &deallocations), "y")),
+                ElementsAre(0, 0));
+  EXPECT_EQ(TF_NewTensor(TF_FLOAT, &two, 1, memory, 7, count, &deallocations), nullptr);
   EXPECT_EQ(deallocations, 3);
 }
 
@@ -152,7 +146,7 @@ TEST_F(CApi, ABufferThatTensorFlowWouldCopyCanBeReusedAtOnce) {
     bool is_released = false;
     memory[offset] = 1;
     TF_Tensor* tensor = TF_NewTensor(
-        kFloat, &one, 1, memory + offset, sizeof(float),
+        TF_FLOAT, &one, 1, memory + offset, sizeof(float),
         [](void*, size_t, void* flag) { *static_cast<bool*>(flag) = true; }, &is_released);
     memory[offset] = 2;
     EXPECT_EQ(is_released, offset % 16 != 0);
@@ -167,7 +161,7 @@ TEST_F(CApi, DeletingAStringTensorFreesItsStringsWhetherOrNotTheCallerDid) {
   const int64_t two = 2;
   const size_t held = mallinfo2().uordblks;
   for (int round = 0; round < 1000; ++round) {
-    TF_Tensor* input = TF_AllocateTensor(kString, &two, 1, 2 * kStringSize);
+    TF_Tensor* input = TF_AllocateTensor(TF_STRING, &two, 1, 2 * sizeof(TF_TString));
     TF_StringCopy(StringAt(input, 0), text.data(), text.size());
     TF_StringCopy(StringAt(input, 1), text.data(), text.size());
     TF_StringDealloc(StringAt(input, 1));
@@ -185,7 +179,7 @@ TEST_F(CApi, OperationsCanBeInspected) {
   EXPECT_EQ(TF_GraphNextOperation(graph, &position), Op("x"));
   EXPECT_STREQ(TF_OperationOpType(Op("y")), "Mul");
   EXPECT_EQ(TF_OperationNumOutputs(Op("y")), 1);
-  EXPECT_EQ(TF_OperationOutputType({Op("echo"), 0}), kString);
+  EXPECT_EQ(TF_OperationOutputType({Op("echo"), 0}), TF_STRING);
   EXPECT_EQ(TF_OperationInput({Op("y"), 1}).oper, Op("two"));
   EXPECT_EQ(TF_OperationOutputNumConsumers({Op("two"), 0}), 1);
   EXPECT_EQ(TF_OperationNumControlOutputs(Op("two")), 1);
@@ -236,10 +230,10 @@ TEST_F(CApi, TheLeakReportListsWhatWasNeverDeleted) {
 TEST(OutsideInference, AFunctionSetsUnimplementedWithItsName) {
   TF_Status* status = TF_NewStatus();
   TF_Graph* graph = TF_NewGraph();
-  void* description = TF_NewOperation(graph, "NoOp", "nothing");
+  TF_OperationDescription* description = TF_NewOperation(graph, "NoOp", "nothing");
   EXPECT_NE(description, nullptr);
   EXPECT_EQ(TF_FinishOperation(description, status), nullptr);
-  EXPECT_EQ(TF_GetCode(status), 12);
+  EXPECT_EQ(TF_GetCode(status), TF_UNIMPLEMENTED);
   EXPECT_THAT(TF_Message(status), HasSubstr("TF_FinishOperation"));
   TF_DeleteGraph(graph);
   TF_DeleteStatus(status);
