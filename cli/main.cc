@@ -241,9 +241,11 @@ class CommandLine {
     CLI::App& app =
         Add("verify", verify_, "Compare answers, latency and memory with TensorFlow's",
             "Exits with 0 if the answers match, 1 if not, and 2 if both refused every request.\n\nExample:\n"
-            "  plateau verify examples/ranker/model --against /usr/local/lib/libtensorflow.so");
+            "  plateau verify examples/ranker/model --input examples/ranker/candidates.csv");
     AddModelOptions(app, verify_.model);
-    app.add_option("--against", verify_.library, "TensorFlow's C library")->required()->type_name("LIBTENSORFLOW");
+    app.add_option("--against", verify_.library,
+                   "TensorFlow's C library (default: that of $PLATEAU_PYTHON, or of python3)")
+        ->type_name("LIBTENSORFLOW");
     AddMadeUpRequestOptions(app, verify_.requests);
     AddNumber(app, "--requests", verify_.made_up_requests, 1, INT64_MAX, "How many to make up");
     AddParsed(app, "--tolerance", "X", "Relative, for floats (default: 1e-4; 1e-9 for float64, 1e-2 for halves)",

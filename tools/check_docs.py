@@ -34,6 +34,7 @@ SECONDS = 120
 STAND_INS = {
     r"\bMODEL\b": "examples/ranker/model",
     r"rows\.csv": "examples/ranker/candidates.csv",
+    r"plateau verify (?!.*--against).*": r"\g<0> --against /path/to/libtensorflow.so",  # Python may lack TensorFlow.
     r"/\S*/libtensorflow\.so\b": "build/lib/compat/libtensorflow.so.2",
     r"\./your-service": """python3 -c 'import ctypes; ctypes.CDLL("libtensorflow.so.2").TF_NewStatus()'""",
     r"java -jar service\.jar": "sleep 0.5",

@@ -56,7 +56,7 @@ struct VerifyCommand {
 
   ModelChoice model;
   RequestChoice requests = {.reading = {.batch_size = 8}};
-  std::string library;
+  std::optional<std::string> library;  // Or else Python's.
   int64_t made_up_requests = 20;
   std::optional<double> tolerance;
   bool json = false;

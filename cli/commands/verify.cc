@@ -4,6 +4,7 @@
 #include "cli/model/latencies.h"
 #include "cli/monitor/process_memory.h"
 #include "cli/runtime/difference.h"
+#include "cli/runtime/python_tensorflow.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/units.h"
 #include "io/text.h"
@@ -164,6 +165,8 @@ void PrintJson(const Requests& source, const Findings& findings) {
 ExitStatus VerifyCommand::Run() const {
   Requests source(model, requests);
   const SignatureDef& signature = source.model().definition();
+  const std::string library_path = library ? *library : FindPythonsTensorFlow();
+  if (!library) Note("comparing with " + library_path);
   const std::shared_ptr<const SharedGraph> graph = source.model().model().session().graph();
   std::unique_ptr<Runtime> reference, ours;
   Findings findings{.outputs = std::vector<Difference>(signature.outputs.size())};
@@ -172,7 +175,7 @@ ExitStatus VerifyCommand::Run() const {
     if (!ours) {
       // Making requests up runs the model. It is loaded afresh, so that both runtimes start from the saved state.
       source.model().model().session().Close();
-      reference = StartLibrary(library, source.model().model(), 1);
+      reference = StartLibrary(library_path, source.model().model(), 1);
       ours = StartPlateau(model);
     }
     const Call call = Call::Of(source.model().signature(), batch);

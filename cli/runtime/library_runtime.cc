@@ -6,6 +6,7 @@
 
 #include "cli/peer/wire.h"
 #include "cli/runtime/child_process.h"
+#include "cli/runtime/descriptor.h"
 #include "cli/runtime/runtime.h"
 
 namespace plateau::core {
@@ -13,22 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using peer::Message;
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {
-    if (number < 0) throw ResourceExhausted("no file descriptor is free for a socket to the library's process");
-  }
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 void PutTensor(const Tensor& tensor, Message& message) {
   message.Put(static_cast<int64_t>(tensor.dtype())).Put(tensor.rank());

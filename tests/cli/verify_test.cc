@@ -72,5 +72,52 @@ TEST(Verify, ALibraryThatFailsIsAnErrorAndNoCrash) {
   }
 }
 
+// A virtual environment whose TensorFlow is the faulty library, in a folder whose name a shell would split.
+class VerifyWithPython : public testing::Test {
+ protected:
+  void SetUp() override {
+    const Outcome made = Shell(R"sh(
+      python3 -m venv --without-pip 'an $env' && cd 'an $env'/lib/python3*/site-packages && mkdir tensorflow &&
+      echo 'raise SystemExit("imported")' >tensorflow/__init__.py && echo 'import sys; print("hello")' >hello.pth &&
+      ln -s "$BUILD/tests/libfaulty_tensorflow.so" tensorflow/libtensorflow_cc.so.2)sh");
+    ASSERT_EQ(made.status, 0) << made.err;
+  }
+
+  const WorkingFolder folder_;
+};
+
+TEST_F(VerifyWithPython, ItsTensorFlowIsFoundAndNotImported) {
+  folder_.Write("tensorflow/__init__.py", "");
+  for (const std::string setting :
+       {"PLATEAU_PYTHON='an $env/bin/python'", R"(PLATEAU_PYTHON= PATH='an $env/bin':$PATH)"}) {
+    const Outcome outcome = Shell(setting + " plateau verify $RANKER/model --json -i - <$RANKER/candidates.csv");
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(outcome.Number("/rows"), 12);
+    EXPECT_THAT(outcome.err, testing::ContainsRegex("comparing with /.*/libfaulty_tensorflow.so"));
+  }
+}
+
+TEST_F(VerifyWithPython, TheFlagWins) {
+  const Outcome outcome = Shell("PLATEAU_PYTHON='an $env/bin/python' plateau verify $RANKER/model --against libm.so.6");
+  EXPECT_THAT(outcome.err, HasSubstr("not TensorFlow's C library"));
+}
+
+TEST_F(VerifyWithPython, AnErrorSaysWhatIsMissingAndWhatToDo) {
+  const struct {
+    std::string start;
+    const char* message;
+  } kCases[] = {
+      {"PLATEAU_PYTHON=absent-python", "cannot start absent-python"},
+      {"PLATEAU_PYTHON=false", "false exited with status 1"},
+      {"rm an*/lib/*/*/tensorflow/*.so.2; PLATEAU_PYTHON='an $env/bin/python'", "has no libtensorflow_cc.so.2"},
+      {"rm an*/lib/*/*/tensorflow/*.py; PLATEAU_PYTHON='an $env/bin/python'", "has no package tensorflow"},
+  };
+  for (const auto& c : kCases) {
+    const Outcome outcome = Shell(c.start + " plateau verify $RANKER/model");
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(c.message), HasSubstr("--against")));
+  }
+}
+
 }  // namespace
 }  // namespace plateau::core
