@@ -1,5 +1,5 @@
 # The slow checks of Plateau as others get it, included by the root's Makefile.
-.PHONY: check-long-clients check-long-package check-long-arm64
+.PHONY: check-long-clients check-long-gunicorn check-long-package check-long-arm64
 
 CLIENTS = $(abspath $(BUILD))/clients
 # TensorFlow's C library. As for `make bench`, it is the one in the Python package unless this names another.
@@ -23,6 +23,13 @@ ifeq ($(TF_LIBRARY),)
 	tests/clients/same_declarations $(CLIENTS)/venv/lib/python3*/site-packages/tensorflow/include
 endif
 	tests/clients/beside_tensorflow $(BUILD) $(or $(TF_LIBRARY),$(CLIENTS)/venv/lib/python3*/site-packages/tensorflow/libtensorflow_cc.so.2)
+
+check-long-gunicorn: wheel ## Check examples/python, and serve it a million requests under gunicorn
+	@tools/install-packages procps wrk
+	@python3 -m venv $(CLIENTS)/service
+	@$(CLIENTS)/service/bin/pip install --quiet --disable-pip-version-check --requirement examples/python/requirements.txt
+	@$(CLIENTS)/service/bin/pip install --quiet --disable-pip-version-check --force-reinstall $(BUILD)/wheel/*.whl
+	$(CLIENTS)/service/bin/python tests/clients/python_example.py 1000000
 
 check-long-package: packages ## Run the demo from the moved tarball, and from the .deb in a fresh Debian (as root)
 	tests/clients/packages $(BUILD)

@@ -106,13 +106,16 @@ def to_array(entry: dict[str, Any]) -> Any:
     return np.frombuffer(base64.b64decode(entry["data"]), entry["dtype"]).reshape(entry["shape"]).copy()
 
 
-def time_case(predict: Predict, case: dict[str, Any]) -> float:
-    inputs = {name: to_array(entry) for name, entry in case["inputs"].items()}
-    results = predict(inputs)
+def check_answer(results: Arrays, case: dict[str, Any]) -> None:
     for name, entry in case["outputs"].items():
         expected = to_array(entry)
         if not np.allclose(results[name], expected, TOLERANCE, TOLERANCE * np.median(np.abs(expected))):
             raise RuntimeError("its answer is wrong")
+
+
+def time_case(predict: Predict, case: dict[str, Any]) -> float:
+    inputs = {name: to_array(entry) for name, entry in case["inputs"].items()}
+    check_answer(predict(inputs), case)
     times = []
     end = time.perf_counter() + SECONDS
     while (start := time.perf_counter()) < end:
