@@ -1,5 +1,7 @@
 #include "python/native/bridge.h"
 
+#include "memory/byte_size.h"
+
 namespace plateau::python {
 namespace {
 
@@ -58,6 +60,10 @@ int64_t ReadInteger(PyObject* number) {
   const int64_t value = PyLong_AsLongLongAndOverflow(New(PyNumber_Index, number).get(), &overflow);
   if (overflow != 0) throw InvalidArgument("expected a number that fits int64");
   return value;
+}
+
+size_t ReadLimit(PyObject* size) {
+  return size == Py_None ? 0 : ParseByteSize(ReadText(New(PyObject_Str, size).get()));
 }
 
 std::vector<Ref> ReadItems(PyObject* iterable) {

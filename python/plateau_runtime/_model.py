@@ -59,16 +59,24 @@ class Model:
         keep: bool | str | Iterable[str] = False,
         prefix: str = "",
         as_bytes: bool = False,
+        whole_outputs: bool = False,
         batch_size: int = 256,
         timeout: float | None = None,
     ) -> Table:
         """Scores each row with a signature: see `Signature.predict`."""
         return self.signature(signature).predict(
-            table, outputs=outputs, keep=keep, prefix=prefix, as_bytes=as_bytes, batch_size=batch_size, timeout=timeout
+            table,
+            outputs=outputs,
+            keep=keep,
+            prefix=prefix,
+            as_bytes=as_bytes,
+            whole_outputs=whole_outputs,
+            batch_size=batch_size,
+            timeout=timeout,
         )
 
     @overload
-    def run(  # type: ignore[overload-overlap]
+    def run(
         self,
         fetches: str,
         feeds: Mapping[str, Any] | None = None,
@@ -80,7 +88,7 @@ class Model:
     @overload
     def run(
         self,
-        fetches: Sequence[str] = (),
+        fetches: list[str] | tuple[str, ...] = (),
         feeds: Mapping[str, Any] | None = None,
         *,
         targets: str | Iterable[str] = (),
