@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Body, FastAPI, HTTPException
+from fastapi import Body, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 import plateau_runtime as plateau
@@ -15,7 +17,7 @@ rank = model.signatures["serving_default"]
 app = FastAPI(title="Ranker")
 
 
-class Candidate(BaseModel):
+class Candidate(BaseModel, allow_inf_nan=False):
     item_id: int
     category: str
     price: float = Field(ge=0)
@@ -26,6 +28,12 @@ class Candidate(BaseModel):
 class Score(BaseModel):
     click: float
     purchase: float
+
+
+# FastAPI's own reply repeats the input, and fails if that is NaN.
+@app.exception_handler(RequestValidationError)
+async def refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+    return JSONResponse({"detail": [{"loc": each["loc"], "msg": each["msg"]} for each in error.errors()]}, 422)
 
 
 # A run takes less time than handing it to a thread. For a slower model, leave out `async`: a run releases the GIL.
