@@ -18,7 +18,9 @@ Result Refuse([[maybe_unused]] const char* message, Arguments... arguments) {
   (Report(message, arguments), ...);
   // Bindings trust a function that cannot fail, so it gives what lets them go on to one that can.
   constexpr bool kCanFail = (std::is_same_v<Arguments, TF_Status*> || ...);
-  if constexpr (kCanFail || !std::is_pointer_v<Result>) {
+  if constexpr (std::is_void_v<Result>) {
+    return;
+  } else if constexpr (kCanFail || !std::is_pointer_v<Result>) {
     return Result{};
   } else if constexpr (std::is_same_v<Result, TF_Buffer*>) {
     return TF_NewBuffer();

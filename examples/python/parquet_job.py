@@ -6,11 +6,10 @@ usage: parquet_job.py INPUT OUTPUT
 import sys
 from pathlib import Path
 
+import plateau_runtime as plateau
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-
-import plateau_runtime as plateau
 
 
 def with_revenue(model: plateau.Model, candidates: pa.Table) -> pa.Table:

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
+import plateau_runtime as plateau
 from fastapi import Body, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
-
-import plateau_runtime as plateau
+from pydantic import BaseModel, ConfigDict, Field
 
 # Loaded on import, so that with gunicorn's --preload the workers share one copy. They fill the cores, so a run keeps
 # to one thread.
@@ -17,7 +16,9 @@ rank = model.signatures["serving_default"]
 app = FastAPI(title="Ranker")
 
 
-class Candidate(BaseModel, allow_inf_nan=False):
+class Candidate(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
     item_id: int
     category: str
     price: float = Field(ge=0)

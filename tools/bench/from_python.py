@@ -18,11 +18,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import plateau_runtime
 import tensorflow as tf
 from compare import number, print_table
 from peers import Arrays, Predict, check_answer, onnx_runtime, reason, to_array
-
-import plateau_runtime
 
 CALL_ROUNDS = 21
 TURN_SECONDS = 0.05
