@@ -22,3 +22,4 @@ install(TARGETS plateau_python plateau_cli plateau_peer
         LIBRARY DESTINATION . COMPONENT wheel EXCLUDE_FROM_ALL
         RUNTIME DESTINATION bin COMPONENT wheel EXCLUDE_FROM_ALL)
 install(DIRECTORY ${all_notices}/ DESTINATION third-party COMPONENT wheel EXCLUDE_FROM_ALL)
+install(DIRECTORY ${all_notices}/ DESTINATION third-party COMPONENT wheel EXCLUDE_FROM_ALL)

@@ -1,13 +1,12 @@
-import dev.plateau.Model;
-import dev.plateau.PlateauException;
-import dev.plateau.Tensor;
+package dev.plateau;
+
 import java.nio.file.Paths;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Scores one candidate, after an error that the native library has to throw and catch. */
-final class Score {
-    private Score() {}
+/** For {@code make check-long-dist}. It scores a candidate, after an error that the native library has to throw. */
+final class ScoreOnce {
+    private ScoreOnce() {}
 
     public static void main(String[] args) {
         Map<String, Tensor> inputs = new HashMap<>();
