@@ -15,15 +15,15 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PROGRAMS = {"c++": "g++", "cmake": "cmake", "ninja": "ninja-build", "pkg-config": "pkg-config"}
+PROGRAMS = {"c++": "g++", "cmake": "cmake", "make": "make", "ninja": "ninja-build", "pkg-config": "pkg-config"}
 # tools/build-static-libraries would install these, which is not for pip to do.
 FOR_STATIC_LIBRARIES = ["dpkg-dev", "make", "perl", "python3-six", "unicode-data"]
-ONLY_FOR_TESTS = {"libgmock-dev", "libgtest-dev", "libsimdjson-dev"}
+NOT_NEEDED = {"ccache", "libgmock-dev", "libgtest-dev", "libsimdjson-dev"}
 
 
-def needed_libraries(root: Path) -> list[str]:
+def needed_packages(root: Path) -> list[str]:
     names = (root / "tools/packages.txt").read_text().split()
-    return [name for name in names if name.endswith("-dev") and name not in ONLY_FOR_TESTS]
+    return [name for name in names if name not in {*NOT_NEEDED, *PROGRAMS.values()}]
 
 
 def is_installed(package: str) -> bool:
@@ -37,7 +37,7 @@ def missing_packages(root: Path) -> list[str]:
     if not Path(sysconfig.get_path("include"), "Python.h").is_file():
         missing.append("python3-dev")
     if shutil.which("dpkg-query"):
-        missing += [package for package in needed_libraries(root) + FOR_STATIC_LIBRARIES if not is_installed(package)]
+        missing += [package for package in needed_packages(root) + FOR_STATIC_LIBRARIES if not is_installed(package)]
     return missing
 
 
@@ -51,8 +51,8 @@ def compile_into(build: str, root: Path) -> None:
         subprocess.run(["cmake", "-G", "Ninja", "-S", root, "-B", build, *flags], check=True)
         subprocess.run(["cmake", "--build", build, "--target", "plateau_wheel_contents"], check=True)
     except subprocess.CalledProcessError:
-        libraries = " ".join(needed_libraries(root))
-        sys.exit(f"Plateau did not build. It needs CMake 3.25, GCC 12, and what Debian 12 calls: {libraries}")
+        packages = " ".join(needed_packages(root))
+        sys.exit(f"Plateau did not build. It needs CMake 3.25, GCC 12, and what Debian 12 calls: {packages}")
 
 
 class NativeParts(BuildHookInterface):
