@@ -18,7 +18,10 @@ bool IsBuiltIn(PyObject* value) {
 Ref ArrayOf(PyObject* value) {
   if (Py_IS_TYPE(value, &PyArray_Type) || Py_IS_TYPE(value, ResultClass())) {
     Ref array = Ref::Share(value);
-    if (DTypeOfArray(AsArray(array)) != DType::kInvalid) return array;
+    const int type = PyArray_TYPE(AsArray(array));
+    const bool is_text = type == NPY_UNICODE || type == NPY_STRING;
+    const bool is_objects = type == NPY_OBJECT && PyArray_NDIM(AsArray(array)) > 0;
+    if (is_text || is_objects || DTypeOfArray(AsArray(array)) != DType::kInvalid) return array;
   }
   return ConvertToArray(value);
 }

@@ -79,10 +79,6 @@ def run(given: argparse.Namespace) -> None:
 
 def main() -> int:
     arguments = parse_arguments()
-    # As exceptions, these let the unfinished output be removed.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda number, frame: sys.exit(128 + number))
     try:
         run(arguments)
     except (Error, OSError) as error:

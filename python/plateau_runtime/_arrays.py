@@ -46,7 +46,7 @@ def to_array(value: Any) -> NDArray:
     array = np.asarray(value)
     if array.dtype == object and array.ndim == 0 and array[()] is value:
         raise TypeError(f"expected numbers or text, got {'None' if value is None else type(value).__name__}")
-    if array.dtype.name == "bfloat16":
+    if array.dtype.type.__name__ == "bfloat16":
         return array.astype(np.float32)
     if array.dtype.kind not in "biufcOSUT" or array.dtype.char in "gG":
         raise TypeError(f"expected numbers or text, got an array of {array.dtype}")

@@ -2,48 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import stat
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ._output_file import whole_or_not_at_all
 from ._predict import Predictor
 from .errors import InvalidArgumentError
 
 _MOST_ROWS = 1 << 16
 _MOST_BYTES = 32 << 20
-
-
-@contextmanager
-def _whole_or_not_at_all(path: str) -> Iterator[IO[bytes]]:
-    """A link stays, and a file that is replaced keeps its permissions."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise InvalidArgumentError(f"{path} is not a plain file")
-    path = os.path.realpath(path)
-    if os.path.exists(path):
-        open(path, "ab").close()  # A rename would not ask whether it may be written.
-        mode = stat.S_IMODE(os.stat(path).st_mode)
-    else:
-        os.umask(mask := os.umask(0))
-        mode = 0o666 & ~mask
-    descriptor, hidden = tempfile.mkstemp(prefix=".plateau-", dir=os.path.dirname(path))
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            with suppress(OSError):  # Some file systems have no modes.
-                os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
-        os.replace(hidden, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(hidden)
 
 
 def _scored_batches(predictor: Predictor, source: Any) -> Iterator[Any]:
@@ -58,14 +30,19 @@ def _scored_batches(predictor: Predictor, source: Any) -> Iterator[Any]:
         yield predictor.predict(source.schema_arrow.empty_table())
 
 
+def _copy_scored(predictor: Predictor, file: IO[bytes], sink: IO[bytes]) -> None:
+    batches = _scored_batches(predictor, pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False))
+    first = next(batches)
+    with pq.ParquetWriter(sink, first.schema) as writer:
+        for batch in chain([first], batches):
+            writer.write(batch)
+
+
 def score(predictor: Predictor, input_path: str, output_path: str) -> None:
     try:
         # Opened here, since pyarrow would take a name for the address of a remote store.
-        with open(input_path, "rb") as file, _whole_or_not_at_all(output_path) as sink:
-            batches = _scored_batches(predictor, pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False))
-            first = next(batches)
-            with pq.ParquetWriter(sink, first.schema) as writer:
-                for batch in chain([first], batches):
-                    writer.write(batch)
+        with open(input_path, "rb") as file, whole_or_not_at_all(output_path) as sink, ThreadPoolExecutor(1) as pool:
+            # The main thread only waits, so that it can answer a signal in the middle of a run.
+            pool.submit(_copy_scored, predictor, file, sink).result()
     except pa.ArrowException as error:
         raise InvalidArgumentError(f"{input_path}: {error}") from None

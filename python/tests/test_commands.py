@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -55,16 +56,17 @@ def test_a_failure_late_in_the_file_leaves_the_old_output():
     assert sorted(os.listdir()) == ["in.parquet", "out.parquet"]
 
 
-@pytest.mark.parametrize("number", [2, 15])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_no_output(number):
     pq.write_table(pa.table({"rounds": [FOREVER]}), "in.parquet")
     command = [*SCORE, MODELS / "assorted", "in.parquet", "out.parquet", "--signature=spin", "--prefix=new_"]
-    with subprocess.Popen(command) as process:
+    # A shell starts its background jobs with SIGINT ignored.
+    with subprocess.Popen(["env", "--default-signal", *command]) as process:
         try:
             while len(os.listdir()) == 1:
                 assert process.poll() is None
             process.send_signal(number)
-            assert process.wait(100) == 128 + number
+            assert process.wait(100) == -number
         finally:
             process.kill()
     assert os.listdir() == ["in.parquet"]

@@ -7,7 +7,13 @@ from conftest import RANKER, run_script
 
 from plateau_runtime import errors
 
-KINDS = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table, "batch": pa.record_batch, "dict": dict}
+KINDS = {
+    "pandas": pd.DataFrame,
+    "polars": pl.DataFrame,
+    "arrow": pa.table,
+    "batch": pa.RecordBatch.from_pydict,
+    "dict": dict,
+}
 
 
 @pytest.fixture(params=KINDS)
@@ -101,7 +107,7 @@ def test_arrow_may_be_chunked_sliced_and_encoded(assorted):
     lists = pa.chunked_array([pa.array([[0, 0], [1, 2]], pa.list_(pa.int8(), 2))[1:]] * 2)
     assert assorted.predict(pa.table({"x": lists}), "total")["total"].to_pylist() == [3, 3]
     texts = pa.array(["a", "b", "a"]).dictionary_encode()
-    assert assorted.predict(pa.record_batch({"x": texts}), "string")["y"].to_pylist() == ["a", "b", "a"]
+    assert assorted.predict(pa.record_batch([texts], ["x"]), "string")["y"].to_pylist() == ["a", "b", "a"]
 
 
 def test_a_table_without_rows_has_the_same_types(assorted):
