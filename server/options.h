@@ -3,12 +3,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "session/options.h"
 
 namespace plateau::core {
+
+struct BatchingOptions {
+  int64_t max_rows = 1000;
+  int64_t timeout_micros = 0;
+  std::vector<int64_t> allowed_rows;  // In rising order. Empty allows any number.
+  bool pads_inputs = false;
+};
 
 struct LoadOptions {
   // One model, or else a file that lists them.
@@ -24,28 +33,47 @@ struct LoadOptions {
   int64_t max_retries = -1;
 
   bool warm_up = true;
+  int warm_up_rounds = 1;
+  std::optional<BatchingOptions> batching;
+  bool batching_per_model = false;
   std::vector<std::string> tags = {"serve"};
   SessionOptions session;
 };
 
 struct Limits {
   int workers = 0;  // 0 is one for each CPU.
-  size_t queue_length = 256;
+  size_t queue_length = 256;  // For each model.
   size_t connections = 1024;  // For each port.
   size_t body_bytes = size_t{64} << 20;
   size_t request_memory = size_t{1} << 30;  // Bodies, inputs and unsent replies, together.
   int64_t rest_timeout_ms = 30'000;         // 0 is none.
+  double run_seconds = 300;  // For a request without a deadline. 0 is none.
   double client_seconds = 30;               // To send a request, or to take a reply.
   double idle_seconds = 300;
   double drain_seconds = 25;
 };
 
+struct GrpcOptions {
+  int port = 8500;  // 0 is off.
+  std::string socket_path;
+  std::map<std::string, std::string> channel_arguments;
+  bool tensor_content = false;
+  bool allows_remote_reload = false;
+};
+
+struct RestOptions {
+  int port = 8501;            // 0 is off.
+  std::string metrics_route;  // Besides the usual ones.
+  bool cors = false;
+  bool tls = false;
+};
+
 struct ServerOptions {
-  std::string host = "127.0.0.1";
-  // 0 is off.
-  int grpc_port = 8500;
-  int rest_port = 8501;
-  std::string monitoring_config_file;
+  bool as_tensorflow_model_server = false;
+  std::string host = "127.0.0.1";  // Empty is every interface.
+  std::string ssl_config_file;
+  GrpcOptions grpc;
+  RestOptions rest;
   LoadOptions load;
   Limits limits;
 };

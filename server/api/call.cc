@@ -15,7 +15,7 @@ Reply Reply::Of(const Error& error) {
 }
 
 RunOptions Call::RunOptionsNow() const {
-  RunOptions options{.cancelled = &cancelled};
+  RunOptions options{.timeout_ms = run_timeout_ms, .cancelled = &cancelled};
   if (deadline_ns != kNoDeadline) {
     const int64_t left_ns = deadline_ns - MonotonicNanos();
     if (left_ns <= 0) throw DeadlineExceeded("the deadline passed before the model could run");

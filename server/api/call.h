@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,7 +16,7 @@
 namespace plateau::core {
 
 enum class Protocol : uint8_t { kRest, kGrpc };
-enum class Method : uint8_t { kPredict, kClassify, kRegress, kMultiInference, kMetadata, kStatus };
+enum class Method : uint8_t { kPredict, kClassify, kRegress, kMultiInference, kMetadata, kStatus, kReloadConfig };
 
 struct Reply {
   static Reply Of(const Error& error);
@@ -43,8 +44,15 @@ struct Call {
 
   int64_t arrival_ns = 0;  // When all of it had come.
   int64_t deadline_ns = kNoDeadline;
-  std::atomic<bool> cancelled = false;  // The only member that may change after the call is submitted.
+  int64_t run_timeout_ms = 0;           // If it has no deadline.
+  std::atomic<bool> cancelled = false;  // The only member that its transport may change once it is submitted.
   std::function<void(Reply)> finish;    // Called once, on any thread.
+
+  // For the metrics.
+  bool is_for_listed_model = false;
+  std::optional<int64_t> version;
+  std::optional<int64_t> run_ns;
+  int64_t examples = 0;
 };
 
 }  // namespace plateau::core

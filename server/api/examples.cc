@@ -36,24 +36,32 @@ Tensor JoinExamples(std::string_view context, const ValueList& examples, const A
   return joined;
 }
 
-Classifications::Classifications(const ServedSignature& signature, const Tensor& examples, const RunOptions& options) {
+Inference InferenceOnExamples(Method method, const ServedSignature& signature, Tensor examples) {
   const SignatureDef& definition = signature->definition();
-  if (!TakesExamples(definition) || definition.outputs.size() > 2 ||
-      CountOutputs(definition, "classes") + CountOutputs(definition, "scores") == 0) {
+  if (method == Method::kRegress) {
+    if (!TakesExamples(definition) || definition.outputs.size() != 1 || CountOutputs(definition, "outputs") == 0)
+      throw WrongForm(definition, "regress", "one output, 'outputs'");
+  } else if (!TakesExamples(definition) || definition.outputs.size() > 2 ||
+             CountOutputs(definition, "classes") + CountOutputs(definition, "scores") == 0) {
     throw WrongForm(definition, "classify", "the outputs 'classes', 'scores' or both");
   }
-  for (auto& [spec, tensor] : signature->Call({&examples, 1}, {}, options)) {
+  const int64_t count = examples.size();
+  return {.signature = &signature.signature, .inputs = {std::move(examples)}, .examples = count};
+}
+
+Classifications::Classifications(std::span<const Output> outputs, int64_t examples) {
+  for (const auto& [spec, tensor] : outputs) {
     const std::string& key = spec.key;
     if (key != "classes" && key != "scores") continue;
     const DType dtype = key == "classes" ? DType::kString : DType::kFloat32;
-    if (tensor.dtype() != dtype || tensor.rank() != 2 || tensor.dim(0) != examples.size()) {
-      throw InvalidArgument("output '{}': expected {}[{}, classes], got {}", key, dtype, examples.size(), tensor);
+    if (tensor.dtype() != dtype || tensor.rank() != 2 || tensor.dim(0) != examples) {
+      throw InvalidArgument("output '{}': expected {}[{}, classes], got {}", key, dtype, examples, tensor);
     }
     if (shape_.rank() > 0 && shape_ != tensor.shape()) {
       throw InvalidArgument("'classes' and 'scores' differ in shape: {} and {}", shape_, tensor.shape());
     }
     shape_ = tensor.shape();
-    (key == "classes" ? labels_ : scores_) = std::move(tensor);
+    (key == "classes" ? labels_ : scores_) = tensor;
   }
 }
 
@@ -65,17 +73,12 @@ float Classifications::Score(int64_t example, int64_t index) const {
   return scores_.has_value() ? scores_.Values<float>()[example * classes() + index] : 0;
 }
 
-Tensor Regress(const ServedSignature& signature, const Tensor& examples, const RunOptions& options) {
-  const SignatureDef& definition = signature->definition();
-  if (!TakesExamples(definition) || definition.outputs.size() != 1 || CountOutputs(definition, "outputs") == 0) {
-    throw WrongForm(definition, "regress", "one output, 'outputs'");
+Tensor Regressions(std::span<const Output> outputs, int64_t examples) {
+  Tensor values = outputs[0].tensor;
+  if (values.dtype() != DType::kFloat32 || (values.shape() != Shape{examples} && values.shape() != Shape{examples, 1})) {
+    throw InvalidArgument("output 'outputs': expected float32[{0}] or float32[{0}, 1], got {1}", examples, values);
   }
-  Tensor values = std::move(signature->Call({&examples, 1}, {}, options)[0].tensor);
-  const int64_t count = examples.size();
-  if (values.dtype() != DType::kFloat32 || (values.shape() != Shape{count} && values.shape() != Shape{count, 1})) {
-    throw InvalidArgument("output 'outputs': expected float32[{0}] or float32[{0}, 1], got {1}", count, values);
-  }
-  values.Reshape({count});
+  values.Reshape({examples});
   return values;
 }
 

@@ -22,17 +22,30 @@ constexpr size_t kMaxNameBytes = 4096;
 constexpr int kMaxFilterKeys = 4096;
 constexpr int kMaxWarmUpRequests = 1000;  // As in TensorFlow Serving.
 
-Tensor ReadExamples(std::string_view input, const Account& account) {
-  const std::string_view with_context = FindBytes(input, api::Input::kExampleListWithContextFieldNumber);
+// As in any protobuf parser, the parts of a message that comes in several are merged, and the last kind of list wins.
+Tensor ReadExamples(std::string_view request, const Account& account) {
+  static_assert(+api::ExamplesRequest::kInputFieldNumber == api::MultiInferenceRequest::kInputFieldNumber);
   ValueList examples(account, DType::kString);
-  ProtoReader list(with_context.empty() ? FindBytes(input, api::Input::kExampleListFieldNumber) : with_context);
-  while (list.Next(api::ExampleList::kExamplesFieldNumber)) examples.AppendText(list.Bytes());
-  return JoinExamples(FindBytes(with_context, api::ExampleList::kContextFieldNumber), examples, account);
+  ChargedString context(account);
+  bool had_context = false;
+  for (ProtoReader input(request); input.Next(api::ExamplesRequest::kInputFieldNumber);) {
+    for (ProtoReader list(input.Bytes()); list.Next();) {
+      const bool has_context = list.number() == api::Input::kExampleListWithContextFieldNumber;
+      if (!has_context && list.number() != api::Input::kExampleListFieldNumber) continue;
+      if (std::exchange(had_context, has_context) != has_context) {
+        examples.Clear();
+        context.clear();
+      }
+      for (ProtoReader field(list.Bytes()); field.Next();) {
+        if (field.number() == api::ExampleList::kExamplesFieldNumber) examples.AppendText(field.Bytes());
+        if (field.number() == api::ExampleList::kContextFieldNumber && has_context) context += field.Bytes();
+      }
+    }
+  }
+  return JoinExamples(context, examples, account);
 }
 
-void WriteClassifications(ReplyMessage& result, const ServedSignature& signature, const Tensor& examples,
-                          const RunOptions& options) {
-  const Classifications found(signature, examples, options);
+void WriteClassifications(ReplyMessage& result, const Classifications& found) {
   for (int64_t example = 0; example < found.examples(); ++example) {
     result.Nest(api::ClassificationResult::kClassificationsFieldNumber, [&] {
       for (int64_t i = 0; i < found.classes(); ++i) {
@@ -45,48 +58,65 @@ void WriteClassifications(ReplyMessage& result, const ServedSignature& signature
   }
 }
 
-void WriteRegressions(ReplyMessage& result, const ServedSignature& signature, const Tensor& examples,
-                      const RunOptions& options) {
-  const Tensor values = Regress(signature, examples, options);
+void WriteRegressions(ReplyMessage& result, const Tensor& values) {
   for (const float value : values.Values<float>()) {
     result.Nest(api::RegressionResult::kRegressionsFieldNumber,
                 [&] { result.Float(api::Regression::kValueFieldNumber, value); });
   }
 }
 
-Reply Predict(const Servable& servable, std::string_view bytes, const Account& account, const RunOptions& options) {
+void WriteResult(ReplyMessage& result, Method method, std::span<const Output> outputs, int64_t examples) {
+  if (method == Method::kClassify) return WriteClassifications(result, Classifications(outputs, examples));
+  WriteRegressions(result, Regressions(outputs, examples));
+}
+
+// Of two entries with one key, the later counts.
+std::vector<Tensor> ReadInputs(const ServedSignature& signature, std::string_view request, const Account& account) {
+  std::vector<std::optional<std::string_view>> protos(signature->definition().inputs.size());
+  for (ProtoReader field(request); field.Next(api::PredictRequest::kInputsFieldNumber);) {
+    const MapEntry entry(field.Bytes());
+    const std::optional<size_t> index = signature->FindInput(entry.key);
+    if (!index) throw signature->NoSuchInput(entry.key);
+    protos[*index] = entry.value;
+  }
+  std::vector<Tensor> inputs(protos.size());
+  for (size_t i = 0; i < protos.size(); ++i) {
+    const std::optional<std::string_view> proto = protos[i];
+    if (!proto) continue;
+    const Field& input = signature.schema.inputs()[i];
+    try {
+      const DType dtype = DecodeTensorHeader(*proto).dtype;
+      if (dtype != input.dtype) throw InvalidArgument("expected {}, got {}", input.dtype, dtype);
+      inputs[i] = DecodeTensor(*proto, account);
+    } catch (Error& error) {
+      error.Prepend(input.subject);
+      throw;
+    }
+  }
+  return inputs;
+}
+
+Inference ReadPredict(const Servable& servable, std::string_view bytes, const Account& account, bool as_content) {
   api::PredictRequest request;
   const Charge charge = ParseRequest(bytes, request, account);
   const ServedSignature& signature =
       servable.FindSignature(request.model_spec().signature_name(), Code::kFailedPrecondition);
   if (request.output_filter_size() > kMaxFilterKeys)
     throw InvalidArgument("output_filter has over {} keys", kMaxFilterKeys);
-  const std::vector<std::string_view> filter(request.output_filter().begin(), request.output_filter().end());
-  std::vector<Tensor> inputs(signature->definition().inputs.size());
-  for (ProtoReader field(bytes); field.Next(api::PredictRequest::kInputsFieldNumber);) {
-    const MapEntry entry(field.Bytes());
-    const std::optional<size_t> index = signature->FindInput(entry.key);
-    if (!index) throw signature->NoSuchInput(entry.key);
-    const Field& input = signature.schema.inputs()[*index];
-    try {
-      if (inputs[*index].has_value()) throw InvalidArgument("it is given twice");
-      const DType dtype = DecodeTensorHeader(entry.value).dtype;
-      if (dtype != input.dtype) throw InvalidArgument("expected {}, got {}", input.dtype, dtype);
-      inputs[*index] = DecodeTensor(entry.value, account);
-    } catch (Error& error) {
-      error.Prepend(input.subject);
-      throw;
+  Inference inference{&signature.signature, ReadInputs(signature, bytes, account)};
+  for (const std::string& key : request.output_filter()) inference.keys.emplace_back(signature->FindOutput(key).key);
+  inference.write_reply = [&servable, &signature, &account, as_content](std::span<const Output> outputs) {
+    ReplyMessage response(account);
+    for (const Output& output : outputs) {
+      response.Nest(api::PredictResponse::kOutputsFieldNumber, [&] {
+        response.Bytes(api::NamedTensor::kKeyFieldNumber, output.spec.key);
+        response.Nest(api::NamedTensor::kValueFieldNumber, [&] { response.TensorFields(output.tensor, as_content); });
+      });
     }
-  }
-  ReplyMessage response(account);
-  for (const Output& output : signature->Call(inputs, filter, options)) {
-    response.Nest(api::PredictResponse::kOutputsFieldNumber, [&] {
-      response.Bytes(api::NamedTensor::kKeyFieldNumber, output.spec.key);
-      response.Nest(api::NamedTensor::kValueFieldNumber, [&] { response.TensorFields(output.tensor); });
-    });
-  }
-  response.Bytes(api::PredictResponse::kModelSpecFieldNumber, SpecMessage(servable, signature->key()));
-  return response.Take();
+    response.Bytes(api::PredictResponse::kModelSpecFieldNumber, SpecMessage(servable, signature->key()));
+    return response.Take();
+  };
+  return inference;
 }
 
 Reply MultiInference(const Servable& servable, std::string_view bytes, const Account& account,
@@ -94,7 +124,7 @@ Reply MultiInference(const Servable& servable, std::string_view bytes, const Acc
   using Result = api::InferenceResult;
   api::MultiInferenceRequest request;
   const Charge charge = ParseRequest(bytes, request, account);
-  const Tensor examples = ReadExamples(FindBytes(bytes, api::MultiInferenceRequest::kInputFieldNumber), account);
+  const Tensor examples = ReadExamples(bytes, account);
   std::set<const ServedSignature*> done;
   ReplyMessage response(account);
   for (const api::InferenceTask& task : request.tasks()) {
@@ -108,30 +138,36 @@ Reply MultiInference(const Servable& servable, std::string_view bytes, const Acc
       throw Unimplemented("a task's method_name must be tensorflow/serving/classify or regress, got {}",
                           Excerpt(task.method_name()));
     }
-    const auto write = classifies ? WriteClassifications : WriteRegressions;
+    const Method method = classifies ? Method::kClassify : Method::kRegress;
+    const std::vector<Output> outputs = InferenceOnExamples(method, signature, examples).Run(options);
+    const Deadline deadline(options.timeout_ms, options.cancelled);
+    const DeadlineScope scope(deadline);
     response.Nest(api::MultiInferenceResponse::kResultsFieldNumber, [&] {
       response.Bytes(Result::kModelSpecFieldNumber, SpecMessage(servable, key));
       response.Nest(classifies ? Result::kClassificationResultFieldNumber : Result::kRegressionResultFieldNumber,
-                    [&] { write(response, signature, examples, options); });
+                    [&] { WriteResult(response, method, outputs, examples.size()); });
     });
   }
   return response.Take();
 }
 
-Reply Infer(Method method, const Servable& servable, std::string_view bytes, const Account& account,
-            const RunOptions& options) {
-  if (method == Method::kPredict) return Predict(servable, bytes, account, options);
-  if (method == Method::kMultiInference) return MultiInference(servable, bytes, account, options);
+// For kPredict, kClassify and kRegress. The account must outlive the result.
+Inference ReadInference(Method method, const Servable& servable, std::string_view bytes, const Account& account,
+                        bool as_content) {
+  if (method == Method::kPredict) return ReadPredict(servable, bytes, account, as_content);
   api::ExamplesRequest request;
   const Charge charge = ParseRequest(bytes, request, account);
   const ServedSignature& signature =
       servable.FindSignature(request.model_spec().signature_name(), Code::kInvalidArgument);
-  const Tensor examples = ReadExamples(FindBytes(bytes, api::ExamplesRequest::kInputFieldNumber), account);
-  const auto write = method == Method::kClassify ? WriteClassifications : WriteRegressions;
-  ReplyMessage response(account);
-  response.Nest(api::ExamplesResponse::kResultFieldNumber, [&] { write(response, signature, examples, options); });
-  response.Bytes(api::ExamplesResponse::kModelSpecFieldNumber, SpecMessage(servable, signature->key()));
-  return response.Take();
+  Inference inference = InferenceOnExamples(method, signature, ReadExamples(bytes, account));
+  inference.write_reply = [&servable, &signature, &account, method,
+                           examples = inference.examples](std::span<const Output> outputs) {
+    ReplyMessage response(account);
+    response.Nest(api::ExamplesResponse::kResultFieldNumber, [&] { WriteResult(response, method, outputs, examples); });
+    response.Bytes(api::ExamplesResponse::kModelSpecFieldNumber, SpecMessage(servable, signature->key()));
+    return response.Take();
+  };
+  return inference;
 }
 
 Reply Metadata(const Servable& servable, const Call& call) {
@@ -153,12 +189,17 @@ void ReplayLog(const Servable& servable, std::string_view log, const Account& ac
                                                    {Log::kRegressLogFieldNumber, Method::kRegress},
                                                    {Log::kMultiInferenceLogFieldNumber, Method::kMultiInference}};
   for (const auto& [number, method] : kLogs) {
-    if (ProtoReader field(log); field.Next(number)) {
-      Infer(method, servable, FindBytes(field.Bytes(), Log::Logged::kRequestFieldNumber), account, options);
-      return;
-    }
+    ProtoReader field(log);
+    if (!field.Next(number)) continue;
+    const std::string_view request = FindBytes(field.Bytes(), Log::Logged::kRequestFieldNumber);
+    if (method == Method::kMultiInference) return static_cast<void>(MultiInference(servable, request, account, options));
+    const Inference inference = ReadInference(method, servable, request, account, /*as_content=*/true);
+    return static_cast<void>(inference.write_reply(inference.Run(options)));
   }
-  throw Unimplemented("expected a PredictionLog of Predict, Classify, Regress or MultiInference");
+  // TensorFlow Serving passes over a record of no type.
+  if (ProtoReader(log).Next(Log::kSessionRunLogFieldNumber) ||
+      ProtoReader(log).Next(Log::kPredictStreamedLogFieldNumber))
+    throw Unimplemented("expected a PredictionLog of Predict, Classify, Regress or MultiInference");
 }
 
 }  // namespace
@@ -170,7 +211,8 @@ std::optional<Method> FindGrpcMethod(std::string_view path) {
       {"/tensorflow.serving.PredictionService/Regress", Method::kRegress},
       {"/tensorflow.serving.PredictionService/MultiInference", Method::kMultiInference},
       {"/tensorflow.serving.PredictionService/GetModelMetadata", Method::kMetadata},
-      {"/tensorflow.serving.ModelService/GetModelStatus", Method::kStatus}};
+      {"/tensorflow.serving.ModelService/GetModelStatus", Method::kStatus},
+      {"/tensorflow.serving.ModelService/HandleReloadConfigRequest", Method::kReloadConfig}};
   for (const auto& [name, method] : kMethods) {
     if (name == path) return method;
   }
@@ -178,6 +220,7 @@ std::optional<Method> FindGrpcMethod(std::string_view path) {
 }
 
 ModelSpec ReadModelSpec(const Call& call) {
+  if (call.method == Method::kReloadConfig) return {};
   std::string_view request = call.body;
   if (ProtoReader task(request);
       call.method == Method::kMultiInference && task.Next(api::MultiInferenceRequest::kTasksFieldNumber)) {
@@ -197,14 +240,20 @@ ModelSpec ReadModelSpec(const Call& call) {
   return spec;
 }
 
-Reply AnswerGrpc(const Catalog& catalog, const Call& call) {
-  if (call.method == Method::kStatus) return {.body = StatusMessage(catalog.Status(call.model))};
-  const std::shared_ptr<const Servable> servable = catalog.Find(call.model);
-  if (call.method == Method::kMetadata) return Metadata(*servable, call);
-  return Infer(call.method, *servable, call.body, call.account(), call.RunOptionsNow());
+ReplyOrInference ReadGrpcRequest(const Servable& servable, const Call& call, bool as_tensor_content) {
+  if (call.method == Method::kMetadata) return Metadata(servable, call);
+  if (call.method == Method::kMultiInference)
+    return MultiInference(servable, call.body, call.account(), call.RunOptionsNow());
+  return ReadInference(call.method, servable, call.body, call.account(), as_tensor_content);
 }
 
-void ReplayWarmUpRequests(const Servable& servable, const std::string& path, const RunOptions& options) {
+std::string ReloadedMessage() {
+  api::ReloadConfigResponse response;
+  response.mutable_status();
+  return response.SerializeAsString();
+}
+
+void ReplayWarmUpRequests(const Servable& servable, const std::string& path, int rounds, const RunOptions& options) {
   const std::string file_path = path + "/assets.extra/tf_serving_warmup_requests";
   if (!IsFile(file_path)) return;
   const Account account{Budget::Process(), Use::kCallerTensors};
@@ -213,7 +262,7 @@ void ReplayWarmUpRequests(const Servable& servable, const std::string& path, con
   for (int count = 1; ReadTfRecord(file, log); ++count) {
     try {
       if (count > kMaxWarmUpRequests) throw InvalidArgument("there may be at most {}", kMaxWarmUpRequests);
-      ReplayLog(servable, log, account, options);
+      for (int round = 0; round < rounds; ++round) ReplayLog(servable, log, account, options);
     } catch (Error& error) {
       error.Prepend(fmt::format("warm-up request {}", count));
       throw;

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/api/call.h"
+#include "server/api/inference.h"
 
 namespace plateau::core {
 
@@ -18,10 +18,13 @@ std::optional<Method> FindGrpcMethod(std::string_view path);
 // The model that a call is for, once its method and body are set.
 ModelSpec ReadModelSpec(const Call& call);
 
-// The response to a call whose method and model are set.
-Reply AnswerGrpc(const Catalog& catalog, const Call& call);
+// For any method but kStatus and kReloadConfig. MultiInference has several runs, which are made here.
+ReplyOrInference ReadGrpcRequest(const Servable& servable, const Call& call, bool as_tensor_content);
 
-// Runs the requests in assets.extra/tf_serving_warmup_requests below `path`, if there is such a file.
-void ReplayWarmUpRequests(const Servable& servable, const std::string& path, const RunOptions& options);
+// A ReloadConfigResponse that tells of success.
+std::string ReloadedMessage();
+
+// Runs each request in assets.extra/tf_serving_warmup_requests below `path` so many times, if there is such a file.
+void ReplayWarmUpRequests(const Servable& servable, const std::string& path, int rounds, const RunOptions& options);
 
 }  // namespace plateau::core

@@ -20,7 +20,7 @@ api::ModelSpec SpecOf(const Servable& servable) {
 
 api::GetModelStatusResponse StatusOf(std::span<const VersionStatus> versions) {
   api::GetModelStatusResponse response;
-  for (const auto& [version, state, error] : versions) {
+  for (const auto& [version, state, error, history] : versions) {
     api::ModelVersionStatus& entry = *response.add_model_version_status();
     entry.set_version(version);
     entry.set_state(static_cast<api::ModelVersionStatus::State>(state));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/pace.h"
 #include "format/proto_writer.h"
 #include "format/tensor_proto.h"
 #include "io/charged_text.h"
@@ -35,11 +36,13 @@ void ReplyMessage::Nest(uint32_t number, Callback<void()> write) {
   std::ranges::copy(head, field);
 }
 
-void ReplyMessage::TensorFields(const Tensor& tensor) {
-  EncodeTensorAsFields(tensor, [this](size_t size) { return Extend(size); });
+void ReplyMessage::TensorFields(const Tensor& tensor, bool as_content) {
+  const auto extend = [this](size_t size) { return Extend(size); };
+  as_content ? EncodeTensor(tensor, extend) : EncodeTensorAsFields(tensor, extend);
 }
 
 char* ReplyMessage::Extend(size_t size) {
+  CountWork();
   std::string& bytes = reply_.body;
   ReserveCharged(bytes, size, reply_.charge);
   bytes.resize(bytes.size() + size);

@@ -22,8 +22,8 @@ class ReplyMessage {
   void Float(uint32_t number, float value);
   // A message, with the fields that `write` adds.
   void Nest(uint32_t number, Callback<void()> write);
-  // The fields of a TensorProto, with the values in the one for their dtype.
-  void TensorFields(const Tensor& tensor);
+  // The fields of a TensorProto, with the values in tensor_content or else in the one for their dtype.
+  void TensorFields(const Tensor& tensor, bool as_content);
 
   Reply Take() { return std::move(reply_); }
 

@@ -106,26 +106,40 @@ void WriteClassifications(JsonWriter& json, const Classifications& found) {
   json.EndArray();
 }
 
-Reply Infer(const Servable& servable, const Call& call, std::string_view body) {
-  const ServedSignature& signature =
-      servable.FindSignature(ReadSignatureName(body, call.account()), Code::kInvalidArgument);
+Reply WriteReply(Method method, std::span<const Output> outputs, std::optional<int64_t> rows, const Account& account) {
   std::string text;
-  Charge charge(call.account(), 0);
+  Charge charge(account, 0);
   JsonWriter json(text, &charge);
   json.BeginObject();
-  if (call.method == Method::kPredict) {
-    const Batch request = ReadPredictBody(body, signature, call.account());
-    const std::vector<Output> outputs = signature->Call(request.inputs, {}, call.RunOptionsNow());
+  if (method == Method::kPredict) {
     charge.Resize(LeastJsonBytes(outputs));  // A reply that cannot fit is refused before it is written.
-    WritePredictions(json, outputs, request.rows);
-  } else if (const Tensor examples = ReadExamplesBody(body, signature, call.account());
-             call.method == Method::kClassify) {
-    WriteClassifications(json, Classifications(signature, examples, call.RunOptionsNow()));
+    WritePredictions(json, outputs, rows);
+  } else if (method == Method::kClassify) {
+    WriteClassifications(json, Classifications(outputs, rows.value_or(0)));
   } else {
-    WriteJsonTensor(json.Key("results"), "", TensorPart::Whole(Regress(signature, examples, call.RunOptionsNow())));
+    WriteJsonTensor(json.Key("results"), "", TensorPart::Whole(Regressions(outputs, rows.value_or(0))));
   }
   json.EndObject();
   return {Code::kOk, std::move(text), std::move(charge)};
+}
+
+Inference ReadInference(const Servable& servable, const Call& call, std::string_view body) {
+  const ServedSignature& signature =
+      servable.FindSignature(ReadSignatureName(body, call.account()), Code::kInvalidArgument);
+  Inference inference;
+  std::optional<int64_t> rows;
+  if (call.method == Method::kPredict) {
+    Batch request = ReadPredictBody(body, signature, call.account());
+    inference = {&signature.signature, std::move(request.inputs)};
+    rows = request.rows;
+  } else {
+    inference = InferenceOnExamples(call.method, signature, ReadExamplesBody(body, signature, call.account()));
+    rows = inference.examples;
+  }
+  inference.write_reply = [&call, rows](std::span<const Output> outputs) {
+    return WriteReply(call.method, outputs, rows, call.account());
+  };
+  return inference;
 }
 
 }  // namespace
@@ -136,13 +150,11 @@ void ParseRestRoute(std::string_view verb, std::string_view path, Call& call) {
   call.method = *method;
 }
 
-Reply AnswerRest(const Catalog& catalog, const Call& call, size_t max_body_bytes) {
-  if (call.method == Method::kStatus) return {.body = StatusJson(catalog.Status(call.model))};
-  const std::shared_ptr<const Servable> servable = catalog.Find(call.model);
+ReplyOrInference ReadRestRequest(const Servable& servable, const Call& call, size_t max_body_bytes) {
   if (call.method == Method::kMetadata)
-    return {.body = MetadataJson(*servable, call.account()), .charge = Charge(call.account(), 0)};
-  if (!call.gzipped) return Infer(*servable, call, call.body);
-  return Infer(*servable, call,
+    return Reply{.body = MetadataJson(servable, call.account()), .charge = Charge(call.account(), 0)};
+  if (!call.gzipped) return ReadInference(servable, call, call.body);
+  return ReadInference(servable, call,
                InflateBody(Compression::kGzip, call.body, max_body_bytes, Code::kInvalidArgument, call.account()));
 }
 

@@ -1,6 +1,7 @@
 // What is being served. The loader writes it and requests read it, on any thread.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -27,10 +28,18 @@ struct ModelSpec {
 // With TensorFlow Serving's numbers.
 enum class VersionState { kLoading = 20, kAvailable = 30, kEnd = 50 };
 
+struct LoadHistory {
+  std::string path;
+  int64_t loads = 0;
+  int64_t failures = 0;
+  int64_t micros = 0;  // Of those that succeeded.
+};
+
 struct VersionStatus {
   int64_t version = 0;
   VersionState state = VersionState::kEnd;
   std::optional<Error> error;  // Why it did not load.
+  LoadHistory history;
 };
 
 struct CatalogEntry {
@@ -39,6 +48,8 @@ struct CatalogEntry {
   std::vector<VersionStatus> statuses;  // Newest first.
   int64_t loads = 0;
   int64_t failed_loads = 0;
+  std::optional<Error> problem;  // Why no version is available, if that is known.
+  bool has_given_up = false;     // Every version has failed, and has used its retries.
 };
 
 class Catalog {
@@ -57,11 +68,15 @@ class Catalog {
   bool ServesEveryModel() const;
   Entries Snapshot() const;
 
+  void CountRejectedConfig() { ++rejected_configs_; }
+  int64_t rejected_configs() const { return rejected_configs_; }
+
  private:
   const CatalogEntry& EntryOf(const ModelSpec& spec) const;
 
   mutable std::mutex mutex_;
   Entries entries_;
+  std::atomic<int64_t> rejected_configs_ = 0;
 };
 
 }  // namespace plateau::core

@@ -1,6 +1,7 @@
 #include "server/models/config.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/error.h"
 #include "base/local_path.h"
@@ -32,8 +33,41 @@ ModelConfig ModelOf(const api::ModelConfig& proto) {
     throw InvalidArgument("model {}: expected the platform 'tensorflow', got {}", Excerpt(config.name),
                           Excerpt(platform));
   }
+  config.asks_for_logging = proto.has_logging_config();
   CheckModelConfig(config);
   return config;
+}
+
+std::vector<ModelConfig> ModelsOf(const api::ModelServerConfig& proto) {
+  // A file that is being rewritten is empty for a moment, and that must not unload every model.
+  if (!proto.has_model_config_list()) throw InvalidArgument("expected a model_config_list");
+  std::vector<ModelConfig> configs;
+  std::set<std::string_view> names;
+  for (const api::ModelConfig& model : proto.model_config_list().config()) {
+    if (!names.insert(model.name()).second) throw InvalidArgument("model {} is listed twice", Excerpt(model.name()));
+    configs.push_back(ModelOf(model));
+  }
+  return configs;
+}
+
+BatchingOptions BatchingOf(const api::BatchingParameters& proto) {
+  constexpr int64_t kMostMicros = int64_t{1} << 40;
+  BatchingOptions options{.timeout_micros = std::min(proto.batch_timeout_micros().value(), kMostMicros),
+                          .allowed_rows = {proto.allowed_batch_sizes().begin(), proto.allowed_batch_sizes().end()},
+                          .pads_inputs = proto.pad_variable_length_inputs()};
+  if (proto.has_max_batch_size()) options.max_rows = proto.max_batch_size().value();
+  if (options.timeout_micros < 0) throw InvalidArgument("batch_timeout_micros must not be negative");
+  const int64_t input_limit = options.max_rows;
+  if (proto.enable_large_batch_splitting().value() && proto.has_max_execution_batch_size())
+    options.max_rows = std::min(input_limit, proto.max_execution_batch_size().value());
+  if (options.max_rows <= 0) throw InvalidArgument("max_batch_size and max_execution_batch_size must be above 0");
+  const std::vector<int64_t>& allowed = options.allowed_rows;
+  if (allowed.empty()) return options;
+  if (allowed[0] <= 0 || std::ranges::adjacent_find(allowed, std::greater_equal()) != allowed.end())
+    throw InvalidArgument("allowed_batch_sizes must be above 0, and rise");
+  if (allowed.back() != input_limit && allowed.back() != options.max_rows)
+    throw InvalidArgument("the last of allowed_batch_sizes is {}, but max_batch_size is {}", allowed.back(), input_limit);
+  return options;
 }
 
 }  // namespace
@@ -51,23 +85,53 @@ void CheckModelConfig(const ModelConfig& config) {
 std::vector<ModelConfig> ReadModelConfigs(const std::string& path) {
   std::vector<ModelConfig> configs;
   api::ModelServerConfig file;
-  ReadTextProto(path, file, [&] {
-    // A file that is being rewritten is empty for a moment, and that must not unload every model.
-    if (!file.has_model_config_list()) throw InvalidArgument("expected a model_config_list");
-    for (const api::ModelConfig& model : file.model_config_list().config()) {
-      if (std::ranges::count(configs, model.name(), &ModelConfig::name) > 0) {
-        throw InvalidArgument("model {} is listed twice", Excerpt(model.name()));
-      }
-      configs.push_back(ModelOf(model));
-    }
-  });
+  ReadTextProto(path, file, [&] { configs = ModelsOf(file); });
   return configs;
+}
+
+std::vector<ModelConfig> ParseReloadRequest(std::string_view bytes) {
+  constexpr size_t kMaxBytes = 1 << 20;
+  if (bytes.size() > kMaxBytes) throw InvalidArgument("a request to reload may have at most 1 MiB");
+  api::ReloadConfigRequest request;
+  if (!request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    throw InvalidArgument("this is not a ReloadConfigRequest");
+  return ModelsOf(request.config());
 }
 
 std::string ReadMetricsRoute(const std::string& path) {
   api::MonitoringConfig file;
   ReadTextProto(path, file, [] {});
   return file.prometheus_config().path();
+}
+
+SslConfig ReadSslConfig(const std::string& path) {
+  api::SSLConfig file;
+  ReadTextProto(path, file, [] {});
+  return {file.server_key(), file.server_cert(), file.custom_ca(), file.client_verify()};
+}
+
+BatchingOptions ReadBatchingOptions(const std::string& path) {
+  BatchingOptions options;
+  api::BatchingParameters file;
+  ReadTextProto(path, file, [&] { options = BatchingOf(file); });
+  return options;
+}
+
+void ReadPlatformConfig(const std::string& path, LoadOptions& options) {
+  api::PlatformConfigMap file;
+  const auto use = [&] {
+    const auto platform = std::ranges::find(file.platform_configs(), "tensorflow", &api::PlatformConfigMap::Entry::key);
+    api::SavedModelBundleSourceAdapterConfig adapter;
+    if (platform == file.platform_configs().end() || !platform->value().source_adapter_config().UnpackTo(&adapter))
+      throw InvalidArgument("expected a SavedModelBundleSourceAdapterConfig for the platform 'tensorflow'");
+    const api::SessionBundleConfig& config = adapter.legacy_config();
+    options.tags.assign(config.saved_model_tags().begin(), config.saved_model_tags().end());
+    if (options.tags.empty()) options.tags = {"serve"};
+    options.warm_up = config.enable_model_warmup();
+    options.batching_per_model = config.enable_per_model_batching_params();
+    if (config.has_batching_parameters()) options.batching = BatchingOf(config.batching_parameters());
+  };
+  ReadTextProto(path, file, use, UnknownFields::kSkip);
 }
 
 }  // namespace plateau::core

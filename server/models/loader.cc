@@ -16,6 +16,7 @@ namespace {
 constexpr int64_t kNever = INT64_MAX;
 constexpr double kSettleSeconds = 1;  // Where folders are not polled.
 constexpr double kRetiredCheckSeconds = 0.01;
+constexpr size_t kMostWaitingReloads = 64;
 constexpr double kLongestSleepSeconds = 3600;
 
 int64_t After(double seconds) { return seconds > 0 ? MonotonicNanos() + SecondsToNanos(seconds) : kNever; }
@@ -37,12 +38,12 @@ Loader::Loader(const LoadOptions& options, Catalog& catalog, WarmUp warm_up)
                  heap_needs_trim_ = true;
                  const RunOptions run_options{.cancelled = &stopping_};
                  auto servable = std::make_shared<const Servable>(name, version, path, options_, run_options);
-                 if (options_.warm_up) warm_up(*servable, path, run_options);
+                 if (options_.warm_up) warm_up(*servable, path, options_.warm_up_rounds, run_options);
                  servable->session().ResetTableStatistics();
                  return servable;
                },
                retired_} {
-  Sync(/*wait_to_settle=*/false);
+  Sync({});
   FreeRetired();
 }
 
@@ -51,7 +52,7 @@ Loader::~Loader() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
-  stop_.notify_one();
+  wake_.notify_one();
   if (thread_.joinable()) thread_.join();
 }
 
@@ -59,29 +60,56 @@ void Loader::StartWatching() {
   thread_ = std::thread([this] { Watch(); });
 }
 
+void Loader::Reload(std::vector<ModelConfig> configs, Done done) {
+  const std::lock_guard lock(mutex_);
+  if (reloads_.size() == kMostWaitingReloads)
+    throw ResourceExhausted("{} requests to reload are waiting already", kMostWaitingReloads);
+  reloads_.push_back({std::move(configs), std::move(done)});
+  wake_.notify_one();
+}
+
 void Loader::Watch() {
   const double config_period = options_.config_file.empty() ? 0 : options_.config_poll_seconds;
   const double folder_period = options_.folder_poll_seconds;
-  int64_t next_config = After(config_period), next_folders = After(folder_period);
+  bool has_been_ready = false;
+  // However seldom folders are polled, the server cannot start without looking again.
+  const auto next_look = [&](bool settling) {
+    has_been_ready = has_been_ready || context_.catalog.ServesEveryModel();
+    const bool sooner = (settling || !has_been_ready) && (folder_period <= 0 || folder_period > kSettleSeconds);
+    return After(sooner ? kSettleSeconds : folder_period);
+  };
+  int64_t next_config = After(config_period), next_folders = next_look(false);
   for (;;) {
     const int64_t wake =
         std::min({next_config, next_folders, After(retired_.empty() ? kLongestSleepSeconds : kRetiredCheckSeconds)});
-    if (std::unique_lock lock(mutex_);
-        stop_.wait_for(lock, std::chrono::nanoseconds(wake - MonotonicNanos()), [this] { return stopping_.load(); })) {
-      return;
-    }
+    std::unique_lock lock(mutex_);
+    wake_.wait_for(lock, std::chrono::nanoseconds(wake - MonotonicNanos()),
+                   [this] { return stopping_ || !reloads_.empty(); });
+    if (stopping_) return;
+    std::deque<ReloadRequest> reloads = std::exchange(reloads_, {});
+    lock.unlock();
     bool due = MonotonicNanos() >= next_folders;
     if (MonotonicNanos() >= next_config) {
       due |= RereadConfig();
       next_config = After(config_period);
     }
-    if (due) {
-      const bool settling = Sync(/*wait_to_settle=*/true);
-      const bool sooner = settling && (folder_period <= 0 || folder_period > kSettleSeconds);
-      next_folders = After(sooner ? kSettleSeconds : folder_period);
-    }
+    if (due) next_folders = next_look(Sync(configs_));
+    for (ReloadRequest& request : reloads) next_folders = next_look(Apply(std::move(request)));
     FreeRetired();
   }
+}
+
+bool Loader::Apply(ReloadRequest request) {
+  LogInfo(fmt::format("a client has set the list of models, which now has {}", request.configs.size()));
+  const bool settling = Sync(std::exchange(configs_, std::move(request.configs)));
+  std::optional<Error> error;
+  for (const auto& [name, model] : context_.catalog.Snapshot()) {
+    if (error || !model.available.empty()) continue;
+    error = model.problem.value_or(Unavailable("its files are still changing"));
+    error->Prepend(fmt::format("model '{}' is listed, but not served", name));
+  }
+  request.done(error);
+  return settling;
 }
 
 bool Loader::RereadConfig() {
@@ -91,12 +119,14 @@ bool Loader::RereadConfig() {
     return configs_ != before;
   } catch (...) {
     const std::string problem = CurrentError().what();
-    if (std::exchange(config_problem_, problem) != problem) LogError("the models stay as they are: " + problem);
+    if (std::exchange(config_problem_, problem) == problem) return false;
+    context_.catalog.CountRejectedConfig();
+    LogError("the models stay as they are: " + problem);
     return false;
   }
 }
 
-bool Loader::Sync(bool wait_to_settle) {
+bool Loader::Sync(std::span<const ModelConfig> waiting_to_settle) {
   for (auto model = models_.begin(); model != models_.end();) {
     const bool listed = std::ranges::count(configs_, model->first, &ModelConfig::name) > 0;
     if (!listed) model->second.RetireAll();
@@ -105,6 +135,7 @@ bool Loader::Sync(bool wait_to_settle) {
   bool settling = false;
   for (const ModelConfig& config : configs_) {
     if (stopping_) break;
+    const bool wait_to_settle = std::ranges::find(waiting_to_settle, config) != waiting_to_settle.end();
     settling |= models_.try_emplace(config.name, context_, config.name).first->second.Sync(config, wait_to_settle);
     FreeRetired();
   }

@@ -3,9 +3,12 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -17,7 +20,7 @@ namespace plateau::core {
 class Loader {
  public:
   // Runs a new version before any request can reach it. If it throws, the version is not served.
-  using WarmUp = std::function<void(const Servable&, const std::string& path, const RunOptions&)>;
+  using WarmUp = std::function<void(const Servable&, const std::string& path, int rounds, const RunOptions&)>;
 
   // Loads what there is now. Throws if the configuration is bad, but not if a model is.
   Loader(const LoadOptions& options, Catalog& catalog, WarmUp warm_up);
@@ -27,12 +30,24 @@ class Loader {
 
   void StartWatching();
 
+  // Has the watching thread serve these models in place of the present ones, and then call `done`: with an error if
+  // one of them has no version to serve. Safe on any thread. Throws if many such requests wait already.
+  using Done = std::function<void(const std::optional<Error>&)>;
+  void Reload(std::vector<ModelConfig> configs, Done done);
+
  private:
+  struct ReloadRequest {
+    std::vector<ModelConfig> configs;
+    Done done;
+  };
+
   void Watch();
+  // Returns whether a folder has yet to settle.
+  bool Apply(ReloadRequest request);
   // Returns whether the list of models changed. A bad file changes nothing.
   bool RereadConfig();
-  // Returns whether a folder has yet to settle.
-  bool Sync(bool wait_to_settle);
+  // Returns whether a folder has yet to settle. The folders of the other models are loaded at first sight.
+  bool Sync(std::span<const ModelConfig> waiting_to_settle);
   void FreeRetired();
 
   const LoadOptions& options_;
@@ -45,7 +60,8 @@ class Loader {
 
   std::atomic<bool> stopping_ = false;
   std::mutex mutex_;
-  std::condition_variable stop_;
+  std::condition_variable wake_;
+  std::deque<ReloadRequest> reloads_;
   std::thread thread_;
 };
 

@@ -17,6 +17,8 @@ constexpr int kEndedVersionsListed = 8;
 }  // namespace
 
 bool ModelVersions::Sync(const ModelConfig& config, bool wait_to_settle) {
+  if (!std::exchange(asked_for_logging_, config.asks_for_logging) && config.asks_for_logging)
+    LogWarning(fmt::format("model '{}': logging_config has no effect, and no request is logged", name_));
   bool settling = false;
   std::set<int64_t> candidates, kept;
   for (const auto& [number, path] : ListFolders(config)) {
@@ -35,7 +37,10 @@ bool ModelVersions::Sync(const ModelConfig& config, bool wait_to_settle) {
     if (version.servable && !kept.contains(number)) Retire(number);
   }
   ForgetOldVersions(candidates);
-  Publish();
+  Publish(!candidates.empty() && std::ranges::all_of(candidates, [&](int64_t number) {
+    const Version& version = versions_[number];
+    return !version.servable && version.failed == version.seen && version.retries == context_.options.max_retries;
+  }));
   return settling;
 }
 
@@ -93,7 +98,10 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
     version.state = VersionState::kLoading;
     Publish();
   }
+  version.history.path = path;
+  const int64_t start_ns = MonotonicNanos();
   try {
+    RefuseFrozenGraph(path);
     AssetSizes assets(path);
     version.assets.RequireNoneCutShortIn(assets);
     std::shared_ptr<const Servable> servable = context_.load(name_, number, path);
@@ -104,7 +112,9 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
                .assets = std::move(assets),
                .state = VersionState::kAvailable,
                .seen = stamp,
-               .loaded = stamp};
+               .loaded = stamp, .history = version.history};
+    ++version.history.loads;
+    version.history.micros += (MonotonicNanos() - start_ns) / 1000;
     ++loads_;
     LogInfo(fmt::format("model '{}': loaded version {} from {}", name_, number, path));
   } catch (...) {
@@ -115,6 +125,7 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
     }
     version.failed = stamp;
     version.retry_at_ns = MonotonicNanos() + context_.options.retry_interval_micros * 1000;
+    ++version.history.failures;
     ++failed_loads_;
     LogError(fmt::format("model '{}': cannot load version {} from {}: {}", name_, number, path, error.what()));
   }
@@ -137,7 +148,7 @@ void ModelVersions::MoveLabels(const VersionLabels& wanted, std::set<int64_t>& k
 void ModelVersions::Retire(int64_t number) {
   Version& version = versions_.at(number);
   context_.retired.push_back(version.servable);
-  version = {.state = VersionState::kEnd};
+  version = {.state = VersionState::kEnd, .history = version.history};
   LogInfo(fmt::format("model '{}': unloading version {}", name_, number));
 }
 
@@ -150,12 +161,14 @@ void ModelVersions::ForgetOldVersions(const std::set<int64_t>& candidates) {
   });
 }
 
-void ModelVersions::Publish() const {
-  CatalogEntry entry{.labels = labels_, .loads = loads_, .failed_loads = failed_loads_};
+void ModelVersions::Publish(bool has_given_up) const {
+  CatalogEntry entry{.labels = labels_, .loads = loads_, .failed_loads = failed_loads_, .has_given_up = has_given_up};
   for (const auto& [number, version] : versions_) {
     if (version.servable) entry.available[number] = version.servable;
-    if (version.state) entry.statuses.push_back({number, *version.state, version.error});
+    if (version.state) entry.statuses.push_back({number, *version.state, version.error, version.history});
+    if (!entry.problem) entry.problem = version.error;
   }
+  if (!entry.problem && !folder_problem_.empty()) entry.problem = NotFound("{}", folder_problem_);
   context_.catalog.Publish(name_, std::move(entry));
 }
 

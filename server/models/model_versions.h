@@ -49,6 +49,7 @@ class ModelVersions {
     std::optional<uint64_t> seen, loaded, failed;
     int64_t retries = 0;
     int64_t retry_at_ns = 0;
+    LoadHistory history;
   };
 
   VersionFolders ListFolders(const ModelConfig& config);
@@ -60,13 +61,14 @@ class ModelVersions {
   void MoveLabels(const VersionLabels& wanted, std::set<int64_t>& kept);
   void Retire(int64_t number);
   void ForgetOldVersions(const std::set<int64_t>& candidates);
-  void Publish() const;
+  void Publish(bool has_given_up = false) const;
 
   const Context& context_;
   const std::string name_;
   std::map<int64_t, Version, std::greater<>> versions_;
   VersionLabels labels_;
   std::string folder_problem_;  // Logged when it changes.
+  bool asked_for_logging_ = false;
   int64_t loads_ = 0;
   int64_t failed_loads_ = 0;
 };

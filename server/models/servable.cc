@@ -1,10 +1,21 @@
 #include "server/models/servable.h"
 
+#include "format/file.h"
+#include "server/models/config.h"
+
 namespace plateau::core {
+namespace {
+
+std::optional<BatchingOptions> BatchingFor(const std::string& path, const LoadOptions& options) {
+  const std::string own = path + "/batching_params.pbtxt";
+  return options.batching && options.batching_per_model && IsFile(own) ? ReadBatchingOptions(own) : options.batching;
+}
+
+}  // namespace
 
 Servable::Servable(std::string name, int64_t version, const std::string& path, const LoadOptions& options,
                    const RunOptions& load_options)
-    : name_(std::move(name)), version_(version), model_(path, {options.tags, options.session, load_options}) {
+    : name_(std::move(name)), version_(version), batching_(BatchingFor(path, options)), model_(path, {options.tags, options.session, load_options}) {
   model_.RequireServable();
   for (const Signature& signature : model_.signatures()) served_.emplace(&signature, ServedSignature{signature});
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,7 @@ class Servable {
 
   const std::string& name() const { return name_; }
   int64_t version() const { return version_; }
+  const std::optional<BatchingOptions>& batching() const { return batching_; }
   Session& session() const { return model_.session(); }
   const Budget& budget() const { return *model_.session().budget(); }
   // A serialised SignatureDefMap, with the signatures as the file has them.
@@ -39,6 +41,7 @@ class Servable {
  private:
   const std::string name_;
   const int64_t version_;
+  const std::optional<BatchingOptions> batching_;
   const Model model_;
   const std::string signature_map_ = model_.SerializeSignatures();
   std::map<const Signature*, ServedSignature> served_;

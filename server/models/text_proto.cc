@@ -67,9 +67,10 @@ size_t MendPunctuation(std::string_view text, ChargedString& out) {
 
 }  // namespace
 
-void ReadTextProto(const std::string& path, pb::Message& message, Callback<void()> use) {
+void ReadTextProto(const std::string& path, pb::Message& message, Callback<void()> use, UnknownFields unknown) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   const File file(path);
+  bool is_parsed = false;
   try {
     if (file.size() > kMaxFileBytes)
       throw InvalidArgument("this is too large to be a {}", message.GetDescriptor()->name());
@@ -86,13 +87,17 @@ void ReadTextProto(const std::string& path, pb::Message& message, Callback<void(
     parser.RecordErrorsTo(&errors);
     parser.SetRecursionLimit(kMaxProtoNesting);
     parser.AllowUnknownExtension(true);
+    parser.AllowUnknownField(unknown == UnknownFields::kSkip);
     pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
-    const bool parsed = parser.Merge(&stream, &message);  // Unlike Parse, it takes a field twice.
+    const bool is_whole = parser.Merge(&stream, &message);  // Unlike Parse, it takes a field twice.
     errors.ThrowIfAny();
-    if (!parsed) throw InvalidArgument("this is not a {}", message.GetDescriptor()->name());
+    if (!is_whole) throw InvalidArgument("this is not a {}", message.GetDescriptor()->name());
+    is_parsed = true;
     use();
   } catch (Error& error) {
     error.Prepend(path);
+    // The words that TensorFlow Serving's users search their logs for.
+    if (!is_parsed) error.Prepend("Error parsing text-format " + message.GetTypeName());
     throw;
   }
 }

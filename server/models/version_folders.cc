@@ -21,7 +21,28 @@ uint64_t StampFile(const std::string& path) {
                                               status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
 }
 
+bool HasSavedModel(const std::string& folder) {
+  return IsFile(folder + "/saved_model.pb") || IsFile(folder + "/saved_model.pbtxt");
+}
+
 }  // namespace
+
+void RefuseFrozenGraph(const std::string& path) {
+  if (HasSavedModel(path)) return;
+  const auto refuse = [](const fs::path& file) {
+    if (file.extension() != ".pb" || !IsFile(file)) return;
+    const std::string name = file.filename();
+    if (name == "saved_model.pb" || name == "fingerprint.pb" || name == "keras_metadata.pb") return;
+    throw FailedPrecondition(
+        "{} is not a SavedModel. If it is a frozen graph, it has no signature to name its inputs and outputs for "
+        "requests: import it in TensorFlow, and export it with tf.compat.v1.saved_model.simple_save",
+        file.native());
+  };
+  refuse(path);
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error))
+    refuse(entry->path());
+}
 
 VersionFolders ListVersionFolders(const std::string& base_path) {
   VersionFolders folders;
@@ -36,16 +57,16 @@ VersionFolders ListVersionFolders(const std::string& base_path) {
       folders[version] = std::max(folders[version], entry->path().native());
     }
   }
+  if (folders.empty()) RefuseFrozenGraph(base_path);
   if (error) throw FileError(base_path, error.value());
-  if (folders.empty() && (IsFile(base_path + "/saved_model.pb") || IsFile(base_path + "/saved_model.pbtxt"))) {
-    folders[1] = base_path;
-  }
+  if (folders.empty() && HasSavedModel(base_path)) folders[1] = base_path;
   return folders;
 }
 
 // A sum, because folders list their files in no fixed order.
 uint64_t StampFolder(const std::string& path) {
-  uint64_t stamp = StampFile(path + "/saved_model.pb") + StampFile(path + "/saved_model.pbtxt");
+  uint64_t stamp = StampFile(path + "/saved_model.pb") + StampFile(path + "/saved_model.pbtxt") +
+ StampFile(path + "/batching_params.pbtxt");
   for (const char* part : {"/variables", "/assets", "/assets.extra"}) {
     std::error_code error;
     for (fs::recursive_directory_iterator entry(path + part, error);

@@ -15,4 +15,7 @@ VersionFolders ListVersionFolders(const std::string& base_path);
 // A digest of the names, sizes and times of the model's files, which changes while they are being copied.
 uint64_t StampFolder(const std::string& path);
 
+// Throws an error that says what to do, if `path` is or holds a graph's file in place of a SavedModel.
+void RefuseFrozenGraph(const std::string& path);
+
 }  // namespace plateau::core

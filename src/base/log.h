@@ -10,4 +10,7 @@ void LogInfo(std::string_view message);     // Something happened as intended.
 void LogWarning(std::string_view message);  // Work goes on, but perhaps not as intended.
 void LogError(std::string_view message);    // Something that was asked for did not happen.
 
+// From now on each line begins with the time in UTC, and names its level even if that is the first.
+void LogWithTimes();
+
 }  // namespace plateau::core

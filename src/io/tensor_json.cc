@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/pace.h"
 #include "io/element.h"
 #include "io/schema.h"
 #include "io/text.h"
@@ -29,6 +30,7 @@ void ReadLevel(JsonValue value, std::span<const int64_t> dims, const ReadOptions
 }
 
 void WriteLevel(JsonWriter& json, const Tensor& tensor, std::span<const int64_t> dims, bool as_bytes, int64_t& index) {
+  CountWork();
   if (!dims.empty()) {
     json.BeginArray();
     for (int64_t i = 0; i < dims[0]; ++i) WriteLevel(json, tensor, dims.subspan(1), as_bytes, index);

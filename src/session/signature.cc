@@ -238,6 +238,14 @@ void Signature::Run(std::span<const Tensor* const> inputs, std::span<Tensor> res
   RunPart(inputs, fetches_, results, options);
 }
 
+const TensorSpec& Signature::FindOutput(std::string_view key) const {
+  const std::vector<TensorSpec>& specs = definition_.outputs;
+  const auto spec = std::ranges::find(specs, key, &TensorSpec::key);
+  if (spec == specs.end())
+    throw InvalidArgument("signature '{}' has no output {}; it has {}", definition_.key, Quote(key), ListKeys(specs));
+  return *spec;
+}
+
 std::vector<Output> Signature::Call(std::span<const Tensor> inputs, std::span<const std::string_view> keys,
                                     const RunOptions& options) const {
   RequireCompiled();
@@ -246,13 +254,11 @@ std::vector<Output> Signature::Call(std::span<const Tensor> inputs, std::span<co
   std::vector<Endpoint> fetches;
   outputs.reserve(specs.size());
   for (const std::string_view wanted : keys) {
-    const auto spec = std::ranges::find(specs, wanted, &TensorSpec::key);
-    if (spec == specs.end())
-      throw InvalidArgument("signature '{}' has no output {}; it has {}", key(), Quote(wanted), ListKeys(specs));
-    if (std::ranges::any_of(outputs, [&](const Output& output) { return &output.spec == &*spec; }))
+    const TensorSpec& spec = FindOutput(wanted);
+    if (std::ranges::any_of(outputs, [&](const Output& output) { return &output.spec == &spec; }))
       throw InvalidArgument("output '{}' is asked for twice", wanted);
-    outputs.push_back({*spec});
-    fetches.push_back(fetches_[spec - specs.begin()]);
+    outputs.push_back({spec});
+    fetches.push_back(fetches_[&spec - specs.data()]);
   }
   for (size_t i = 0; keys.empty() && i < specs.size(); ++i) outputs.push_back({specs[i]});
   std::vector<Tensor> results(outputs.size());

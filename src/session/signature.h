@@ -52,6 +52,8 @@ class Signature {
 
   std::optional<size_t> FindInput(std::string_view key) const;
   Error NoSuchInput(std::string_view key) const;
+  // INVALID_ARGUMENT lists the keys that exist.
+  const TensorSpec& FindOutput(std::string_view key) const;
   std::optional<ExampleInput> FindExampleInput() const;
 
   // Takes one input and one result for each in the definition, in its order. An input that is null or has no value is
