@@ -3,16 +3,20 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-if(PLATEAU_STATIC)
-  set(static_libraries ${PROJECT_BINARY_DIR}/static-libraries)
+function(plateau_build_libraries part folder)
   set(flags "-DCMAKE_C_COMPILER_LAUNCHER=${CCACHE_PROGRAM}" "-DCMAKE_CXX_COMPILER_LAUNCHER=${CCACHE_PROGRAM}")
   list(FILTER flags EXCLUDE REGEX NOTFOUND)
   if(CMAKE_CROSSCOMPILING)
     list(APPEND flags --toolchain=${CMAKE_TOOLCHAIN_FILE} -DARM64_ROOT=${ARM64_ROOT})
   endif()
   execute_process(
-    COMMAND env CCACHE_BASEDIR=${static_libraries} ${PROJECT_SOURCE_DIR}/tools/build-static-libraries ${static_libraries} ${flags}
+    COMMAND env CCACHE_BASEDIR=${folder} ${PROJECT_SOURCE_DIR}/tools/build-static-libraries ${part} ${folder} ${flags}
     OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+if(PLATEAU_STATIC)
+  set(static_libraries ${PROJECT_BINARY_DIR}/static-libraries)
+  plateau_build_libraries(core ${static_libraries})
 endif()
 
 # Sets `result` to the file of each library, which is an archive if PLATEAU_STATIC.

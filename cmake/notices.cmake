@@ -15,7 +15,8 @@ set(in_libraries libfarmhash-dev libfast-float-dev libfmt-dev libgif-dev libhigh
   zlib1g-dev)
 set(in_programs libcli11-dev libcsv-dev libzip-dev)
 if(PLATEAU_BUILD_SERVER)
-  list(APPEND in_programs libabsl-dev libboost1.81-dev libc-ares-dev libgrpc++-dev libprotobuf-dev libssl-dev)
+  list(APPEND in_programs libabsl-dev libboost1.81-dev libc-ares-dev libgrpc++-dev libprometheus-cpp-core1.0
+    libprotobuf-dev libssl-dev)
 endif()
 
 set(library_notices ${PROJECT_BINARY_DIR}/notices/libraries)

@@ -1,12 +1,11 @@
 #include "server/serve.h"
 
-#include <google/protobuf/stubs/logging.h>
 #include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
 #include <list>
-#include <optional>
+#include <memory>
 #include <thread>
 
 #include "base/error.h"
@@ -23,7 +22,6 @@ namespace {
 // A library may not do these, but the server owns its process.
 void ConfigureProcess() {
   MakeMallocReturnLargeBlocks();
-  google::protobuf::SetLogHandler(nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -49,83 +47,107 @@ class StopSignals {
   sigset_t signals_;
 };
 
-// A transport, and the thread that brings it connections.
+// The thread that brings a listener's connections to a transport.
 class OpenPort {
  public:
-  OpenPort(std::string_view protocol, Listener& listener, std::unique_ptr<Transport> transport, bool ready)
-      : listener_(listener), transport_(std::move(transport)) {
-    if (ready) SetReady();
+  OpenPort(Listener& listener, Transport& transport) : listener_(listener) {
     listener_.Listen();
-    acceptor_ = std::thread([this] {
-      for (int connection = 0; (connection = listener_.Accept()) >= 0;) transport_->Adopt(connection);
+    acceptor_ = std::thread([&listener, &transport] {
+      for (int connection = 0; (connection = listener.Accept()) >= 0;) transport.Adopt(connection);
     });
-    LogInfo(fmt::format("serving {} on {}", protocol, listener_.address()));
   }
   OpenPort(const OpenPort&) = delete;
   OpenPort& operator=(const OpenPort&) = delete;
-  ~OpenPort() { StopAccepting(); }
-
-  void SetReady() { transport_->SetReady(); }
-  void Drain(int64_t deadline_ns) {
-    StopAccepting();
-    transport_->Drain(deadline_ns);
+  ~OpenPort() {
+    listener_.Shut();
+    acceptor_.join();
   }
 
  private:
-  void StopAccepting() {
-    listener_.Shut();
-    if (acceptor_.joinable()) acceptor_.join();
-  }
-
   Listener& listener_;
-  std::unique_ptr<Transport> transport_;
   std::thread acceptor_;
 };
 
+void ThrowIfHopeless(const Catalog& catalog, const LoadOptions& options) {
+  for (const auto& [name, model] : catalog.Snapshot()) {
+    // Without polling, only a retry with an end is worth the wait.
+    const bool is_stuck = options.folder_poll_seconds <= 0 && (model.statuses.empty() || options.max_retries < 0);
+    if (!model.available.empty() || !(model.has_given_up || is_stuck)) continue;
+    Error error = model.problem.value_or(NotFound("it has no version"));
+    error.Prepend(fmt::format("model '{}' cannot be served", name));
+    throw std::move(error);
+  }
+}
+
 // Returns false if a signal comes first.
-bool WaitForModels(const Catalog& catalog, const StopSignals& signals) {
-  while (!catalog.ServesEveryModel()) {
+bool WaitForModels(const Catalog& catalog, const LoadOptions& options, const StopSignals& signals) {
+  for (bool is_first = true; !catalog.ServesEveryModel(); is_first = false) {
+    ThrowIfHopeless(catalog, options);
+    if (is_first) LogWarning("the ports stay closed until every model has a version");
     if (signals.ArriveWithin({.tv_nsec = 50'000'000})) return false;
   }
   return true;
+}
+
+// Scripts wait for the original's words.
+void Announce(const ServerOptions& options, const Listener& listener, Protocol protocol) {
+  const bool is_rest = protocol == Protocol::kRest;
+  if (options.as_tensorflow_model_server) {
+    LogInfo(fmt::format("{}{} ...", is_rest ? "Exporting HTTP/REST API at:" : "Running gRPC ModelServer at ", listener.address()));
+  } else {
+    LogInfo(fmt::format("serving {} on {}", is_rest ? "REST" : "gRPC", listener.address()));
+  }
+}
+
+void WaitForStop(const StopSignals& signals, Certificates* certificates) {
+  constexpr int kSecondsBetweenTrims = 5;
+  for (int64_t seconds = 1; !signals.ArriveWithin({.tv_sec = 1}); ++seconds) {
+    if (certificates != nullptr) certificates->Refresh();
+    // The buffers of gRPC and of connections are outside the ledger, so the janitor cannot tell when a burst is over.
+    if (seconds % kSecondsBetweenTrims == 0) malloc_trim(0);
+  }
 }
 
 }  // namespace
 
 void Serve(const ServerOptions& options) {
   ConfigureProcess();
-  const std::string metrics_route =
-      options.monitoring_config_file.empty() ? "" : ReadMetricsRoute(options.monitoring_config_file);
-  std::optional<Listener> grpc_listener, rest_listener;
-  if (options.grpc_port != 0) grpc_listener.emplace(options.host, options.grpc_port);
-  if (options.rest_port != 0) rest_listener.emplace(options.host, options.rest_port);
+  std::unique_ptr<Certificates> certificates;
+  if (!options.ssl_config_file.empty()) certificates = std::make_unique<Certificates>(options.ssl_config_file);
+  if (certificates && options.rest.port != 0 && !options.rest.tls)
+    LogWarning("REST has no TLS, and asks for no certificate; --rest_api_enable_tls changes that");
+  std::list<Listener> grpc_listeners, rest_listeners;
+  if (options.grpc.port != 0) grpc_listeners.emplace_back(options.host, options.grpc.port);
+  if (!options.grpc.socket_path.empty()) grpc_listeners.emplace_back(options.grpc.socket_path);
+  if (options.rest.port != 0) rest_listeners.emplace_back(options.host, options.rest.port);
 
   Catalog catalog;
   Loader loader(options.load, catalog, ReplayWarmUpRequests);
-  const bool ready = catalog.ServesEveryModel();
-  if (!ready) {
-    if (options.load.folder_poll_seconds <= 0) throw NotFound("a model has no version, and folders are not polled");
-    LogWarning("not ready: waiting until every model has a version");
-  }
-
   const StopSignals signals;
   loader.StartWatching();
-  const Limits& limits = options.limits;
-  Dispatcher dispatcher(catalog, limits);
-  std::list<OpenPort> ports;
-  if (grpc_listener) ports.emplace_back("gRPC", *grpc_listener, StartGrpc(dispatcher, limits), ready);
-  if (rest_listener) ports.emplace_back("REST", *rest_listener, StartHttp(dispatcher, limits, metrics_route), ready);
+  // Once open, the ports stay so. Otherwise one bad model in a shared config file would take every replica out.
+  if (!WaitForModels(catalog, options.load, signals)) return;
 
-  // Once ready, it stays so. Otherwise one bad model in a shared config file would take every replica out of service.
-  if (WaitForModels(catalog, signals)) {
-    for (OpenPort& port : ports) port.SetReady();
-    // The buffers of gRPC and of connections are outside the ledger, so the janitor cannot tell when a burst is over.
-    while (!signals.ArriveWithin({.tv_sec = 5})) malloc_trim(0);
-  }
+  Dispatcher dispatcher(catalog, loader, options);
+  std::list<std::unique_ptr<Transport>> transports;
+  std::list<OpenPort> ports;
+  const auto open = [&](std::list<Listener>& listeners, Protocol protocol, std::unique_ptr<Transport> transport) {
+    Transport& kept = *transports.emplace_back(std::move(transport));
+    for (Listener& listener : listeners) {
+      ports.emplace_back(listener, kept);
+      Announce(options, listener, protocol);
+    }
+  };
+  if (!grpc_listeners.empty()) open(grpc_listeners, Protocol::kGrpc, StartGrpc(dispatcher, options, certificates.get()));
+  if (!rest_listeners.empty())
+    open(rest_listeners, Protocol::kRest, StartHttp(dispatcher, options, options.rest.tls ? certificates.get() : nullptr));
+
+  WaitForStop(signals, certificates.get());
   signals.Release();
   LogInfo("draining");
-  const int64_t deadline_ns = MonotonicNanos() + SecondsToNanos(limits.drain_seconds);
-  for (OpenPort& port : ports) port.Drain(deadline_ns);
+  ports.clear();
+  const int64_t deadline_ns = MonotonicNanos() + SecondsToNanos(options.limits.drain_seconds);
+  for (const auto& transport : transports) transport->Drain(deadline_ns);
 }
 
 }  // namespace plateau::core

@@ -105,7 +105,7 @@ bool Loader::Apply(ReloadRequest request) {
   std::optional<Error> error;
   for (const auto& [name, model] : context_.catalog.Snapshot()) {
     if (error || !model.available.empty()) continue;
-    error = model.problem.value_or(Unavailable("its files are still changing"));
+    error = model.problem.value_or(Error(Code::kUnavailable, "its files are still changing"));
     error->Prepend(fmt::format("model '{}' is listed, but not served", name));
   }
   request.done(error);

@@ -5,11 +5,11 @@
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <grpcpp/server_posix.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <condition_variable>
 #include <future>
@@ -21,6 +21,7 @@
 #include "io/text.h"
 #include "server/api/grpc_messages.h"
 #include "server/api/inflate_body.h"
+#include "server/transport/grpc_credentials.h"
 #include "server/transport/transport.h"
 
 namespace plateau::core {
@@ -29,6 +30,7 @@ namespace {
 using Clock = std::chrono::system_clock;
 
 constexpr int kMaxStreamsPerConnection = 256;
+constexpr int kMaxReadBytes = 64 << 10;
 constexpr auto kSweepPeriod = std::chrono::milliseconds(250);
 // The first is the whole server. TensorFlow Serving reports the last two.
 constexpr const char* kHealthNames[] = {"", "tensorflow.serving.PredictionService", "tensorflow.serving.ModelService",
@@ -43,6 +45,32 @@ Compression CompressionOf(std::string_view message) {
   const bool is_zlib =
       message.size() > 1 && message[0] == 0x78 && (0x7800 + static_cast<uint8_t>(message[1])) % 31 == 0;
   return is_zlib ? Compression::kZlib : Compression::kNone;
+}
+
+// gRPC writes the peer as a URI, with an IPv4 address that came over IPv6 in its plain form.
+bool IsOnThisMachine(std::string_view peer) {
+  return peer.starts_with("ipv4:127.") || peer.starts_with("ipv6:[::1]") || peer.starts_with("ipv6:%5B::1%5D") ||
+         peer.starts_with("unix:") || peer.starts_with("unix-abstract:");
+}
+
+// The user's arguments take the place of ours.
+std::map<std::string, std::string> ChannelArguments(const ServerOptions& options) {
+  const Limits& limits = options.limits;
+  std::map<std::string, std::string> arguments = options.grpc.channel_arguments;
+  const std::pair<const char*, int> kOurs[] = {
+      {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, static_cast<int>(std::min<size_t>(limits.body_bytes, INT32_MAX))},
+      {GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection},
+      // A connection keeps a buffer for its next read, which would otherwise grow with its largest request.
+      {GRPC_ARG_TCP_MAX_READ_CHUNK_SIZE, kMaxReadBytes},
+      {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, ToMillis(limits.client_seconds)},
+      {GRPC_ARG_MAX_CONNECTION_IDLE_MS, ToMillis(limits.idle_seconds)},
+      // Pings find the clients that vanished in the middle of a call.
+      {GRPC_ARG_KEEPALIVE_TIME_MS, ToMillis(limits.idle_seconds)},
+      {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, ToMillis(limits.client_seconds)}};
+  for (const auto& [key, value] : kOurs) arguments.emplace(key, std::to_string(value));
+  // gRPC would inflate all of a message, to a thousand times its size, before it applied the limit.
+  arguments[GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION] = "0";
+  return arguments;
 }
 
 // The calls that gRPC has open, and until when each may wait for its client. Safe on any thread.
@@ -89,7 +117,7 @@ class OpenCalls {
 class Reactor final : public grpc::ServerGenericBidiReactor {
  public:
   Reactor(grpc::GenericCallbackServerContext& context, Dispatcher& dispatcher, OpenCalls& open_calls,
-          const Limits& limits)
+          const Limits& limits, bool any_client_may_reload)
       : context_(context),
         dispatcher_(dispatcher),
         open_calls_(open_calls),
@@ -108,6 +136,8 @@ class Reactor final : public grpc::ServerGenericBidiReactor {
     call_->finish = [this](Reply reply) { Send(std::move(reply)); };
     if (const size_t most_calls = limits.connections + dispatcher_.capacity(); open_calls_.size() > most_calls) {
       dispatcher_.Refuse(*call_, ResourceExhausted("the server is overloaded: it has {} open calls", most_calls));
+    } else if (*method == Method::kReloadConfig && !any_client_may_reload && !IsOnThisMachine(context.peer())) {
+      dispatcher_.Refuse(*call_, PermissionDenied("a reload can load any path, so it needs loopback, a Unix socket, client_verify or --allow_remote_config_reload"));
     } else {
       StartRead(&message_);
     }
@@ -193,23 +223,28 @@ class OpenSockets {
 
 class GrpcTransport final : public Transport, private grpc::CallbackGenericService {
  public:
-  GrpcTransport(Dispatcher& dispatcher, const Limits& limits) : dispatcher_(dispatcher), limits_(limits) {
+  GrpcTransport(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates)
+      : dispatcher_(dispatcher),
+        limits_(options.limits),
+        any_client_may_reload_(options.grpc.allows_remote_reload ||
+                               (certificates != nullptr && certificates->Current()->config.verifies_clients)),
+        credentials_(MakeGrpcCredentials(certificates)) {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::ServerBuilder builder;
     builder.RegisterCallbackGenericService(this);
-    builder.SetMaxReceiveMessageSize(static_cast<int>(std::min<size_t>(limits.body_bytes, INT32_MAX)));
-    // gRPC would inflate all of a message, to a thousand times its size, before it applied that limit.
-    builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
     // For the messages that are still arriving, which gRPC holds itself.
-    builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.request_memory));
-    builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection);
-    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, ToMillis(limits.idle_seconds));
-    // Pings find the clients that vanished in the middle of a call.
-    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, ToMillis(limits.idle_seconds));
-    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, ToMillis(limits.client_seconds));
+    builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits_.request_memory));
+    for (const auto& [key, text] : ChannelArguments(options)) {
+      int number = 0;
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+      const bool is_number = error == std::errc() && end == text.data() + text.size();
+      is_number ? builder.AddChannelArgument(key, number) : builder.AddChannelArgument(key, text);
+    }
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials_);
     server_ = builder.BuildAndStart();
     if (!server_) throw Internal("gRPC did not start");
-    SetHealth(false);
+    SetHealth(true);
   }
   ~GrpcTransport() override {
     Drain(0);
@@ -223,13 +258,12 @@ class GrpcTransport final : public Transport, private grpc::CallbackGenericServi
 
   void Adopt(int descriptor) override {
     if (sockets_.TryAdd(descriptor, limits_.connections)) {
-      grpc::AddInsecureChannelFromFd(server_.get(), descriptor);
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection{.fd = descriptor};
+      acceptor_->HandleNewConnection(&connection);
     } else {
       close(descriptor);
     }
   }
-
-  void SetReady() override { SetHealth(true); }
 
   void Drain(int64_t deadline_ns) override {
     if (shutdown_.valid()) return;
@@ -240,7 +274,7 @@ class GrpcTransport final : public Transport, private grpc::CallbackGenericServi
 
  private:
   grpc::ServerGenericBidiReactor* CreateReactor(grpc::GenericCallbackServerContext* context) override {
-    return new Reactor(*context, dispatcher_, open_calls_, limits_);
+    return new Reactor(*context, dispatcher_, open_calls_, limits_, any_client_may_reload_);
   }
 
   void SetHealth(bool serving) {
@@ -249,16 +283,19 @@ class GrpcTransport final : public Transport, private grpc::CallbackGenericServi
 
   Dispatcher& dispatcher_;
   const Limits& limits_;
+  const bool any_client_may_reload_;
+  const std::shared_ptr<grpc::ServerCredentials> credentials_;
   OpenSockets sockets_;
   OpenCalls open_calls_{limits_};
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::future<void> shutdown_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const Limits& limits) {
-  return std::make_unique<GrpcTransport>(dispatcher, limits);
+std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates) {
+  return std::make_unique<GrpcTransport>(dispatcher, options, certificates);
 }
 
 }  // namespace plateau::core

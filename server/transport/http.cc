@@ -1,14 +1,12 @@
 // HTTP/1.1 on one thread, which only moves bytes: workers parse the JSON. Beast parses HTTP, and Asio waits on sockets.
-#include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 #include <unistd.h>
 
 #include <array>
+#include <deque>
 #include <optional>
 #include <thread>
 #include <unordered_set>
@@ -18,64 +16,23 @@
 #include "io/text.h"
 #include "memory/byte_size.h"
 #include "server/api/rest_messages.h"
+#include "server/transport/http_parser.h"
+#include "server/transport/http_stream.h"
 #include "server/transport/transport.h"
 
 namespace plateau::core {
 namespace {
 
-namespace asio = boost::asio;
-namespace http = boost::beast::http;
-using Socket = asio::generic::stream_protocol::socket;
-using ErrorCode = boost::system::error_code;
-using BeastText = boost::beast::string_view;
-
-constexpr size_t kMaxHeaderBytes = 32 << 10;
 constexpr size_t kReadBytes = 16 << 10;
 constexpr auto kSweepPeriod = std::chrono::milliseconds(50);
 constexpr double kLingerSeconds = 2;
+// A connection past the limit gets this long to show that it is a probe.
+constexpr double kSurplusSeconds = 2;
+constexpr size_t kMostSurplusConnections = 256;
+constexpr std::string_view kCorsHeaders =
+    "Access-Control-Allow-Origin: *\r\nAccess-Control-Allow-Methods: POST, GET\r\n"
+    "Access-Control-Allow-Headers: Content-Type\r\n";
 constexpr std::string_view kJson = "application/json", kMetricsText = "text/plain; version=0.0.4; charset=utf-8";
-
-// Keeps the few headers that matter, and puts the body straight into the call.
-class RequestParser final : public http::basic_parser<true> {
- public:
-  RequestParser(const Account& account, size_t max_body_bytes)
-      : call(std::make_shared<Call>(Protocol::kRest, account)) {
-    header_limit(kMaxHeaderBytes);
-    body_limit(max_body_bytes);
-  }
-
-  std::shared_ptr<Call> call;
-  std::string verb;
-  std::string path;
-  std::string encoding;
-  bool is_http10 = false;
-  bool expects_continue = false;
-  bool awaits_body = false;
-  std::optional<Error> overload;  // If set, the body is read only to reach the next request.
-
- private:
-  void on_request_impl(http::verb, BeastText method, BeastText target, int version, ErrorCode&) override {
-    verb = method;
-    path = target.substr(0, target.find('?'));
-    is_http10 = version == 10;
-  }
-  void on_field_impl(http::field field, BeastText, BeastText value, ErrorCode&) override {
-    if (field == http::field::expect) expects_continue = !is_http10 && AsciiLower(value) == "100-continue";
-    if (field == http::field::content_encoding) encoding = AsciiLower(value);
-  }
-  // Memory is taken as bytes arrive, and not on the word of Content-Length.
-  size_t on_body_impl(BeastText bytes, ErrorCode&) override {
-    if (!overload) call->body.append(bytes.data(), bytes.size());
-    return bytes.size();
-  }
-  size_t on_chunk_body_impl(uint64_t, BeastText bytes, ErrorCode& error) override { return on_body_impl(bytes, error); }
-
-  void on_response_impl(int, BeastText, int, ErrorCode&) override {}
-  void on_header_impl(ErrorCode&) override {}
-  void on_body_init_impl(const boost::optional<uint64_t>&, ErrorCode&) override {}
-  void on_chunk_header_impl(uint64_t, BeastText, ErrorCode&) override {}
-  void on_finish_impl(ErrorCode&) override {}
-};
 
 class Connection;
 
@@ -83,10 +40,11 @@ class Connection;
 struct Shared {
   Dispatcher& dispatcher;
   const Limits& limits;
-  const std::string metrics_route;
+  const RestOptions& options;
+  const Certificates* const certificates;
   std::unordered_set<Connection*> connections;
-  size_t admitted = 0;  // The other connections are being refused.
-  bool ready = false;
+  size_t admitted = 0;
+  std::deque<Connection*> surplus;  // The others that are open, oldest first.
   bool wake_is_posted = false;
   std::optional<int64_t> drain_start_ns;
   int64_t drain_deadline_ns = 0;
@@ -99,36 +57,47 @@ struct Shared {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Shared& shared, Socket socket)
-      : shared_(shared), socket_(std::move(socket)), admitted_(shared.admitted < shared.limits.connections) {
+      : shared_(shared), stream_(std::move(socket), shared.certificates), admitted_(shared.admitted < shared.limits.connections) {
     shared_.connections.insert(this);
     shared_.admitted += admitted_;
+    if (!admitted_) shared_.surplus.push_back(this);
   }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
     shared_.connections.erase(this);
     shared_.admitted -= admitted_;
+    if (!admitted_) std::erase(shared_.surplus, this);
   }
 
   void Start() {
-    Enter(State::kIdle, shared_.limits.client_seconds);
-    if (!admitted_) Fail(429, fmt::format("the server has its limit of {} connections", shared_.limits.connections));
-    Read();
+    if (shared_.surplus.size() > kMostSurplusConnections) shared_.surplus.front()->Close();
+    Enter(State::kHandshaking, Patience());
+    stream_.Handshake([self = shared_from_this()](ErrorCode error) {
+      if (error || self->state_ == State::kClosed) return self->Close();
+      self->state_ = State::kIdle;
+      self->Read();
+    });
   }
 
   void CheckTime(int64_t now) {
     if (shared_.drain_start_ns) {
-      const bool quiet = state_ == State::kIdle && now >= *shared_.drain_start_ns + SecondsToNanos(kDrainGraceSeconds);
+      const bool quiet = state_ <= State::kIdle && now >= *shared_.drain_start_ns + SecondsToNanos(kDrainGraceSeconds);
       if (quiet || now >= shared_.drain_deadline_ns) return Close();
     }
     if (now < deadline_ns_) return;
     if (state_ == State::kRunning) return shared_.dispatcher.Withdraw(*call_);
+    if (!admitted_ && (state_ == State::kIdle || state_ == State::kReceiving)) return FailAsSurplus();
     if (state_ != State::kReceiving) return Close();
     Fail(408, fmt::format("the request did not arrive within {} s", shared_.limits.client_seconds));
   }
 
  private:
-  enum class State { kIdle, kReceiving, kRunning, kSending, kLingering, kClosed };
+  enum class State { kHandshaking, kIdle, kReceiving, kRunning, kSending, kLingering, kClosed };
+
+  double Patience() const {
+    return admitted_ ? shared_.limits.client_seconds : std::min(kSurplusSeconds, shared_.limits.client_seconds);
+  }
 
   void Enter(State state, double seconds) {
     state_ = state;
@@ -139,7 +108,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // A client that sends far ahead of its replies waits in its own socket.
     if (reading_ || state_ == State::kClosed || unparsed_.size() > kMaxHeaderBytes) return;
     reading_ = true;
-    socket_.async_read_some(asio::buffer(incoming_), [self = shared_from_this()](ErrorCode error, size_t size) {
+    stream_.ReadSome(asio::buffer(incoming_), [self = shared_from_this()](ErrorCode error, size_t size) {
       self->reading_ = false;
       if (error) return self->Close();
       if (self->state_ != State::kLingering) self->unparsed_.append(self->incoming_.data(), size);
@@ -152,7 +121,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // Some clients end a body with a line break that its length does not count (RFC 9112, section 2.2).
     if (state_ == State::kIdle) unparsed_.erase(0, unparsed_.find_first_not_of("\r\n"));
     if (state_ == State::kIdle && !unparsed_.empty()) {
-      Enter(State::kReceiving, shared_.limits.client_seconds);
+      Enter(State::kReceiving, Patience());
       request_.emplace(shared_.dispatcher.account(), shared_.limits.body_bytes);
     }
     if (state_ != State::kReceiving) return;
@@ -181,37 +150,44 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void AwaitBody() {
-    if (request_->verb == "POST") request_->overload = shared_.dispatcher.Overload();
+    if (!admitted_) return FailAsSurplus();
+    try {
+      ParseRestRoute(request_->verb, request_->path, *request_->call);
+      if (request_->verb == "POST") request_->refusal = shared_.dispatcher.Overload(request_->call->model);
+    } catch (const Error& error) {
+      request_->refusal = error;
+    }
     if (!request_->expects_continue) return;
-    // If the socket has no room even for this, the client sends its body after a pause of its own.
-    ErrorCode ignored;
-    socket_.write_some(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), ignored);
+    continuing_ = true;
+    stream_.Write(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), [self = shared_from_this()](ErrorCode, size_t) {
+      self->continuing_ = false;
+      if (self->state_ == State::kSending) self->WriteReply();
+    });
   }
 
   void Route() {
-    keep_alive_ = request_->keep_alive();
+    keep_alive_ = request_->keep_alive() && admitted_;
     const std::string_view path = request_->path;
     const std::string_view verb = request_->verb == "HEAD" ? "GET" : std::string_view{request_->verb};
     if (verb == "GET") {
       if (path == "/livez") return Send(200, R"({"live":true})");
       if (path == "/readyz") {
-        if (shared_.drain_start_ns) return Send(503, ErrorJson("the server is shutting down"));
-        return shared_.ready ? Send(200, R"({"ready":true})") : Send(503, ErrorJson("a model has no version yet"));
+        return shared_.drain_start_ns ? Send(503, ErrorJson("the server is shutting down")) : Send(200, R"({"ready":true})");
       }
-      if (path == "/metrics" || path == "/monitoring/prometheus/metrics" || path == shared_.metrics_route) {
+      if (path == "/metrics" || path == "/monitoring/prometheus/metrics" || path == shared_.options.metrics_route) {
         return Send(200, shared_.dispatcher.RenderMetrics(), kMetricsText);
       }
     }
-    const std::string& encoding = request_->encoding;
-    request_->call->gzipped = encoding == "gzip";
-    if (!encoding.empty() && encoding != "gzip" && encoding != "identity") {
-      return Send(415, ErrorJson("Content-Encoding: expected gzip, got " + Excerpt(encoding)));
+    if (verb == "OPTIONS") {
+      return request_->has_web_origin ? Send(200, "") : Send(400, ErrorJson("Origin header is missing in CORS preflight"));
     }
     try {
       ParseRestRoute(verb, path, *request_->call);
     } catch (const Error& error) {
       return Send(Reply::Of(error));
     }
+    // Probes of TensorFlow Serving ask for the status.
+    if (!admitted_ && request_->call->method != Method::kStatus) return FailAsSurplus();
     Submit();
   }
 
@@ -229,7 +205,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
         if (self->state_ == State::kRunning) self->Send(std::move(reply));
       });
     };
-    if (request_->overload) return shared_.dispatcher.Refuse(*call_, *request_->overload);
+    if (request_->refusal) return shared_.dispatcher.Refuse(*call_, *request_->refusal);
     shared_.dispatcher.Submit(call_);
     // After the other sockets that are ready have been read.
     if (std::exchange(shared_.wake_is_posted, true)) return;
@@ -245,6 +221,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     Send(status, ErrorJson(message));
   }
 
+  void FailAsSurplus() { Fail(429, fmt::format("the server has its limit of {} connections", shared_.limits.connections)); }
+
   void Send(Reply reply) {
     body_charge_ = std::move(reply.charge);
     Send(HttpStatusOf(reply.code), reply.code == Code::kOk ? std::move(reply.body) : ErrorJson(reply.body));
@@ -257,12 +235,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
                                                               : "";
     const std::string_view reason = http::obsolete_reason(http::int_to_status(status));
     head_.clear();
-    fmt::format_to(std::back_inserter(head_), "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}\r\n",
-                   status, reason, type, body.size(), connection);
+    fmt::format_to(std::back_inserter(head_), "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}\r\n",
+                   status, reason, type, body.size(), connection, shared_.options.cors ? kCorsHeaders : "");
     if (!request_ || request_->verb != "HEAD") body_ = std::move(body);
     request_.reset();
     Enter(State::kSending, shared_.limits.client_seconds);
-    asio::async_write(socket_, std::array{asio::buffer(head_), asio::buffer(body_)},
+    if (!continuing_) WriteReply();
+  }
+
+  void WriteReply() {
+    stream_.Write(std::array{asio::buffer(head_), asio::buffer(body_)},
                       [self = shared_from_this()](ErrorCode error, size_t) { self->OnSent(error); });
   }
 
@@ -275,7 +257,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       Parse();
     } else {
       // Closing a socket with unread bytes resets it, and the client would lose the reply.
-      socket_.shutdown(Socket::shutdown_send, error);
+      stream_.socket().shutdown(Socket::shutdown_send, error);
       unparsed_.clear();
       Enter(State::kLingering, kLingerSeconds);
     }
@@ -285,18 +267,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Close() {
     if (std::exchange(state_, State::kClosed) == State::kClosed) return;
     ErrorCode ignored;
-    socket_.close(ignored);
+    stream_.socket().close(ignored);
+    if (!admitted_) std::erase(shared_.surplus, this);
     if (!call_) return;
     call_->cancelled = true;
     shared_.dispatcher.Withdraw(*call_);
   }
 
   Shared& shared_;
-  Socket socket_;
+  HttpStream stream_;
   const bool admitted_;
   State state_ = State::kIdle;
   int64_t deadline_ns_ = 0;  // Of the state.
   bool reading_ = false;
+  bool continuing_ = false;  // A 100 Continue is being written, and the reply has to wait for that.
   bool keep_alive_ = false;
 
   std::array<char, kReadBytes> incoming_;
@@ -310,8 +294,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class HttpTransport final : public Transport {
  public:
-  HttpTransport(Dispatcher& dispatcher, const Limits& limits, std::string metrics_route)
-      : shared_{dispatcher, limits, std::move(metrics_route)} {
+  HttpTransport(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates)
+      : shared_{dispatcher, options.limits, options.rest, certificates} {
     Sweep();
     thread_ = std::thread([this] { Run(); });
   }
@@ -322,19 +306,13 @@ class HttpTransport final : public Transport {
 
   void Adopt(int descriptor) override {
     asio::post(shared_.io, [this, descriptor] {
-      // A refused connection lingers to get its 429. Those have a limit too, past which there is no reply.
-      const bool has_room = shared_.connections.size() < 2 * shared_.limits.connections;
       Socket socket(shared_.io);
       ErrorCode error;
-      if (has_room) socket.assign({AF_UNSPEC, 0}, descriptor, error);
+      socket.assign({AF_UNSPEC, 0}, descriptor, error);
       if (!socket.is_open()) return static_cast<void>(close(descriptor));
       socket.non_blocking(true, error);
       std::make_shared<Connection>(shared_, std::move(socket))->Start();
     });
-  }
-
-  void SetReady() override {
-    asio::post(shared_.io, [this] { shared_.ready = true; });
   }
 
   void Drain(int64_t deadline_ns) override {
@@ -373,8 +351,8 @@ class HttpTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const Limits& limits, std::string metrics_route) {
-  return std::make_unique<HttpTransport>(dispatcher, limits, std::move(metrics_route));
+std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates) {
+  return std::make_unique<HttpTransport>(dispatcher, options, certificates);
 }
 
 }  // namespace plateau::core
