@@ -163,19 +163,21 @@ void Inputs::Set(size_t index, std::string_view key, PyObject* value, DType dtyp
   const auto convert = [&] {
     if (IsHandle(dtype) || ElementSize(dtype) == 0)
       throw Unimplemented("a tensor of {} cannot come from Python", dtype);
-    Ref array = IsBuiltIn(value) ? Ref() : ArrayOf(value);
-    const int from = array.get() != nullptr ? PyArray_TYPE(AsArray(array)) : NPY_NOTYPE, to = NumPyType(dtype);
+    ValueList elements(InputAccount(), dtype);
+    if (IsBuiltIn(value)) {
+      tensor = elements.Take(WithDeclaredTail(AppendElements(value, elements), declared));
+      return;
+    }
+    Ref& array = lenders_[index] = ArrayOf(value);
+    const int from = NumPyType(DTypeOfArray(AsArray(array))), to = NumPyType(dtype);
     if (from != NPY_NOTYPE && to != NPY_NOTYPE && (from == to || PyArray_CanCastSafely(from, to))) {
-      const Ref& lender = lenders_[index] = Contiguous(std::move(array), to);
-      tensor = Tensor::Borrow(dtype, ShapeOf(lender), BytesOf(lender));
+      array = Contiguous(std::move(array), to);
+      tensor = Tensor::Borrow(dtype, ShapeOf(array), BytesOf(array));
     } else if (from == NPY_FLOAT64 && to == NPY_FLOAT32) {
       array = Contiguous(std::move(array), from);
       tensor = RoundToFloats(array);
     }
-    if (tensor.has_value()) return;
-    ValueList elements(InputAccount(), dtype);
-    const Shape shape = AppendElements(from == NPY_NOTYPE ? value : array.get(), elements);
-    tensor = elements.Take(from == NPY_NOTYPE ? WithDeclaredTail(shape, declared) : shape);
+    if (!tensor.has_value()) tensor = elements.Take(AppendElements(array.get(), elements));
   };
   Blame([&] { return fmt::format("input '{}'", key); }, convert);
 }
