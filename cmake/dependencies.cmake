@@ -8,7 +8,7 @@ if(PLATEAU_STATIC)
   set(flags "-DCMAKE_C_COMPILER_LAUNCHER=${CCACHE_PROGRAM}" "-DCMAKE_CXX_COMPILER_LAUNCHER=${CCACHE_PROGRAM}")
   list(FILTER flags EXCLUDE REGEX NOTFOUND)
   if(CMAKE_CROSSCOMPILING)
-    list(APPEND flags --toolchain=${CMAKE_TOOLCHAIN_FILE} -DARM64_ROOT=${ARM64_ROOT})
+    list(APPEND flags --toolchain=${PROJECT_SOURCE_DIR}/cmake/arm64.cmake -DARM64_ROOT=${ARM64_ROOT})
   endif()
   execute_process(
     COMMAND env CCACHE_BASEDIR=${static_libraries} ${PROJECT_SOURCE_DIR}/tools/build-static-libraries ${static_libraries} ${flags}
