@@ -166,7 +166,8 @@ std::vector<std::string> ListArguments(const CLI::App& app, std::span<char* cons
   std::vector<std::string> list;
   for (const std::string_view argument : arguments) {
     const bool is_empty = argument.starts_with("--") && argument.find('=') == argument.size() - 1;
-    const CLI::Option* option = is_empty ? app.get_option_no_throw(std::string(argument, 0, argument.size() - 1)) : nullptr;
+    const CLI::Option* option =
+        is_empty ? app.get_option_no_throw(std::string(argument, 0, argument.size() - 1)) : nullptr;
     if (option == nullptr) {
       list.emplace_back(argument);
     } else if (option->get_expected_min() > 0 && option->get_type_name() != "N" && option->get_type_name() != "SIZE") {

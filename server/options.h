@@ -41,13 +41,13 @@ struct LoadOptions {
 };
 
 struct Limits {
-  int workers = 0;  // 0 is one for each CPU.
+  int workers = 0;            // 0 is one for each CPU.
   size_t queue_length = 256;  // For each model.
   size_t connections = 1024;  // For each port.
   size_t body_bytes = size_t{64} << 20;
   size_t request_memory = size_t{1} << 30;  // Bodies, inputs and unsent replies, together.
   int64_t rest_timeout_ms = 30'000;         // 0 is none.
-  double run_seconds = 300;  // For a request without a deadline. 0 is none.
+  double run_seconds = 300;                 // For a request without a deadline. 0 is none.
   double client_seconds = 30;               // To send a request, or to take a reply.
   double idle_seconds = 300;
   double drain_seconds = 25;

@@ -93,7 +93,8 @@ bool WaitForModels(const Catalog& catalog, const LoadOptions& options, const Sto
 void Announce(const ServerOptions& options, const Listener& listener, Protocol protocol) {
   const bool is_rest = protocol == Protocol::kRest;
   if (options.as_tensorflow_model_server) {
-    LogInfo(fmt::format("{}{} ...", is_rest ? "Exporting HTTP/REST API at:" : "Running gRPC ModelServer at ", listener.address()));
+    LogInfo(fmt::format("{}{} ...", is_rest ? "Exporting HTTP/REST API at:" : "Running gRPC ModelServer at ",
+                        listener.address()));
   } else {
     LogInfo(fmt::format("serving {} on {}", is_rest ? "REST" : "gRPC", listener.address()));
   }
@@ -138,9 +139,11 @@ void Serve(const ServerOptions& options) {
       Announce(options, listener, protocol);
     }
   };
-  if (!grpc_listeners.empty()) open(grpc_listeners, Protocol::kGrpc, StartGrpc(dispatcher, options, certificates.get()));
+  if (!grpc_listeners.empty())
+    open(grpc_listeners, Protocol::kGrpc, StartGrpc(dispatcher, options, certificates.get()));
   if (!rest_listeners.empty())
-    open(rest_listeners, Protocol::kRest, StartHttp(dispatcher, options, options.rest.tls ? certificates.get() : nullptr));
+    open(rest_listeners, Protocol::kRest,
+         StartHttp(dispatcher, options, options.rest.tls ? certificates.get() : nullptr));
 
   WaitForStop(signals, certificates.get());
   signals.Release();

@@ -83,7 +83,8 @@ std::vector<Reply> Answerer::Run(const JobBatch& batch) const {
   const int64_t rows_to_run = RowsToRun(batch.rows, batching);
   if (!batch.is_retry) metrics_.RecordBatch(batch, rows_to_run);
   std::vector<Reply> replies;
-  if (batch.jobs.size() > 1 || (rows_to_run != batch.rows && !first.call->cancelled)) replies = RunAsOne(batch, batching);
+  if (batch.jobs.size() > 1 || (rows_to_run != batch.rows && !first.call->cancelled))
+    replies = RunAsOne(batch, batching);
   // Without the rows that fill it up, an error speaks of what the caller sent.
   if (replies.empty() && batch.jobs.size() == 1) replies.push_back(RunAlone(*first.call, first.inference));
   return replies;

@@ -1,4 +1,5 @@
-// What a worker does with a call: reading it, running it alone or in a batch, and writing its reply. Safe on any thread.
+// What a worker does with a call: reading it, running it alone or in a batch, and writing its reply. Safe on any
+// thread.
 #pragma once
 
 #include <memory>

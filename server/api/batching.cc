@@ -7,7 +7,9 @@
 namespace plateau::core {
 namespace {
 
-int64_t RowsOf(const Inference& inference) { return std::ranges::find_if(inference.inputs, &Tensor::has_value)->dim(0); }
+int64_t RowsOf(const Inference& inference) {
+  return std::ranges::find_if(inference.inputs, &Tensor::has_value)->dim(0);
+}
 
 bool OutputsHaveRows(const Inference& inference) {
   return std::ranges::all_of(inference.signature->definition().outputs, [&](const TensorSpec& spec) {

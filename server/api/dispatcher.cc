@@ -99,7 +99,8 @@ void Dispatcher::Withdraw(const Call& call) {
   std::shared_ptr<Call> withdrawn;
   {
     const std::lock_guard lock(mutex_);
-    for (auto lane = lanes_.begin(); !withdrawn && lane != lanes_.end(); ++lane) withdrawn = lane->second.Withdraw(call);
+    for (auto lane = lanes_.begin(); !withdrawn && lane != lanes_.end(); ++lane)
+      withdrawn = lane->second.Withdraw(call);
   }
   if (withdrawn) Finish(*withdrawn, AnswerAtOnce(answerer_, withdrawn));
 }

@@ -75,7 +75,8 @@ float Classifications::Score(int64_t example, int64_t index) const {
 
 Tensor Regressions(std::span<const Output> outputs, int64_t examples) {
   Tensor values = outputs[0].tensor;
-  if (values.dtype() != DType::kFloat32 || (values.shape() != Shape{examples} && values.shape() != Shape{examples, 1})) {
+  if (values.dtype() != DType::kFloat32 ||
+      (values.shape() != Shape{examples} && values.shape() != Shape{examples, 1})) {
     throw InvalidArgument("output 'outputs': expected float32[{0}] or float32[{0}, 1], got {1}", examples, values);
   }
   values.Reshape({examples});

@@ -192,7 +192,8 @@ void ReplayLog(const Servable& servable, std::string_view log, const Account& ac
     ProtoReader field(log);
     if (!field.Next(number)) continue;
     const std::string_view request = FindBytes(field.Bytes(), Log::Logged::kRequestFieldNumber);
-    if (method == Method::kMultiInference) return static_cast<void>(MultiInference(servable, request, account, options));
+    if (method == Method::kMultiInference)
+      return static_cast<void>(MultiInference(servable, request, account, options));
     const Inference inference = ReadInference(method, servable, request, account, /*as_content=*/true);
     return static_cast<void>(inference.write_reply(inference.Run(options)));
   }

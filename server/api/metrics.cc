@@ -29,7 +29,8 @@ struct Route {
 
   bool is_inference() const { return method <= Method::kRegress; }
   std::string RestName() const {
-    constexpr const char* kNames[] = {"predict", "classify", "regress", "multi_inference", "metadata", "status", "reload_config"};
+    constexpr const char* kNames[] = {"predict",  "classify", "regress",      "multi_inference",
+                                      "metadata", "status",   "reload_config"};
     return kNames[static_cast<int>(method)];
   }
 
@@ -43,7 +44,8 @@ std::string GrpcName(Method method) {
 
 struct RouteCounts {
   std::map<Code, int64_t> calls;
-  Histogram seconds{{0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}};
+  Histogram seconds{
+      {0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}};
 };
 
 struct Latency {
@@ -70,8 +72,8 @@ void Prune(Models& models, const Catalog::Entries& listed) {
   for (auto& [name, model] : models) {
     const auto entry = listed.find(name);
     std::erase_if(model.versions, [&](const auto& version) {
-      return version.first && (entry == listed.end() ||
-                               std::ranges::count(entry->second.statuses, *version.first, &VersionStatus::version) == 0);
+      return version.first && (entry == listed.end() || std::ranges::count(entry->second.statuses, *version.first,
+                                                                           &VersionStatus::version) == 0);
     });
   }
 }
@@ -97,7 +99,8 @@ void AddOwnNames(MetricsPage& page, const Models& models) {
       page.Add(std::move(with_code), count);
     }
   }
-  page.Family("plateau_request_seconds", MetricType::Histogram, "From arrival to reply, for the requests that succeeded.");
+  page.Family("plateau_request_seconds", MetricType::Histogram,
+              "From arrival to reply, for the requests that succeeded.");
   for (const auto& [labels, counts] : series) page.Add(labels, counts->seconds);
 }
 
@@ -186,7 +189,8 @@ void Metrics::Record(const Call& call, Code code) {
   if (!route.is_inference() && call.protocol == Protocol::kGrpc) return;
   ++model.requests[code];
   if (code == Code::kOk)
-    model.request_latency[route.is_inference() ? route : Route{call.protocol, Method::kStatus}].micros.Observe(Micros(nanos));
+    model.request_latency[route.is_inference() ? route : Route{call.protocol, Method::kStatus}].micros.Observe(
+        Micros(nanos));
   if (call.run_ns) model.run_latency[call.method].micros.Observe(Micros(*call.run_ns));
   if (call.examples > 0) model.examples.Observe(static_cast<double>(call.examples));
   model.example_total += call.examples;
@@ -213,7 +217,8 @@ std::string Metrics::Render(const Activity& activity) {
   lock.unlock();
 
   page.AddModels(models);
-  page.Family("plateau_rejected_configs_total", MetricType::Counter, "Lists of models that were bad, and changed nothing.");
+  page.Family("plateau_rejected_configs_total", MetricType::Counter,
+              "Lists of models that were bad, and changed nothing.");
   page.Add({}, catalog_.rejected_configs());
   page.Gauge("plateau_requests_waiting", "Requests in the queues.", activity.waiting);
   page.Gauge("plateau_requests_running", "Requests and batches that a worker has.", activity.running);

@@ -154,8 +154,9 @@ ReplyOrInference ReadRestRequest(const Servable& servable, const Call& call, siz
   if (call.method == Method::kMetadata)
     return Reply{.body = MetadataJson(servable, call.account()), .charge = Charge(call.account(), 0)};
   if (!call.gzipped) return ReadInference(servable, call, call.body);
-  return ReadInference(servable, call,
-               InflateBody(Compression::kGzip, call.body, max_body_bytes, Code::kInvalidArgument, call.account()));
+  return ReadInference(
+      servable, call,
+      InflateBody(Compression::kGzip, call.body, max_body_bytes, Code::kInvalidArgument, call.account()));
 }
 
 std::string ErrorJson(std::string_view message) {

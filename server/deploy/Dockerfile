@@ -11,9 +11,10 @@ COPY . .
 RUN make server CMAKE_FLAGS=-DPLATEAU_BUILD_TESTS=OFF
 
 FROM debian:bookworm-slim
-COPY --from=build /src/build/bin/plateau /src/build/bin/plateau-peer /src/build/bin/plateau-serve /usr/local/bin/
+COPY --from=build /src/build/bin/plateau /src/build/bin/plateau-peer /src/build/bin/plateau-serve /usr/bin/
+COPY server/deploy/tf_serving_entrypoint.sh /usr/bin/
+RUN ln -s plateau-serve /usr/bin/tensorflow_model_server && mkdir /models
 USER 65532:65532
-# As in TensorFlow Serving's image. Further arguments are flags, and override these.
 ENV MODEL_NAME=model MODEL_BASE_PATH=/models
 EXPOSE 8500 8501
-ENTRYPOINT ["sh", "-c", "exec plateau serve --host=0.0.0.0 --model_name=\"$MODEL_NAME\" --model_base_path=\"$MODEL_BASE_PATH/$MODEL_NAME\" \"$@\"", "plateau"]
+ENTRYPOINT ["/usr/bin/tf_serving_entrypoint.sh"]

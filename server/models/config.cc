@@ -66,7 +66,8 @@ BatchingOptions BatchingOf(const api::BatchingParameters& proto) {
   if (allowed[0] <= 0 || std::ranges::adjacent_find(allowed, std::greater_equal()) != allowed.end())
     throw InvalidArgument("allowed_batch_sizes must be above 0, and rise");
   if (allowed.back() != input_limit && allowed.back() != options.max_rows)
-    throw InvalidArgument("the last of allowed_batch_sizes is {}, but max_batch_size is {}", allowed.back(), input_limit);
+    throw InvalidArgument("the last of allowed_batch_sizes is {}, but max_batch_size is {}", allowed.back(),
+                          input_limit);
   return options;
 }
 

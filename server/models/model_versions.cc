@@ -112,7 +112,8 @@ void ModelVersions::Load(int64_t number, const std::string& path, uint64_t stamp
                .assets = std::move(assets),
                .state = VersionState::kAvailable,
                .seen = stamp,
-               .loaded = stamp, .history = version.history};
+               .loaded = stamp,
+               .history = version.history};
     ++version.history.loads;
     version.history.micros += (MonotonicNanos() - start_ns) / 1000;
     ++loads_;

@@ -15,7 +15,10 @@ std::optional<BatchingOptions> BatchingFor(const std::string& path, const LoadOp
 
 Servable::Servable(std::string name, int64_t version, const std::string& path, const LoadOptions& options,
                    const RunOptions& load_options)
-    : name_(std::move(name)), version_(version), batching_(BatchingFor(path, options)), model_(path, {options.tags, options.session, load_options}) {
+    : name_(std::move(name)),
+      version_(version),
+      batching_(BatchingFor(path, options)),
+      model_(path, {options.tags, options.session, load_options}) {
   model_.RequireServable();
   for (const Signature& signature : model_.signatures()) served_.emplace(&signature, ServedSignature{signature});
 }

@@ -66,7 +66,7 @@ VersionFolders ListVersionFolders(const std::string& base_path) {
 // A sum, because folders list their files in no fixed order.
 uint64_t StampFolder(const std::string& path) {
   uint64_t stamp = StampFile(path + "/saved_model.pb") + StampFile(path + "/saved_model.pbtxt") +
- StampFile(path + "/batching_params.pbtxt");
+                   StampFile(path + "/batching_params.pbtxt");
   for (const char* part : {"/variables", "/assets", "/assets.extra"}) {
     std::error_code error;
     for (fs::recursive_directory_iterator entry(path + part, error);

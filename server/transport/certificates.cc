@@ -62,8 +62,9 @@ std::shared_ptr<const Identity> MakeIdentity(const std::string& path, SslConfig 
   const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
       PEM_read_bio_PrivateKey(Reader(config.key).get(), nullptr, NoPassword, nullptr), EVP_PKEY_free);
   Require(key != nullptr, "server_key must hold a key in PEM, without a password: its text, and not a path");
-  Require(X509_check_private_key(chain[0].get(), key.get()) == 1 && SSL_CTX_use_PrivateKey(context.get(), key.get()) == 1,
-          "server_key is not the key of server_cert");
+  Require(
+      X509_check_private_key(chain[0].get(), key.get()) == 1 && SSL_CTX_use_PrivateKey(context.get(), key.get()) == 1,
+      "server_key is not the key of server_cert");
   if (config.verifies_clients) VerifyClients(context.get(), config.authorities);
   return std::make_shared<const Identity>(Identity{std::move(config), std::move(context)});
 } catch (Error& error) {

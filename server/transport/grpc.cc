@@ -137,7 +137,8 @@ class Reactor final : public grpc::ServerGenericBidiReactor {
     if (const size_t most_calls = limits.connections + dispatcher_.capacity(); open_calls_.size() > most_calls) {
       dispatcher_.Refuse(*call_, ResourceExhausted("the server is overloaded: it has {} open calls", most_calls));
     } else if (*method == Method::kReloadConfig && !any_client_may_reload && !IsOnThisMachine(context.peer())) {
-      dispatcher_.Refuse(*call_, PermissionDenied("a reload can load any path, so it needs loopback, a Unix socket, client_verify or --allow_remote_config_reload"));
+      dispatcher_.Refuse(*call_, PermissionDenied("a reload can load any path, so it needs loopback, a Unix socket, "
+                                                  "client_verify or --allow_remote_config_reload"));
     } else {
       StartRead(&message_);
     }
@@ -294,7 +295,8 @@ class GrpcTransport final : public Transport, private grpc::CallbackGenericServi
 
 }  // namespace
 
-std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates) {
+std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const ServerOptions& options,
+                                     const Certificates* certificates) {
   return std::make_unique<GrpcTransport>(dispatcher, options, certificates);
 }
 

@@ -57,7 +57,9 @@ struct Shared {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Shared& shared, Socket socket)
-      : shared_(shared), stream_(std::move(socket), shared.certificates), admitted_(shared.admitted < shared.limits.connections) {
+      : shared_(shared),
+        stream_(std::move(socket), shared.certificates),
+        admitted_(shared.admitted < shared.limits.connections) {
     shared_.connections.insert(this);
     shared_.admitted += admitted_;
     if (!admitted_) shared_.surplus.push_back(this);
@@ -159,10 +161,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     if (!request_->expects_continue) return;
     continuing_ = true;
-    stream_.Write(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), [self = shared_from_this()](ErrorCode, size_t) {
-      self->continuing_ = false;
-      if (self->state_ == State::kSending) self->WriteReply();
-    });
+    stream_.Write(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")),
+                  [self = shared_from_this()](ErrorCode, size_t) {
+                    self->continuing_ = false;
+                    if (self->state_ == State::kSending) self->WriteReply();
+                  });
   }
 
   void Route() {
@@ -172,14 +175,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (verb == "GET") {
       if (path == "/livez") return Send(200, R"({"live":true})");
       if (path == "/readyz") {
-        return shared_.drain_start_ns ? Send(503, ErrorJson("the server is shutting down")) : Send(200, R"({"ready":true})");
+        return shared_.drain_start_ns ? Send(503, ErrorJson("the server is shutting down"))
+                                      : Send(200, R"({"ready":true})");
       }
       if (path == "/metrics" || path == "/monitoring/prometheus/metrics" || path == shared_.options.metrics_route) {
         return Send(200, shared_.dispatcher.RenderMetrics(), kMetricsText);
       }
     }
     if (verb == "OPTIONS") {
-      return request_->has_web_origin ? Send(200, "") : Send(400, ErrorJson("Origin header is missing in CORS preflight"));
+      return request_->has_web_origin ? Send(200, "")
+                                      : Send(400, ErrorJson("Origin header is missing in CORS preflight"));
     }
     try {
       ParseRestRoute(verb, path, *request_->call);
@@ -221,7 +226,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     Send(status, ErrorJson(message));
   }
 
-  void FailAsSurplus() { Fail(429, fmt::format("the server has its limit of {} connections", shared_.limits.connections)); }
+  void FailAsSurplus() {
+    Fail(429, fmt::format("the server has its limit of {} connections", shared_.limits.connections));
+  }
 
   void Send(Reply reply) {
     body_charge_ = std::move(reply.charge);
@@ -245,7 +252,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void WriteReply() {
     stream_.Write(std::array{asio::buffer(head_), asio::buffer(body_)},
-                      [self = shared_from_this()](ErrorCode error, size_t) { self->OnSent(error); });
+                  [self = shared_from_this()](ErrorCode error, size_t) { self->OnSent(error); });
   }
 
   void OnSent(ErrorCode error) {
@@ -351,7 +358,8 @@ class HttpTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates) {
+std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const ServerOptions& options,
+                                     const Certificates* certificates) {
   return std::make_unique<HttpTransport>(dispatcher, options, certificates);
 }
 

@@ -43,7 +43,8 @@ ino_t SocketFileAt(const std::string& path) {
 
 Listener::Listener(const std::string& host, int port) {
   const std::string name = host.empty() ? EveryInterface() : host;
-  address_ = name.find(':') == std::string::npos ? fmt::format("{}:{}", name, port) : fmt::format("[{}]:{}", name, port);
+  address_ =
+      name.find(':') == std::string::npos ? fmt::format("{}:{}", name, port) : fmt::format("[{}]:{}", name, port);
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(name.c_str(), std::to_string(port).c_str(), &hints, &found); error != 0) {

@@ -23,8 +23,10 @@ class Transport {
 };
 
 // The arguments must outlive the result. Without certificates there is no TLS.
-std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates);
-std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const ServerOptions& options, const Certificates* certificates);
+std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const ServerOptions& options,
+                                     const Certificates* certificates);
+std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const ServerOptions& options,
+                                     const Certificates* certificates);
 
 // In a drain, how long a quiet connection may still bring a request that was already on its way.
 inline constexpr double kDrainGraceSeconds = 0.5;
