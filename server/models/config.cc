@@ -129,6 +129,7 @@ void ReadPlatformConfig(const std::string& path, LoadOptions& options) {
     options.tags.assign(config.saved_model_tags().begin(), config.saved_model_tags().end());
     if (options.tags.empty()) options.tags = {"serve"};
     options.warm_up = config.enable_model_warmup();
+    options.warm_up_rounds = std::max(1, config.model_warmup_options().num_request_iterations().value());
     options.batching_per_model = config.enable_per_model_batching_params();
     if (config.has_batching_parameters()) options.batching = BatchingOf(config.batching_parameters());
   };
