@@ -40,7 +40,7 @@ constexpr const char* kFlagsWithoutEffect[] = {"--allow_version_labels_for_unava
 
 // The flags that become options only together with others.
 struct Given {
-  std::vector<std::string> tags = {"serve"};
+  std::string tags = "serve";
   std::string monitoring_file, batching_file, platform_file, channel_arguments;
   bool batching = false, alts = false, version = false;
   int session_threads = 0;
@@ -99,10 +99,7 @@ void AddModelFlags(CLI::App& app, ServerOptions& options, Given& given) {
   AddAnyNumber(app, "--max_num_load_retries", load.max_retries, -1, INT32_MAX, "-1 is no limit");
   app.add_flag("--enable_model_warmup", load.warm_up, "Replay a version's warm-up requests (default: true)");
   AddAnyNumber(app, "--num_request_iterations_for_warmup", load.warm_up_rounds, 1, INT32_MAX, "For each of them");
-  app.add_option("--saved_model_tags", given.tags, "Which meta graph (default: serve)")
-      ->type_name("TAG,...")
-      ->allow_extra_args(false)
-      ->take_all();
+  app.add_option("--saved_model_tags", given.tags, "Which meta graph (default: serve)")->type_name("TAG,...");
   AddAnyNumber(app, "--tensorflow_intra_op_parallelism", load.session.max_threads, 0, 1024,
                "Threads in a run; 0 is all");
   AddAnyNumber(app, "--tensorflow_session_parallelism", given.session_threads, 0, 1024, "The same, if that is 0");
@@ -210,11 +207,11 @@ void CheckTogether(const Given& given, ServerOptions& options) {
 void Combine(const Given& given, ServerOptions& options) {
   LoadOptions& load = options.load;
   load.tags.clear();
-  for (const std::string& list : given.tags) {
-    for (const std::string_view tag : SplitText(list, ',')) {
-      if (!tag.empty()) load.tags.emplace_back(tag);
-    }
+  for (const std::string_view tag : SplitText(given.tags, ',')) {
+    if (!tag.empty()) load.tags.emplace_back(tag);
   }
+  // To the original, no tags mean the usual one.
+  if (load.tags.empty() && options.as_tensorflow_model_server) load.tags = {"serve"};
   if (load.session.max_threads == 0) load.session.max_threads = given.session_threads;
   if (!given.monitoring_file.empty()) options.rest.metrics_route = ReadMetricsRoute(given.monitoring_file);
   if (!given.platform_file.empty()) {

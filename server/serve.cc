@@ -93,8 +93,8 @@ bool WaitForModels(const Catalog& catalog, const LoadOptions& options, const Sto
 void Announce(const ServerOptions& options, const Listener& listener, Protocol protocol) {
   const bool is_rest = protocol == Protocol::kRest;
   if (options.as_tensorflow_model_server) {
-    LogInfo(fmt::format("{}{} ...", is_rest ? "Exporting HTTP/REST API at:" : "Running gRPC ModelServer at ",
-                        listener.address()));
+    LogInfo(fmt::format("{}{}{} ...", is_rest ? "Exporting HTTP/REST API at:" : "Running gRPC ModelServer at ",
+                        listener.address() == options.grpc.socket_path ? "UNIX socket " : "", listener.address()));
   } else {
     LogInfo(fmt::format("serving {} on {}", is_rest ? "REST" : "gRPC", listener.address()));
   }
