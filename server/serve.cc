@@ -151,6 +151,8 @@ void Serve(const ServerOptions& options) {
   ports.clear();
   const int64_t deadline_ns = MonotonicNanos() + SecondsToNanos(options.limits.drain_seconds);
   for (const auto& transport : transports) transport->Drain(deadline_ns);
+  // gRPC waits for the answer to a reload even past the deadline, and that answer needs the dispatcher.
+  loader.Stop();
 }
 
 }  // namespace plateau::core

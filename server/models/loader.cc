@@ -21,6 +21,8 @@ constexpr double kLongestSleepSeconds = 3600;
 
 int64_t After(double seconds) { return seconds > 0 ? MonotonicNanos() + SecondsToNanos(seconds) : kNever; }
 
+Error ShuttingDown() { return {Code::kUnavailable, "the server is shutting down"}; }
+
 std::vector<ModelConfig> FirstConfigs(const LoadOptions& options) {
   if (!options.config_file.empty()) return ReadModelConfigs(options.config_file);
   const ModelConfig config{options.model_name, options.model_base_path};
@@ -47,12 +49,15 @@ Loader::Loader(const LoadOptions& options, Catalog& catalog, WarmUp warm_up)
   FreeRetired();
 }
 
-Loader::~Loader() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
+Loader::~Loader() { Stop(); }
+
+void Loader::Stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  const std::deque<ReloadRequest> waiting = std::exchange(reloads_, {});
+  lock.unlock();
   wake_.notify_one();
+  for (const ReloadRequest& request : waiting) request.done(ShuttingDown());
   if (thread_.joinable()) thread_.join();
 }
 
@@ -61,7 +66,11 @@ void Loader::StartWatching() {
 }
 
 void Loader::Reload(std::vector<ModelConfig> configs, Done done) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (stopping_) {
+    lock.unlock();
+    return done(ShuttingDown());
+  }
   if (reloads_.size() == kMostWaitingReloads)
     throw ResourceExhausted("{} requests to reload are waiting already", kMostWaitingReloads);
   reloads_.push_back({std::move(configs), std::move(done)});
@@ -100,9 +109,14 @@ void Loader::Watch() {
 }
 
 bool Loader::Apply(ReloadRequest request) {
+  if (stopping_) {
+    request.done(ShuttingDown());
+    return false;
+  }
   LogInfo(fmt::format("a client has set the list of models, which now has {}", request.configs.size()));
   const bool settling = Sync(std::exchange(configs_, std::move(request.configs)));
   std::optional<Error> error;
+  if (stopping_) error = ShuttingDown();
   for (const auto& [name, model] : context_.catalog.Snapshot()) {
     if (error || !model.available.empty()) continue;
     error = model.problem.value_or(Error(Code::kUnavailable, "its files are still changing"));

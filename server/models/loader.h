@@ -26,9 +26,11 @@ class Loader {
   Loader(const LoadOptions& options, Catalog& catalog, WarmUp warm_up);
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
-  ~Loader();  // Cancels a load in progress.
+  ~Loader();
 
   void StartWatching();
+  // Cancels a load in progress, and fails the requests to reload, now and from now on. What is loaded stays.
+  void Stop();
 
   // Has the watching thread serve these models in place of the present ones, and then call `done`: with an error if
   // one of them has no version to serve. Safe on any thread. Throws if many such requests wait already.
