@@ -2,6 +2,7 @@
 
 #include "format/file.h"
 #include "server/models/config.h"
+#include "server/models/version_folders.h"
 
 namespace plateau::core {
 namespace {
@@ -11,6 +12,11 @@ std::optional<BatchingOptions> BatchingFor(const std::string& path, const LoadOp
   return options.batching && options.batching_per_model && IsFile(own) ? ReadBatchingOptions(own) : options.batching;
 }
 
+std::string SignaturesOf(const Model& model, const std::string& path) {
+  if (!model.is_saved_model()) throw NotASavedModel(path);
+  return model.SerializeSignatures();
+}
+
 }  // namespace
 
 Servable::Servable(std::string name, int64_t version, const std::string& path, const LoadOptions& options,
@@ -18,7 +24,8 @@ Servable::Servable(std::string name, int64_t version, const std::string& path, c
     : name_(std::move(name)),
       version_(version),
       batching_(BatchingFor(path, options)),
-      model_(path, {options.tags, options.session, load_options}) {
+      model_(path, {options.tags, options.session, load_options}),
+      signature_map_(SignaturesOf(model_, path)) {
   model_.RequireServable();
   for (const Signature& signature : model_.signatures()) served_.emplace(&signature, ServedSignature{signature});
 }

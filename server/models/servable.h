@@ -43,7 +43,7 @@ class Servable {
   const int64_t version_;
   const std::optional<BatchingOptions> batching_;
   const Model model_;
-  const std::string signature_map_ = model_.SerializeSignatures();
+  const std::string signature_map_;
   std::map<const Signature*, ServedSignature> served_;
 };
 

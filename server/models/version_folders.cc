@@ -27,16 +27,20 @@ bool HasSavedModel(const std::string& folder) {
 
 }  // namespace
 
+Error NotASavedModel(const std::string& path) {
+  return FailedPrecondition(
+      "{} is not a SavedModel. If it is a frozen graph, it has no signature to name its inputs and outputs for "
+      "requests: import it in TensorFlow, and export it with tf.compat.v1.saved_model.simple_save",
+      path);
+}
+
 void RefuseFrozenGraph(const std::string& path) {
   if (HasSavedModel(path)) return;
   const auto refuse = [](const fs::path& file) {
     if (file.extension() != ".pb" || !IsFile(file)) return;
     const std::string name = file.filename();
     if (name == "saved_model.pb" || name == "fingerprint.pb" || name == "keras_metadata.pb") return;
-    throw FailedPrecondition(
-        "{} is not a SavedModel. If it is a frozen graph, it has no signature to name its inputs and outputs for "
-        "requests: import it in TensorFlow, and export it with tf.compat.v1.saved_model.simple_save",
-        file.native());
+    throw NotASavedModel(file);
   };
   refuse(path);
   std::error_code error;

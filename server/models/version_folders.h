@@ -6,6 +6,8 @@
 #include <map>
 #include <string>
 
+#include "base/error.h"
+
 namespace plateau::core {
 
 // Paths by version, newest first. A base path that is itself a SavedModel is version 1.
@@ -17,5 +19,8 @@ uint64_t StampFolder(const std::string& path);
 
 // Throws an error that says what to do, if `path` is or holds a graph's file in place of a SavedModel.
 void RefuseFrozenGraph(const std::string& path);
+
+// Says what a frozen graph lacks, and how to export it.
+Error NotASavedModel(const std::string& path);
 
 }  // namespace plateau::core
