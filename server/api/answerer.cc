@@ -36,17 +36,23 @@ Reply RunAlone(Call& call, const Inference& inference) try {
   return Reply::Of(CurrentError());
 }
 
-// Half the time of the most patient caller. If one request never ends, that leaves the others time to run without it.
+// Half the time of the least patient caller. If one request never ends, that leaves the others time to run without it.
+// A caller that is nearly out of time does not cut it below a second, or an overload would break up every batch.
 int64_t BatchTimeoutMs(const JobBatch& batch) {
+  constexpr int64_t kNoLimit = INT64_MAX, kLeastPatienceMs = 2000;
   const int64_t now = MonotonicNanos();
-  int64_t longest = 0;
+  int64_t shortest = kNoLimit, longest = 0;
   for (const Job& job : batch.jobs) {
     const Call& call = *job.call;
     const bool has_deadline = call.deadline_ns != Call::kNoDeadline;
-    if (!has_deadline && call.run_timeout_ms == 0) return 0;
-    longest = std::max(longest, has_deadline ? (call.deadline_ns - now) / 1'000'000 : call.run_timeout_ms);
+    const int64_t cap = call.run_timeout_ms == 0 ? kNoLimit : call.run_timeout_ms;
+    const int64_t left = has_deadline ? (call.deadline_ns - now) / 1'000'000 : cap;
+    shortest = std::min(shortest, left);
+    longest = std::max(longest, left);
   }
-  return (batch.jobs.size() == 1 ? longest : longest / 2) + 1;
+  if (shortest == kNoLimit) return 0;
+  const int64_t patience = std::min(std::max(shortest, kLeastPatienceMs), longest);
+  return (batch.jobs.size() == 1 ? patience : patience / 2) + 1;
 }
 
 }  // namespace
