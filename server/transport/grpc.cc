@@ -152,6 +152,9 @@ class Reactor final : public grpc::ServerGenericBidiReactor {
     try {
       std::vector<grpc::Slice> slices;
       if (!ok || !message_.Dump(&slices).ok()) throw InvalidArgument("the call has no request");
+      // A channel argument can lift gRPC's own limit.
+      if (message_.Length() > max_body_bytes_)
+        throw ResourceExhausted("the message is over the limit of {} bytes", max_body_bytes_);
       call->body.reserve(message_.Length());
       for (const grpc::Slice& slice : slices)
         call->body.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
