@@ -49,7 +49,7 @@ add_dependencies(cli_test plateau_cli consumer faulty_tensorflow)
 
 if(PLATEAU_BUILD_SERVER)
   pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
-  plateau_test(server plateau_commands plateau_files plateau_io PkgConfig::GRPC)
+  plateau_test(server plateau_commands plateau_files plateau_io PkgConfig::GRPC ssl crypto)
   add_dependencies(server_test plateau_cli plateau_server)
 endif()
 

@@ -9,28 +9,39 @@
 namespace plateau::core {
 
 struct GrpcClient::Stub {
-  explicit Stub(const std::shared_ptr<grpc::Channel>& channel) : generic(channel) {}
+  explicit Stub(const std::shared_ptr<grpc::Channel>& channel) : channel(channel), generic(channel) {}
 
+  std::shared_ptr<grpc::Channel> channel;
   grpc::GenericStub generic;
 };
 
-GrpcClient::GrpcClient(int port, Compression compression) {
+GrpcClient::GrpcClient(int port, Compression compression)
+    : GrpcClient("ipv4:127.0.0.1:" + std::to_string(port), std::nullopt, compression) {}
+
+GrpcClient::GrpcClient(const std::string& target, const std::optional<ClientTls>& tls, Compression compression) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetMaxReceiveMessageSize(-1);
+  if (tls) arguments.SetSslTargetNameOverride("localhost");
   if (compression != Compression::kNone) {
     arguments.SetCompressionAlgorithm(compression == Compression::kGzip ? GRPC_COMPRESS_GZIP : GRPC_COMPRESS_DEFLATE);
   }
-  stub_ = std::make_unique<Stub>(grpc::CreateCustomChannel("ipv4:127.0.0.1:" + std::to_string(port),
-                                                           grpc::InsecureChannelCredentials(), arguments));
+  const auto credentials = tls ? grpc::SslCredentials({tls->authority, tls->own.key, tls->own.certificate})
+                               : grpc::InsecureChannelCredentials();
+  stub_ = std::make_unique<Stub>(grpc::CreateCustomChannel(target, credentials, arguments));
 }
 
 GrpcClient::~GrpcClient() = default;
 
+bool GrpcClient::connected() const { return stub_->channel->GetState(false) == GRPC_CHANNEL_READY; }
+
 GrpcReply GrpcClient::Call(const std::string& method, std::string_view request, double timeout_seconds) const {
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() +
-                       std::chrono::milliseconds(static_cast<int64_t>(1000 * timeout_seconds)));
+  if (timeout_seconds > 0) {
+    context.set_deadline(std::chrono::system_clock::now() +
+                         std::chrono::milliseconds(static_cast<int64_t>(1000 * timeout_seconds)));
+  }
   const grpc::Slice slice(request.data(), request.size());
   const grpc::ByteBuffer sent(&slice, 1);
   grpc::ByteBuffer received;

@@ -34,7 +34,6 @@ std::string Entry(uint32_t number, std::string_view key, std::string_view value)
 }
 
 std::string SpecOf(std::string_view signature) { return Field(1, "m") + Field(2, Int(1, 2)) + Field(3, signature); }
-std::string ExampleWithX(float x) { return Field(1, Entry(1, "x", Field(2, Float(1, x)))); }
 
 // An example with x = 3, and one that takes x = 1 from the context.
 const std::string kInput = Field(2, Field(2, Field(1, ExampleWithX(3)) + Field(1, "") + Field(2, ExampleWithX(1))));
@@ -66,6 +65,21 @@ TEST_F(Grpc, ClassifiesAndRegresses) {
   EXPECT_EQ(Answer(kService + "MultiInference", tasks + kInput),
             Field(1, Field(1, SpecOf("regress")) + Field(3, kRegressed)) +
                 Field(1, Field(1, SpecOf("classify")) + Field(2, kClassified)));
+}
+
+TEST_F(Grpc, TakesRepeatedFieldsAsProtobufDoes) {
+  const std::string five = ProtoFromText("TensorProto", "dtype: DT_FLOAT float_val: 5");
+  EXPECT_EQ(Answer(kPredictMethod, PredictRequest("", "dtype: DT_DOUBLE") + Entry(2, "x", five)),
+            Answer(kPredictMethod, ModelSpecField() + Entry(2, "x", five)));
+
+  const std::string regressed = Field(1, kRegressed) + Field(2, SpecOf("regress"));
+  const std::string spec_in_parts = Field(1, Field(1, "n") + Field(3, "regress")) + Field(1, Field(1, "m"));
+  EXPECT_EQ(Answer(kService + "Regress", spec_in_parts + kInput), regressed);
+  const auto list = [](float x) { return Field(2, Field(1, Field(1, ExampleWithX(x)))); };
+  EXPECT_EQ(Answer(kService + "Regress", ModelSpecField("regress") + list(3) + list(1)), regressed);
+  // The two kinds of list are a oneof.
+  EXPECT_EQ(Answer(kService + "Regress", ModelSpecField("regress") + list(9) + kInput), regressed);
+  EXPECT_EQ(Answer(kService + "Regress", ModelSpecField("regress") + kInput + list(3) + list(1)), regressed);
 }
 
 TEST_F(Grpc, StatusMetadataAndHealth) {

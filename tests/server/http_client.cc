@@ -1,10 +1,14 @@
 #include "tests/server/http_client.h"
 
 #include <netinet/in.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
+#include <memory>
 
 #include "base/error.h"
 
@@ -15,6 +19,25 @@ sockaddr_in Loopback(int port) {
   return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
+template <class T>
+auto ReadPem(const std::string& pem, T* (*read)(BIO*, T**, pem_password_cb*, void*), void (*release)(T*)) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> reader(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
+  return std::unique_ptr<T, void (*)(T*)>(read(reader.get(), nullptr, nullptr, nullptr), release);
+}
+
+SSL* NewTls(const ClientTls& tls) {
+  std::signal(SIGPIPE, SIG_IGN);  // OpenSSL writes without MSG_NOSIGNAL.
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()),
+                      ReadPem(tls.authority, PEM_read_bio_X509, X509_free).get());
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  if (!tls.own.key.empty()) {
+    SSL_CTX_use_certificate(context.get(), ReadPem(tls.own.certificate, PEM_read_bio_X509, X509_free).get());
+    SSL_CTX_use_PrivateKey(context.get(), ReadPem(tls.own.key, PEM_read_bio_PrivateKey, EVP_PKEY_free).get());
+  }
+  return SSL_new(context.get());
+}
+
 }  // namespace
 
 std::string HttpRequest(std::string_view path, std::string_view body, std::string_view headers) {
@@ -22,17 +45,28 @@ std::string HttpRequest(std::string_view path, std::string_view body, std::strin
                      path, body.size(), headers, body);
 }
 
-HttpClient::HttpClient(int port) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+HttpClient::HttpClient(int port, const std::optional<ClientTls>& tls)
+    : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const timeval patience{.tv_sec = 60};
   setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
   const sockaddr_in address = Loopback(port);
   connected_ = connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0;
+  if (!tls || !connected_) return;
+  tls_ = NewTls(*tls);
+  connected_ = SSL_set_fd(tls_, socket_) == 1 && SSL_connect(tls_) == 1;
 }
 
-HttpClient::~HttpClient() { close(socket_); }
+HttpClient::~HttpClient() {
+  SSL_free(tls_);
+  ERR_clear_error();
+  close(socket_);
+}
 
 HttpClient& HttpClient::Send(std::string_view bytes) {
-  for (ssize_t sent = 0; !bytes.empty() && (sent = send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL)) > 0;) {
+  while (connected_ && !bytes.empty()) {
+    const ssize_t sent = tls_ != nullptr ? SSL_write(tls_, bytes.data(), static_cast<int>(bytes.size()))
+                                         : send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent <= 0) break;
     bytes.remove_prefix(sent);
   }
   return *this;
@@ -40,7 +74,9 @@ HttpClient& HttpClient::Send(std::string_view bytes) {
 
 bool HttpClient::ReceiveMore() {
   char piece[64 << 10];
-  const ssize_t size = recv(socket_, piece, sizeof(piece), 0);
+  if (!connected_) return false;
+  errno = 0;
+  const ssize_t size = tls_ != nullptr ? SSL_read(tls_, piece, sizeof(piece)) : recv(socket_, piece, sizeof(piece), 0);
   if (size < 0 && errno == EAGAIN) throw DeadlineExceeded("the server neither answers nor hangs up");
   if (size > 0) received_.append(piece, size);
   return size > 0;
@@ -59,6 +95,7 @@ HttpReply HttpClient::Receive() {
   }
   HttpReply reply{std::stoi(head.substr(kVersion.size())), received_.substr(head.size(), length)};
   received_.erase(0, head.size() + length);
+  head_ = head;
   return reply;
 }
 

@@ -1,9 +1,14 @@
 // A client that can send anything, however slowly, and leave at any point. It connects only to loopback.
 #pragma once
 
+#include <optional>
 #include <ostream>
 #include <string>
 #include <string_view>
+
+#include "tests/server/keys.h"
+
+struct ssl_st;
 
 namespace plateau::core {
 
@@ -22,7 +27,8 @@ std::string HttpRequest(std::string_view path, std::string_view body = "", std::
 
 class HttpClient {
  public:
-  explicit HttpClient(int port);
+  // With TLS, it is connected only if the handshake succeeds.
+  explicit HttpClient(int port, const std::optional<ClientTls>& tls = std::nullopt);
   HttpClient(const HttpClient&) = delete;
   HttpClient& operator=(const HttpClient&) = delete;
   ~HttpClient();
@@ -31,13 +37,17 @@ class HttpClient {
   HttpClient& Send(std::string_view bytes);
   HttpReply Receive();
   HttpReply Ask(std::string_view path, std::string_view body = "") { return Send(HttpRequest(path, body)).Receive(); }
+  // The status line and the headers of the last reply.
+  const std::string& head() const { return head_; }
   // Waits for more bytes, and gives false if the server closes the connection instead.
   bool ReceiveMore();
 
  private:
   const int socket_;
   bool connected_;
+  ssl_st* tls_ = nullptr;
   std::string received_;
+  std::string head_;
 };
 
 int FreePort();

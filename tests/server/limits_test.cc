@@ -11,22 +11,12 @@
 namespace plateau::core {
 namespace {
 
-using testing::HasSubstr;
-
 class Limits : public ServerFixture {
  protected:
   void SetUp() override { AddVersion(1); }
 
-  bool Has(int running, int waiting) const {
-    return Eventually(
-        [&] { return Metric("plateau_requests_running") == running && Metric("plateau_requests_waiting") == waiting; });
-  }
   // A request that runs until its client is destroyed.
-  std::unique_ptr<HttpClient> SendEndless() const {
-    auto client = std::make_unique<HttpClient>(rest_port_);
-    client->Send(HttpRequest(kPredictRoute, kEndlessBody));
-    return client;
-  }
+  std::unique_ptr<HttpClient> SendEndless() const { return Begin(kEndlessBody); }
 };
 
 TEST_F(Limits, AFullQueueRefusesAtOnceAndCallersThatLeaveFreeTheirPlaces) {
@@ -182,12 +172,28 @@ TEST_F(Limits, Connections) {
     EXPECT_EQ(grpc.emplace_back(grpc_port_).Call(kPredictMethod, PredictRequest()).code, Code::kOk);
   }
   const auto call = [&] { return GrpcClient(grpc_port_).Call(kPredictMethod, PredictRequest()).code; };
-  EXPECT_THAT(Ask("/livez"), IsHttpError(429, "limit of 2 connections"));
+  EXPECT_THAT(Ask(kPredictRoute, R"({"inputs": 1})"), IsHttpError(429, "limit of 2 connections"));
+  EXPECT_THAT(Ask("/v1/models/m/metadata"), IsHttpError(429, "limit of 2 connections"));
   EXPECT_EQ(call(), Code::kUnavailable);
   rest.pop_back();
   grpc.pop_back();
-  EXPECT_TRUE(Eventually([&] { return Ask("/livez").status == 200; }));
+  EXPECT_TRUE(Eventually([&] { return ServingVersion() == 1; }));
   EXPECT_TRUE(Eventually([&] { return call() == Code::kOk; }));
+}
+
+TEST_F(Limits, ProbesAreAnsweredAtTheLimitOfConnections) {
+  Start({"--max_connections=1"});
+  HttpClient admitted(rest_port_);
+  EXPECT_EQ(admitted.Ask("/livez").status, 200);
+  std::list<HttpClient> silent;  // More than the server keeps beyond its limit.
+  for (int i = 0; i < 300; ++i) silent.emplace_back(rest_port_);
+  for (const char* probe : {"/livez", "/readyz", "/metrics", "/v1/models/m"}) {
+    HttpClient client(rest_port_);
+    EXPECT_EQ(client.Ask(probe).status, 200) << probe;
+    EXPECT_FALSE(client.ReceiveMore());
+  }
+  EXPECT_THAT(silent.back().Receive(), IsHttpError(429, "limit of 1 connections"));
+  EXPECT_EQ(admitted.Ask(kPredictRoute, R"({"inputs": 1})").status, 200);
 }
 
 TEST_F(Limits, SigtermFinishesWhatWasAccepted) {
@@ -221,37 +227,6 @@ TEST_F(Limits, TheDrainHasAnEnd) {
   ASSERT_TRUE(Has(1, 0));
   kill(server_->pid(), SIGTERM);
   EXPECT_EQ(ExitStatus(), 0);
-}
-
-using Flags = Limits;
-
-TEST_F(Flags, ThoseOfTensorFlowServingAreTaken) {
-  Replace("monitoring", "prometheus_config { enable: true, path: '/stats' }");
-  Start({"--enable_batching", "--rest_api_num_threads=16", "--enable_model_warmup=false", "--saved_model_tags=serve",
-         "--tensorflow_intra_op_parallelism=1", "--monitoring_config_file=monitoring"});
-  EXPECT_THAT(Log(), HasSubstr("--enable_batching has no effect"));
-  EXPECT_THAT(Ask("/stats").body, HasSubstr("plateau_memory_bytes"));
-}
-
-TEST_F(Flags, MistakesStopTheStart) {
-  const struct {
-    std::vector<std::string> flags;
-    int status;
-    const char* message;
-  } kCases[] = {
-      {{"--ssl_config_file=tls"}, 64, "--ssl_config_file"},
-      {{"--port=70000"}, 64, "--port: expected a whole number from 0 to 65535"},
-      {{"--workers=1.5"}, 64, "--workers: expected a whole number"},
-      {{"--max_body_size=lots"}, 64, "--max_body_size"},
-      {{"--port=0", "--rest_api_port=0"}, 64, "both are off"},
-      {{"--model_base_path=absent", "--file_system_poll_wait_seconds=0"}, 3, "absent"},
-      {{"--saved_model_tags=serve,gpu", "--file_system_poll_wait_seconds=0"}, 3, "gpu"},
-  };
-  for (const auto& c : kCases) {
-    Launch(c.flags);
-    EXPECT_EQ(ExitStatus(), c.status);
-    EXPECT_THAT(Log(), HasSubstr(c.message));
-  }
 }
 
 }  // namespace

@@ -43,6 +43,17 @@ std::string Strings(test::GraphText& graph, const std::string& name, std::string
                         Attr("value", fmt::format("tensor {{ dtype: DT_STRING {} }}", shape_and_values)));
 }
 
+// Gives the scalar 0 if that is the largest element of a vector, and otherwise never ends.
+std::string LoopWhileNotZero(test::GraphText& graph, const std::string& vector) {
+  graph.FloatOp("largest", "Max", {vector, graph.IntConstant("first_axis", {}, {0})});
+  graph.FloatOp("enter", "Enter", {"largest"}, Attr("frame_name", "s: 'stall'"));
+  graph.FloatOp("merge", "Merge", {"enter", "next"}, Attr("N", "i: 2"));
+  graph.Node("goes_on", "Cast", {"merge"}, Attr("SrcT", "type: DT_FLOAT") + Attr("DstT", "type: DT_BOOL"));
+  graph.FloatOp("switch", "Switch", {"merge", "goes_on"});
+  graph.FloatOp("next", "NextIteration", {graph.FloatOp("negated", "Neg", {"switch:1"})});
+  return graph.FloatOp("exit", "Exit", {"switch"});
+}
+
 }  // namespace
 
 std::string ScalingModel(int factor) {
@@ -75,6 +86,8 @@ std::string ScalingModel(int factor) {
              Attr("T", "type: DT_INT32") + Attr("N", "i: 2"));
   graph.FloatOp("scores", "Fill", {"score_dims", "factor"});
   graph.EndlessLoop("never", "x");
+  graph.FloatOp("stall", "AddV2", {"x", LoopWhileNotZero(graph, "x")});
+  graph.FloatOp("stateful", "Identity", {"x", "^" + graph.Variable("last", "x") + "/assign"});
   graph.Node("exotic", "Frobnicate", {"x"});
 
   const std::string default_offset =
@@ -91,6 +104,7 @@ std::string ScalingModel(int factor) {
                  SignatureEntry("classify", examples, {{"classes", "parsed:1"}, {"scores", "score:0"}}) +
                  SignatureEntry("thousands", examples, {{"scores", "scores:0"}}) +
                  SignatureEntry("endless", x, {{"y", "y:0"}, {"never", "never:0"}}) +
+                 SignatureEntry("stall", x, {{"y", "stall:0"}}) + SignatureEntry("stateful", x, {{"y", "stateful:0"}}) +
                  SignatureEntry("exotic", x, {{"y", "exotic:0"}}));
 }
 

@@ -15,6 +15,8 @@ namespace plateau::core {
 //   classify         the same, and a string "name" -> classes = name, scores = factor * x
 //   thousands        any Examples -> scores, 4,096 for each
 //   endless          x -> y, and `never`, which does not end
+//   stall            x -> y = x, which ends only if every element is 0
+//   stateful         x -> y = x, and it sets a variable
 //   exotic           needs an op that does not exist
 std::string ScalingModel(int factor);
 

@@ -187,16 +187,23 @@ TEST_F(Rest, InflatesABodyUpToTheLimit) {
   EXPECT_THAT(send(packed.substr(0, packed.size() - 1)), IsHttpError(400, "cut short"));
   EXPECT_THAT(send("{}{}"), IsHttpError(400, "not gzip"));
   EXPECT_THAT(send(gzip(std::string(2 << 20, ' '))), IsHttpError(400, "inflates to over 1.0 MiB"));
-  EXPECT_THAT(send(packed, "br"), IsHttpError(415, "expected gzip, got 'br'"));
+  EXPECT_EQ(send(packed, "X-GZIP"), kSix);
+  EXPECT_EQ(send(R"({"inputs": 3})", "UTF-8"), kSix);
+  EXPECT_THAT(send(packed, "br"), IsHttpError(400, "JSON"));
 }
 
 TEST_F(Rest, CountsRequestsWithoutASeriesForEachMadeUpName) {
   for (const char* model : {"m", "m", "made", "up"}) ServingVersion(model);
   Ask(kPredictRoute, "{}");
-  EXPECT_EQ(Metric(R"(plateau_requests_total{model="m",protocol="rest",method="predict",code="OK"})"), 2);
-  EXPECT_EQ(Metric(R"(plateau_requests_total{model="m",protocol="rest",method="predict",code="INVALID_ARGUMENT"})"), 1);
-  EXPECT_EQ(Metric(R"(plateau_requests_total{model="",protocol="rest",method="predict",code="NOT_FOUND"})"), 2);
-  EXPECT_EQ(Metric(R"(plateau_request_seconds_bucket{model="m",protocol="rest",method="predict",le="+Inf"})"), 2);
+  EXPECT_EQ(Metric(R"(plateau_requests_total{model="m",protocol="rest",method="predict",code="OK",version="2"})"), 2);
+  EXPECT_EQ(
+      Metric(
+          R"(plateau_requests_total{model="m",protocol="rest",method="predict",code="INVALID_ARGUMENT",version="2"})"),
+      1);
+  EXPECT_EQ(Metric(R"(plateau_requests_total{model="",protocol="rest",method="predict",code="NOT_FOUND",version=""})"),
+            2);
+  EXPECT_EQ(
+      Metric(R"(plateau_request_seconds_bucket{model="m",protocol="rest",method="predict",version="2",le="+Inf"})"), 2);
   EXPECT_GT(Metric(R"(plateau_request_seconds_sum{model="m")"), 0);
   EXPECT_GT(Metric(R"(plateau_model_memory_bytes{model="m",version="2",kind="plans"})"), 0);
   EXPECT_THAT(Ask("/metrics").body, HasSubstr("# TYPE plateau_request_seconds histogram\n"));

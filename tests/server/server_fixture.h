@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,14 @@ std::string ProtoFromText(std::string_view message, std::string_view text);
 std::string ModelSpecField(std::string_view signature = "", std::string_view model = "m");
 // For the model "m". `x` is a TensorProto as text.
 std::string PredictRequest(std::string_view signature = "", std::string_view x = "dtype: DT_FLOAT float_val: 1");
+// A tf.train.Example.
+std::string ExampleWithX(float x);
+// A record of a warm-up file.
+std::string WarmUpRecord(const std::string& predict_request);
+// A PlatformConfigMap around the fields of a SessionBundleConfig.
+std::string PlatformConfig(std::string_view fields);
+
+enum class Program { kPlateau, kOriginal };  // `plateau serve`, or `tensorflow_model_server`.
 
 class ServerFixture : public testing::Test {
  protected:
@@ -48,8 +57,11 @@ class ServerFixture : public testing::Test {
   // Serves the folder "m" as the model "m", unless the flags say otherwise. Start also waits until it listens.
   void Launch(const std::vector<std::string>& flags);
   void Start(const std::vector<std::string>& flags = {});
+  // Adds no flags, so nothing keeps it to loopback.
+  void LaunchCommand(const std::vector<std::string>& command);
   int ExitStatus();
   std::string Log() const;
+  bool Logs(std::string_view part) const;
 
   HttpReply Ask(std::string_view path, std::string_view body = "") const {
     return HttpClient(rest_port_).Ask(path, body);
@@ -59,7 +71,13 @@ class ServerFixture : public testing::Test {
   // The sum of the samples whose lines contain `part`.
   double Metric(std::string_view part) const;
 
-  static const std::filesystem::path kCheckout;
+  // Waits until the workers and the queues hold just so many.
+  bool Has(int running, int waiting) const;
+  // Sends a request to predict. Destroying the client is how its caller leaves.
+  std::unique_ptr<HttpClient> Begin(std::string_view body, std::string_view path = kPredictRoute) const;
+
+  static const std::filesystem::path kCheckout, kPrograms;
+  Program program_ = Program::kPlateau;
   WorkingFolder folder_;
   const int rest_port_ = FreePort();
   int grpc_port_ = 0;

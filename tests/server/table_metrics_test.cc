@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "format/proto_writer.h"
 #include "tests/server/server_fixture.h"
 #include "tests/support/model_text.h"
 
@@ -18,8 +17,7 @@ TEST_F(TableMetrics, CountRequestsButNotWarmingUpAndShowNoKeys) {
   model.Save("m/7");
   folder_.Write("m/7/assets/a\"b.txt", "kitchen\ntoys\n");
   const std::string request = PredictRequest("", "dtype: DT_STRING tensor_shape { dim { size: 1 } } string_val: 'z'");
-  folder_.Write("m/7/assets.extra/tf_serving_warmup_requests",
-                TfRecord(ProtoWriter().Bytes(6, ProtoWriter().Bytes(1, request).bytes()).Take()));
+  folder_.Write("m/7/assets.extra/tf_serving_warmup_requests", WarmUpRecord(request));
   Start();
   const auto has_counts = [](int keys, int unknown) {
     constexpr std::string_view kLabels = R"({model="m",version="7",table="a\"b.txt"})";

@@ -2,7 +2,6 @@
 #include <thread>
 
 #include "base/error.h"
-#include "format/proto_writer.h"
 #include "tests/server/server_fixture.h"
 #include "tests/support/model_text.h"
 
@@ -20,9 +19,6 @@ class Versions : public ServerFixture {
   bool StatusSays(int version, std::string_view part) const {
     return Eventually(
         [&] { return Ask(fmt::format("/v1/models/m/versions/{}", version)).body.find(part) != std::string::npos; });
-  }
-  bool Logs(std::string_view part) const {
-    return Eventually([&] { return Log().find(part) != std::string::npos; });
   }
 
   void Configure(std::string_view fields, std::string_view other_models = "") const {
@@ -59,7 +55,9 @@ TEST_F(Versions, SwapWithoutAFailedRequestAndGiveBackTheirMemory) {
   EXPECT_TRUE(StatusSays(11, R"("state":"END")"));
   EXPECT_EQ(Ask("/v1/models/m/versions/1").status, 404);
   // All that is left in the ledger belongs to the last version.
-  EXPECT_TRUE(Eventually([&] { return Metric("plateau_memory_bytes") == Metric(R"(version="12")"); }));
+  EXPECT_TRUE(Eventually([&] {
+    return Metric("plateau_memory_bytes") == Metric(R"(plateau_model_memory_bytes{model="m",version="12")");
+  }));
 }
 
 TEST_F(Versions, ABadOneLeavesTheOldOneServingUntilItIsMended) {
@@ -205,30 +203,15 @@ TEST_F(Versions, AreWarmedWithTheirOwnRequests) {
     folder_.Write("staged/saved_model.pb", ScalingModel(version));
     fs::rename("staged", fmt::format("m/{}", version));
   };
-  const auto log = [](const std::string& request) {
-    return TfRecord(ProtoWriter().Bytes(6, ProtoWriter().Bytes(1, request).bytes()).Take());
-  };
   fs::create_directory("m");
-  add(1, log(PredictRequest()));
+  add(1, WarmUpRecord(PredictRequest()));
   Start();
-  add(2, log(PredictRequest()) + log(PredictRequest("pair")));
+  add(2, WarmUpRecord(PredictRequest()) + WarmUpRecord(PredictRequest("pair")));
   EXPECT_TRUE(StatusSays(2, "warm-up request 2: input 'tag' is missing"));
   // The old version serves for as long as warming takes, and stopping the server ends that.
-  add(3, log(PredictRequest("endless")));
+  add(3, WarmUpRecord(PredictRequest("endless")));
   EXPECT_TRUE(StatusSays(3, "LOADING"));
   EXPECT_EQ(ServingVersion(), 1);
-}
-
-TEST_F(Versions, TheServerIsReadyOnceEachModelHasOne) {
-  Start();
-  const GrpcClient client(grpc_port_);
-  const auto healthy = [&] { return FindInt(client.Call("/grpc.health.v1.Health/Check", "").bytes, 1) == 1; };
-  EXPECT_EQ(Ask("/livez").status, 200);
-  EXPECT_EQ(Ask("/readyz").status, 503);
-  EXPECT_FALSE(healthy());
-  Replace("m/saved_model.pb", ScalingModel(5));
-  EXPECT_TRUE(Eventually([&] { return Ask("/readyz").status == 200 && healthy(); }));
-  EXPECT_EQ(ServingVersion("m/versions/1"), 5);
 }
 
 TEST_F(Versions, Policies) {
