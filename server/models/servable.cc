@@ -1,6 +1,7 @@
 #include "server/models/servable.h"
 
 #include "format/file.h"
+#include "graph/meta_graph.h"
 #include "server/models/config.h"
 #include "server/models/version_folders.h"
 
@@ -12,6 +13,13 @@ std::optional<BatchingOptions> BatchingFor(const std::string& path, const LoadOp
   return options.batching && options.batching_per_model && IsFile(own) ? ReadBatchingOptions(own) : options.batching;
 }
 
+bool IsFrozenGraph(const std::string& path) try {
+  const Account account{Budget::Process(), Use::kGraph};
+  return ReadMetaGraphs(path, account)[0].proto.empty();
+} catch (const Error&) {
+  return false;
+}
+
 std::string SignaturesOf(const Model& model, const std::string& path) {
   if (!model.is_saved_model()) throw NotASavedModel(path);
   return model.SerializeSignatures();
@@ -20,7 +28,7 @@ std::string SignaturesOf(const Model& model, const std::string& path) {
 }  // namespace
 
 Servable::Servable(std::string name, int64_t version, const std::string& path, const LoadOptions& options,
-                   const RunOptions& load_options)
+                   const RunOptions& load_options) try
     : name_(std::move(name)),
       version_(version),
       batching_(BatchingFor(path, options)),
@@ -28,6 +36,10 @@ Servable::Servable(std::string name, int64_t version, const std::string& path, c
       signature_map_(SignaturesOf(model_, path)) {
   model_.RequireServable();
   for (const Signature& signature : model_.signatures()) served_.emplace(&signature, ServedSignature{signature});
+} catch (const Error& error) {
+  // A frozen graph has no tags either, but that is not what its owner needs to hear.
+  if (error.code() == Code::kNotFound && IsFrozenGraph(path)) throw NotASavedModel(path);
+  throw;
 }
 
 const ServedSignature& Servable::FindSignature(std::string_view key, Code if_missing) const {
