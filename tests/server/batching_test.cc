@@ -227,12 +227,19 @@ TEST_F(Batching, WhatCannotBeBatchedRunsAlone) {
       {R"({"inputs": 1})", "2.0"},
       {R"({"inputs": []})", "[]"},
       {R"({"inputs": [1, 2, 3]})", "[2.0,4.0,6.0]"},
-      {R"({"signature_name": "count", "inputs": [7]})", "1"},
       {R"({"signature_name": "stateful", "inputs": [7]})", "[7.0]"},
       {R"({"signature_name": "offset", "inputs": {"x": [1, 2], "offset": [1]}})", "[2.0,3.0]"}};
   for (const auto& [body, outputs] : kCases)
     EXPECT_EQ(Ask(kPredictRoute, body).body, fmt::format(R"({{"outputs":{}}})", outputs));
   EXPECT_EQ(Batches(), 0);
+}
+
+// The signature does not declare that its output is a scalar, so only the run shows it.
+TEST_F(Batching, AnOutputWithoutRowsIsComputedForEachRequest) {
+  StartWith(Rows(3) + kPatient);
+  EXPECT_THAT(
+      Together({R"({"signature_name": "count", "inputs": [7]})", R"({"signature_name": "count", "inputs": [7, 7]})"}),
+      testing::ElementsAre(R"({"outputs":1})", R"({"outputs":2})"));
 }
 
 TEST_F(Batching, AWaitingBatchKeepsItsVersionThroughASwap) {

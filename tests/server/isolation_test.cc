@@ -4,8 +4,8 @@
 namespace plateau::core {
 namespace {
 
-// An empty tensor, which takes no time to make, with a trillion rows to write.
-constexpr char kVastReply[] = R"({"signature_name": "fill", "inputs": [1000000, 1000000, 0]})";
+// Asks for 80 MB, which is quick to make, in so many brackets that its JSON is 440 MB.
+constexpr char kVastReply[] = R"({"signature_name": "fill", "inputs": [20000000, 1, 1, 1, 1, 1, 1, 1, 1, 1]})";
 
 class Isolation : public ServerFixture {
  protected:
@@ -54,14 +54,14 @@ TEST_F(Isolation, TheCapIsOnByDefault) {
 
 // Otherwise these would go on until the limit on memory, and end as RESOURCE_EXHAUSTED.
 TEST_F(Isolation, WritingAReplyHeedsTheTimeout) {
-  Start({"--rest_api_timeout_in_ms=50"});
+  Start({"--rest_api_timeout_in_ms=200", "--max_request_memory=384MiB"});
   EXPECT_EQ(Ask(kPredictRoute, kVastReply).status, 504);
 }
 
 TEST_F(Isolation, WritingAReplyEndsWhenItsClientLeaves) {
-  Start({"--rest_api_timeout_in_ms=0"});
+  Start({"--rest_api_timeout_in_ms=0", "--max_request_memory=384MiB"});
   auto client = Begin(kVastReply);
-  ASSERT_TRUE(Eventually([&] { return Metric("plateau_request_memory_bytes") > 1 << 20; }));
+  ASSERT_TRUE(Eventually([&] { return Metric("plateau_request_memory_bytes") > 32 << 20; }));
   client.reset();
   ASSERT_TRUE(Eventually([&] { return Metric("plateau_requests_total") == 1; }));
   EXPECT_EQ(Metric(R"(code="CANCELLED")"), 1);

@@ -63,8 +63,7 @@ TEST_F(TransportOptions, TensorContent) {
   const float two = 2;
   EXPECT_EQ(FindBytes(output("y"), 4), std::string_view(reinterpret_cast<const char*>(&two), sizeof(two)));
   EXPECT_EQ(FindBytes(output("y"), 5), "");
-  // Clients read strings only from string_val, and the original puts them in the content: either must decode.
-  EXPECT_TRUE(FindBytes(output("tag"), 8) == "a" || FindBytes(output("tag"), 4) == "\1a");
+  EXPECT_EQ(FindBytes(output("tag"), 8), "a");  // Strings stay in string_val.
 }
 
 TEST_F(TransportOptions, CorsHeadersComeOnlyWithTheFlag) {

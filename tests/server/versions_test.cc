@@ -302,7 +302,8 @@ TEST_F(Versions, ConfigFilesAsPeopleSaveThem) {
       " model_version_policy { all {} } model_version_policy { specific { versions [1] } } } }",
       "model_config_list { config { name: 'm' base_path: 'caf\\351' [some.extension] { a: 1 } logging_config {"
       " log_collector_config { type: '' filename_prefix: 'a' 'b' } sampling_config { sampling_rate: 1e-2f }"
-      " any { [type.googleapis.com/some.Type] { list: [A, B] more: [{ a: -inf }] } } }, model_type: 1; } }"};
+      " custom_logging_config { [type.googleapis.com/some.Type] { list: [A, B] more: [{ a: -inf }] } } }, model_type: "
+      "1; } }"};
   Replace("monitoring", "\xef\xbb\xbfprometheus_config {\r\n  enable: true,\r\n  path: \"/mine\"\r\n}\r\n");
   for (const char* file : kFiles) {
     SCOPED_TRACE(file);
@@ -325,8 +326,8 @@ TEST_F(Versions, ABadConfigFileStopsTheStart) {
       {"\r\n# Note\r\n  name: 'open\r\n", "config: line 3, column 15: String literals cannot cross line"},
       {"\nversion_labels { value: 'one' }", "config: line 2, column 25: Expected integer"},
       {"name: 'caf\xe9'", "its name is not printable text"},
-      {"logging_config " + repeated("{ a ", 100'000), "too deep"},
-      {"logging_config: " + repeated("[", 100'000), "too deep"},
+      {"logging_config { sampling_config " + repeated("{ a ", 100'000), "too deep"},
+      {"logging_config { sampling_config: " + repeated("[", 100'000), "too deep"},
       {repeated("} config {", 400'000), "names and values"},
       {"model_verison_policy {}",
        R"(config: line 1, column 76: Message type "tensorflow.serving.ModelConfig" has no field named "model_verison_policy")"},
