@@ -1,7 +1,6 @@
 #include "server/models/servable.h"
 
 #include "format/file.h"
-#include "graph/meta_graph.h"
 #include "server/models/config.h"
 #include "server/models/version_folders.h"
 
@@ -13,9 +12,8 @@ std::optional<BatchingOptions> BatchingFor(const std::string& path, const LoadOp
   return options.batching && options.batching_per_model && IsFile(own) ? ReadBatchingOptions(own) : options.batching;
 }
 
-bool IsFrozenGraph(const std::string& path) try {
-  const Account account{Budget::Process(), Use::kGraph};
-  return ReadMetaGraphs(path, account)[0].proto.empty();
+bool IsFrozenGraph(const std::string& path, const LoadOptions& options, const RunOptions& load_options) try {
+  return !Model(path, {ModelOptions::Tags(), options.session, load_options}).is_saved_model();
 } catch (const Error&) {
   return false;
 }
@@ -38,7 +36,7 @@ Servable::Servable(std::string name, int64_t version, const std::string& path, c
   for (const Signature& signature : model_.signatures()) served_.emplace(&signature, ServedSignature{signature});
 } catch (const Error& error) {
   // A frozen graph has no tags either, but that is not what its owner needs to hear.
-  if (error.code() == Code::kNotFound && IsFrozenGraph(path)) throw NotASavedModel(path);
+  if (error.code() == Code::kNotFound && IsFrozenGraph(path, options, load_options)) throw NotASavedModel(path);
   throw;
 }
 
