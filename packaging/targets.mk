@@ -59,7 +59,7 @@ dist-jars: dist-x86_64 dist-aarch64
 
 check-long-dist: dist ## Score from each of those under glibc 2.17 alone, and on arm64 under qemu (as root)
 	@tools/install-packages curl unzip
-	@$(PACKAGING_PYTHON) -m pip install --quiet --disable-pip-version-check auditwheel==6.1.0
+	@$(PACKAGING_PYTHON) -m pip install --quiet --disable-pip-version-check auditwheel==6.8.2
 	@test -d $(BUILD)/old-host || $(CONDA_INSTALL) linux-64 $(BUILD)/old-host "python 3.10.*" "openjdk 11.*"
 	@tools/unpack-arm64-packages $(ARM64)/host default-jre-headless python3
 	packaging/check-dist $(BUILD) $(ARM64)
