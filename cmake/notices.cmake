@@ -22,3 +22,11 @@ set(library_notices ${PROJECT_BINARY_DIR}/notices/libraries)
 set(all_notices ${PROJECT_BINARY_DIR}/notices/all)
 plateau_gather_notices(${library_notices} ${in_libraries})
 plateau_gather_notices(${all_notices} ${in_libraries} ${in_programs})
+
+# Debian's notices only refer to these.
+foreach(licence Apache-2.0 GPL-3 LGPL-2.1)
+  if(EXISTS /usr/share/common-licenses/${licence})
+    file(COPY /usr/share/common-licenses/${licence} DESTINATION ${library_notices})
+    file(COPY /usr/share/common-licenses/${licence} DESTINATION ${all_notices})
+  endif()
+endforeach()

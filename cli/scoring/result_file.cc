@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <charconv>
 #include <csignal>
 #include <filesystem>
+#include <optional>
 
 #include "cli/terminal/output.h"
 #include "io/text.h"
@@ -40,10 +42,23 @@ bool IsStream(const std::string& path) {
          (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
 }
 
+// To open one of these again would empty what the shell has opened, and write over what else goes there.
+std::optional<int> OwnDescriptor(std::string_view path) {
+  constexpr std::string_view kFolder = "/dev/fd/";
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  int number = 0;
+  const char* end = path.data() + path.size();
+  if (!path.starts_with(kFolder) || path == kFolder || std::from_chars(path.data() + kFolder.size(), end, number).ptr != end)
+    return std::nullopt;
+  return number;
+}
+
 }  // namespace
 
 ResultFile::ResultFile(std::string path) : path_(std::move(path)) {
-  descriptor_ = path_ == "-"      ? dup(STDOUT_FILENO)
+  const std::optional<int> own = OwnDescriptor(path_);
+  descriptor_ = own ? dup(*own)
                 : IsStream(path_) ? open(path_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC)
                                   : OpenHidden();
   if (descriptor_ < 0) throw WriteError(path_);

@@ -85,7 +85,12 @@ ResultWriter::ResultWriter(OutputFormat format, const SignatureDef& signature, b
                            std::vector<std::string> kept)
     : format_(format), kept_(std::move(kept)), inputs_(signature.inputs), outputs_(signature.outputs) {
   for (const std::string& name : kept_) {
-    if (std::ranges::count(outputs_, name, &TensorSpec::key) + std::ranges::count(kept_, name) > 1)
+    const auto has_column = [&](const TensorSpec& output) {
+      const std::optional<Shape> row = output.shape.rank() > 1 ? PartialShape(output.shape.dims().subspan(1)).ToShape() : std::nullopt;
+      const bool is_split = format != OutputFormat::kJsonLines && row && row->size() > 1;
+      return name == output.key || (is_split && name.starts_with(output.key + "_") && name.find_first_not_of("0123456789", output.key.size() + 1) == name.npos);
+    };
+    if (std::ranges::any_of(outputs_, has_column) || std::ranges::count(kept_, name) > 1)
       throw InvalidArgument("--keep: the results have a column {} already", Excerpt(name));
   }
   KeepOnlyFreeRows(inputs_);

@@ -48,7 +48,7 @@ class JsonRequests {
 
   void ReadDocument(char first) {
     form_ = options_.as_served ? Form::kRequest : Form::kUndecided;
-    data_member_ = 0;
+    data_member_ = bare_rows_ = 0;
     json_.Read([&](JsonValue value, int depth) {
       if (depth == 0) return TakeDocument(value);
       if (first == '{') return depth == 1 ? TakeMember(value) : TakeInstance(value);
@@ -56,6 +56,7 @@ class JsonRequests {
         form_ = Form::kList;
         if (!StartsListOfRows(value)) form_ = Form::kRow;
       }
+      bare_rows_ += depth == 1 && form_ == Form::kList && !IsNamedValues(value);
       return depth == 1 && form_ == Form::kList ? ReadRow(value) : Then::kKeep;
     });
     if (form_ == Form::kRequest && data_member_ == 0)
@@ -64,6 +65,7 @@ class JsonRequests {
 
   Then TakeDocument(JsonValue value) {
     if (form_ == Form::kRequest) return Then::kDrop;
+    if (value.kind() == JsonKind::kArray && (bare_rows_ > 0 || value.empty())) CountListOfBareRows(value);
     if (value.kind() == JsonKind::kArray && value.empty() && StartsListOfRows(value, /*is_list_itself=*/true))
       return Then::kDrop;
     // A date or a number in groups is not several rows.
@@ -73,6 +75,15 @@ class JsonRequests {
         throw value.Fault(fmt::format("expected one JSON value on the line, got {}", Excerpt(line)));
     }
     return ReadRow(value);
+  }
+
+  // For an input of one element, lines of "[1]" are a row each. Among those, a list of another length would shift the rest.
+  void CountListOfBareRows(JsonValue list) {
+    const std::optional<size_t> input = schema_.SoleInput();
+    if (!input || !schema_.fields()[*input].HasOneElement()) return;
+    has_uneven_list_ |= bare_rows_ != 1;
+    if (++lists_of_bare_rows_ > 1 && has_uneven_list_)
+      throw list.Fault("each list may be one row or several; give each line one value, or put all rows in one list");
   }
 
   bool StartsListOfRows(JsonValue first, bool is_list_itself = false) {
@@ -127,6 +138,8 @@ class JsonRequests {
                                     Excerpt(value.text()), Excerpt(schema_.key())));
     } else if (key == "context" && !options_.as_served) {
       throw Unimplemented(R"({}: "context" is not read; put its features in each row)", value.position());
+    } else if (!options_.as_served && data_member_ != json_.key_count() && schema_.Find(key)) {
+      throw value.Fault(fmt::format("this may be a request, or a row with {}; in a row, put that key first", Excerpt(key)));
     }
     return Then::kDrop;
   }
@@ -246,7 +259,9 @@ class JsonRequests {
   JsonReader json_{text_};
   Form form_ = Form::kUndecided;
   int64_t data_member_ = 0;  // Which of the request's members holds its rows or tensors, counted from 1.
-  bool has_bare_list_ = false;
+  int64_t bare_rows_ = 0;  // In this document.
+  int64_t lists_of_bare_rows_ = 0;
+  bool has_bare_list_ = false, has_uneven_list_ = false;
   std::vector<std::optional<size_t>> next_field_ = decltype(next_field_)(schema_.fields().size() + 1);
   size_t last_field_ = 0;
   std::vector<bool> is_given_;

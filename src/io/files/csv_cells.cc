@@ -34,7 +34,7 @@ Shape ReadJsonList(std::string_view cell, const ReadOptions& options, ValueList&
     return shape;
   } catch (Error& error) {
     error.Prepend(
-        fmt::format("{} is no JSON list of this input, and other lists need --list-delimiter", Excerpt(cell)));
+        fmt::format("{} is no JSON list of this input{}", Excerpt(cell), options.list_delimiter == '\0' ? ", and other lists need --list-delimiter" : ""));
     throw;
   }
 }
@@ -87,6 +87,11 @@ Shape CsvCells::ReadList(std::string_view cell, ValueList& values) {
   const int64_t before = values.size();
   for (size_t i = 0; i < pieces_.size(); ++i) {
     if (options_.list_delimiter == ' ' && pieces_[i].empty() && !pieces_.quoted(i)) continue;
+    // Python quotes every text, each in its own way, and PostgreSQL only some. What is bare may be no text at all.
+    if (values.dtype() == DType::kString && IsBracketed(cell) && !pieces_.quoted(i) &&
+        ((cell[0] != '{' && Has(inside.substr(0, 1), "'\"")) || Has(pieces_[i].substr(0, 1), "'\"") ||
+         pieces_[i] == "None" || AsciiLower(pieces_[i]) == "null"))
+      throw InvalidArgument("{} is not a plain list, because of {}; write it as JSON", Excerpt(cell), Excerpt(pieces_[i]));
     values.dtype() == DType::kString ? AppendText(pieces_[i], /*is_quoted=*/true, values)
                                      : AppendNumber(pieces_[i], values);
   }
@@ -117,15 +122,19 @@ void CsvCells::AppendNumber(std::string_view cell, ValueList& values) {
   const std::optional<std::string> with_point = PlainNumber(cell, DecimalMark::kPoint),
                                    with_comma = PlainNumber(cell, DecimalMark::kComma);
   if (with_point == with_comma) return values.AppendText(with_point ? *with_point : cell);
+  if (mark_ == DecimalMark::kUnknown) mark_ = LookAheadForMark();
   if (mark_ == DecimalMark::kUnknown) mark_ = ProvenMark(cell);
   if (with_point && with_comma && options_.decimal_mark == DecimalMark::kUnknown) {
-    const char delimiter = header_.dialect.delimiter;
-    if (mark_ == DecimalMark::kUnknown) mark_ = LookAheadForMark();
     // Where the comma is the decimal mark, spreadsheets save with semicolons or tabs.
-    if (mark_ == DecimalMark::kUnknown && delimiter != ';' && delimiter != '\t' && Has(cell, "."))
+    const char delimiter = header_.dialect.delimiter;
+    const bool is_local = delimiter == ';' || delimiter == '\t';
+    const bool shows_commas = delimiter == ',' && header_.width > 1;
+    if (mark_ == DecimalMark::kUnknown && !is_local && Has(cell, ".") && (shows_commas || IsFloat(values.dtype())))
       mark_ = DecimalMark::kPoint;
-    // A stray "4.0" among semicolons is too little to make thousands of "24,990".
-    if (mark_ == DecimalMark::kUnknown || (mark_ == DecimalMark::kPoint && delimiter == ';' && Has(cell, ",")))
+    // A stray number is too little to make thousands of another, against the habit of such files.
+    const bool is_unusual = mark_ == DecimalMark::kPoint ? delimiter == ';' && Has(cell, ",") : shows_commas && Has(cell, ".");
+    if (mark_ == DecimalMark::kUnknown || is_unusual ||
+ (shows_both_marks_ && !Has(cell, mark_ == DecimalMark::kPoint ? "." : ",")))
       throw InvalidArgument("{} may be {} or {}; say which with --decimal point or --decimal comma", Excerpt(cell),
                             *with_point, *with_comma);
   }
@@ -136,21 +145,28 @@ void CsvCells::AppendNumber(std::string_view cell, ValueList& values) {
   values.AppendText(*number);
 }
 
-// The mark of the first number that shows one, in this row or in the next megabyte. It does not wait for a pipe.
+// The mark that most of the next numbers show, from this row on and within a megabyte. It does not wait for a pipe.
 DecimalMark CsvCells::LookAheadForMark() {
+  constexpr size_t kEnoughNumbers = 100;
   if (std::exchange(has_looked_ahead_, true)) return DecimalMark::kUnknown;
+  std::vector<DecimalMark> marks;
   CsvRecord row;
-  for (size_t offset = 0; offset < (1 << 20) && text_.Peek(offset + 1, /*wait=*/false).size() > offset;) {
+  for (size_t offset = 0; offset < (1 << 20) && marks.size() < kEnoughNumbers &&
+                          text_.Peek(offset + 1, /*wait=*/false).size() > offset;) {
     offset = row.Read(text_, offset, header_.dialect);
     for (size_t i = 0; i < header_.columns.size(); ++i) {
       for (const size_t column : header_.columns[i]) {
         const DecimalMark mark =
             schema_.fields()[i].dtype == DType::kString ? DecimalMark::kUnknown : ProvenMark(TrimBlanks(row[column]));
-        if (mark != DecimalMark::kUnknown && !(holds_lists_[i] && Has(row[column], ", "))) return mark;
+        if (mark != DecimalMark::kUnknown && !(holds_lists_[i] && Has(row[column], ", "))) marks.push_back(mark);
       }
     }
   }
-  return DecimalMark::kUnknown;
+  if (marks.empty()) return DecimalMark::kUnknown;
+  const auto like_first = std::ranges::count(marks, marks[0]);
+  shows_both_marks_ = like_first < std::ssize(marks);
+  if (2 * like_first >= std::ssize(marks)) return marks[0];
+  return marks[0] == DecimalMark::kPoint ? DecimalMark::kComma : DecimalMark::kPoint;
 }
 
 }  // namespace plateau::core

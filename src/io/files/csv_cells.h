@@ -25,7 +25,7 @@ class CsvCells {
   const ReadOptions& options_;
   std::vector<bool> holds_lists_;  // For each field, whether one cell may hold several of its elements.
   DecimalMark mark_;
-  bool has_looked_ahead_ = false;
+  bool has_looked_ahead_ = false, shows_both_marks_ = false;
   CsvRecord pieces_;
   Shape list_shape_;
 };

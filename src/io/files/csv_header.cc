@@ -72,7 +72,7 @@ bool LooksLikeARow(const CsvRecord& line, const CsvHeader& header, const RowBatc
       const std::string_view cell = TrimBlanks(line[column]);
       const bool may_be_empty = !field.required || rows.options().missing_as_nan;
       balance +=
-          column < line.size() && (field.dtype == DType::kString || (cell.empty() ? may_be_empty : IsValue(cell))) ? 1
+          column < line.size() && (field.dtype == DType::kString || (IsMissing(cell) ? may_be_empty : IsValue(cell))) ? 1
                                                                                                                    : -1;
     }
   }
@@ -176,7 +176,8 @@ CsvHeader ReadCsvHeader(ByteStream& text, RowBatcher& rows) {
   header.width = names.FilledSize();
   try {
     AssignColumns(match, header, rows);
-    if (options.by_position && !counts_from_zero && IsValue(header.names[header.width - 1]))
+    const auto last_given = std::find_if_not(header.names.rbegin(), header.names.rend(), IsMissing);
+    if (options.by_position && !counts_from_zero && (last_given == header.names.rend() || IsValue(*last_given)))
       throw InvalidArgument("this is a row, and --by-position needs a header above it");
   } catch (Error& error) {
     error.Prepend(fmt::format("line {}", header.next_line));

@@ -40,8 +40,8 @@ class CsvRequests {
         rows_.Reject(
             first_empty_line_, "",
             InvalidArgument(
-                "line {}: the row is empty, and may stand for missing values; delete it, or read it as a row with {}",
-                first_empty_line_, reads_numbers_ ? "--missing-as-nan" : "--verbatim"));
+                "line {}: the row is empty, and may stand for missing values; delete it, or {}",
+                first_empty_line_, needs_values_ && options_.missing_as_nan ? "list it with --bad-rows" : reads_numbers_ ? "read it as a row with --missing-as-nan" : "read it as a row with --verbatim"));
       }
       std::string text(text_.Peek(options_.skips_bad_rows ? size : 0));
       text.resize(text.find_last_not_of("\r\n") + 1);
@@ -58,8 +58,10 @@ class CsvRequests {
   // Where missing values could make a row empty, skipping it would shift all later results.
   bool IsPassedOverAsEmpty() {
     if (record_.FilledSize() > 0 || (header_.width == 1 && record_.quoted(0))) return false;
-    if (header_.width > 1 && (needs_values_ || record_.size() < header_.width)) return true;
-    if (options_.verbatim || options_.missing_as_nan) return false;
+    // A spreadsheet's empty row cannot be a request, unless a flag says that the file lacks values.
+    const bool has_gaps = options_.missing_as_nan || options_.skips_bad_rows;
+    if (header_.width > 1 && ((needs_values_ && !has_gaps) || record_.size() < header_.width)) return true;
+    if (!(header_.width > 1 && needs_values_) && (options_.verbatim || options_.missing_as_nan)) return false;
     if (first_empty_line_ == end_of_empty_lines_) first_empty_line_ = end_of_empty_lines_ = line_;
     ++end_of_empty_lines_;
     return true;
@@ -133,12 +135,29 @@ class CsvRequests {
     if (header_.width == 1 || cell.find_first_of("\r\n") == cell.npos) return false;
     const auto first = SplitText(cell.substr(0, cell.find_first_of("\r\n")), header_.dialect.delimiter);
     const auto last = SplitText(cell.substr(cell.find_last_of("\r\n") + 1), header_.dialect.delimiter);
+    if (HoldsAWholeRow(cell, column)) return true;
     if (last.size() != column + 1 || first.size() != record_.size() - column) return false;
     size_t unlike = 0;
     for (size_t i = 0; i < record_.size(); ++i)
       unlike += i != column &&
                 IsValue(TrimBlanks(record_[i])) != IsValue(TrimBlanks(i < column ? last[i] : first[i - column]));
     return 2 * unlike < header_.width;
+  }
+
+  // Whether a line in the middle of the cell has a value wherever this row has one, and nowhere else.
+  bool HoldsAWholeRow(std::string_view cell, size_t column) const {
+    const auto lines = SplitText(cell, '\n');
+    for (size_t line = 1; line + 1 < lines.size(); ++line) {
+      const auto cells = SplitText(lines[line].substr(0, lines[line].find('\r')), header_.dialect.delimiter);
+      size_t values = 0;
+      bool is_alike = cells.size() == record_.size();
+      for (size_t i = 0; is_alike && i < cells.size(); ++i) {
+        values += i != column && IsValue(TrimBlanks(cells[i]));
+        is_alike = i == column || IsValue(TrimBlanks(cells[i])) == IsValue(TrimBlanks(record_[i]));
+      }
+      if (is_alike && values > 0) return true;
+    }
+    return false;
   }
 
   void ReadField(size_t index) {
