@@ -49,7 +49,8 @@ std::optional<int> OwnDescriptor(std::string_view path) {
   if (path == "/dev/stderr") return STDERR_FILENO;
   int number = 0;
   const char* end = path.data() + path.size();
-  if (!path.starts_with(kFolder) || path == kFolder || std::from_chars(path.data() + kFolder.size(), end, number).ptr != end)
+  if (!path.starts_with(kFolder) || path == kFolder ||
+      std::from_chars(path.data() + kFolder.size(), end, number).ptr != end)
     return std::nullopt;
   return number;
 }
@@ -58,9 +59,7 @@ std::optional<int> OwnDescriptor(std::string_view path) {
 
 ResultFile::ResultFile(std::string path) : path_(std::move(path)) {
   const std::optional<int> own = OwnDescriptor(path_);
-  descriptor_ = own ? dup(*own)
-                : IsStream(path_) ? open(path_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC)
-                                  : OpenHidden();
+  descriptor_ = own ? dup(*own) : IsStream(path_) ? open(path_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC) : OpenHidden();
   if (descriptor_ < 0) throw WriteError(path_);
   is_terminal_ = isatty(descriptor_) != 0;
   file_ = gzdopen(dup(descriptor_), AsciiLower(path_).ends_with(".gz") ? "w1" : "wT");

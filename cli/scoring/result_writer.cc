@@ -86,9 +86,11 @@ ResultWriter::ResultWriter(OutputFormat format, const SignatureDef& signature, b
     : format_(format), kept_(std::move(kept)), inputs_(signature.inputs), outputs_(signature.outputs) {
   for (const std::string& name : kept_) {
     const auto has_column = [&](const TensorSpec& output) {
-      const std::optional<Shape> row = output.shape.rank() > 1 ? PartialShape(output.shape.dims().subspan(1)).ToShape() : std::nullopt;
+      const std::optional<Shape> row =
+          output.shape.rank() > 1 ? PartialShape(output.shape.dims().subspan(1)).ToShape() : std::nullopt;
       const bool is_split = format != OutputFormat::kJsonLines && row && row->size() > 1;
-      return name == output.key || (is_split && name.starts_with(output.key + "_") && name.find_first_not_of("0123456789", output.key.size() + 1) == name.npos);
+      return name == output.key || (is_split && name.starts_with(output.key + "_") &&
+                                    name.find_first_not_of("0123456789", output.key.size() + 1) == name.npos);
     };
     if (std::ranges::any_of(outputs_, has_column) || std::ranges::count(kept_, name) > 1)
       throw InvalidArgument("--keep: the results have a column {} already", Excerpt(name));

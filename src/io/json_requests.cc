@@ -59,13 +59,13 @@ class JsonRequests {
       bare_rows_ += depth == 1 && form_ == Form::kList && !IsNamedValues(value);
       return depth == 1 && form_ == Form::kList ? ReadRow(value) : Then::kKeep;
     });
+    if (first == '[' && (bare_rows_ > 0 || form_ == Form::kUndecided)) CountListOfBareRows();
     if (form_ == Form::kRequest && data_member_ == 0)
       throw InvalidArgument(R"({}: the request needs "instances" or "inputs")", json_.position());
   }
 
   Then TakeDocument(JsonValue value) {
     if (form_ == Form::kRequest) return Then::kDrop;
-    if (value.kind() == JsonKind::kArray && (bare_rows_ > 0 || value.empty())) CountListOfBareRows(value);
     if (value.kind() == JsonKind::kArray && value.empty() && StartsListOfRows(value, /*is_list_itself=*/true))
       return Then::kDrop;
     // A date or a number in groups is not several rows.
@@ -77,13 +77,16 @@ class JsonRequests {
     return ReadRow(value);
   }
 
-  // For an input of one element, lines of "[1]" are a row each. Among those, a list of another length would shift the rest.
-  void CountListOfBareRows(JsonValue list) {
+  // For an input of one element, lines of "[1]" are a row each. Among those, a list of another length would shift the
+  // rest.
+  void CountListOfBareRows() {
     const std::optional<size_t> input = schema_.SoleInput();
     if (!input || !schema_.fields()[*input].HasOneElement()) return;
     has_uneven_list_ |= bare_rows_ != 1;
     if (++lists_of_bare_rows_ > 1 && has_uneven_list_)
-      throw list.Fault("each list may be one row or several; give each line one value, or put all rows in one list");
+      throw InvalidArgument(
+          "line {}: each list may be one row or several; give each line one value, or put all rows in one list",
+          json_.position().line);
   }
 
   bool StartsListOfRows(JsonValue first, bool is_list_itself = false) {
@@ -139,7 +142,8 @@ class JsonRequests {
     } else if (key == "context" && !options_.as_served) {
       throw Unimplemented(R"({}: "context" is not read; put its features in each row)", value.position());
     } else if (!options_.as_served && data_member_ != json_.key_count() && schema_.Find(key)) {
-      throw value.Fault(fmt::format("this may be a request, or a row with {}; in a row, put that key first", Excerpt(key)));
+      throw value.Fault(
+          fmt::format("this may be a request, or a row with {}; in a row, put that key first", Excerpt(key)));
     }
     return Then::kDrop;
   }
@@ -259,7 +263,7 @@ class JsonRequests {
   JsonReader json_{text_};
   Form form_ = Form::kUndecided;
   int64_t data_member_ = 0;  // Which of the request's members holds its rows or tensors, counted from 1.
-  int64_t bare_rows_ = 0;  // In this document.
+  int64_t bare_rows_ = 0;    // In this document.
   int64_t lists_of_bare_rows_ = 0;
   bool has_bare_list_ = false, has_uneven_list_ = false;
   std::vector<std::optional<size_t>> next_field_ = decltype(next_field_)(schema_.fields().size() + 1);

@@ -49,6 +49,11 @@ TEST_F(Scoring, KeptColumnsComeBeforeTheResults) {
   EXPECT_THAT(Run("-i rows.csv --keep y").err, HasSubstr("have a column 'y' already"));
 }
 
+TEST_F(Scoring, AStreamThatTheShellOpenedIsNotEmptied) {
+  folder_.Write("log", "before\n");
+  EXPECT_EQ(Run("-i rows.csv -o /dev/stdout >>log; cat log").out, "before\n{\"y\":-4.0}\n{\"y\":-9.0}\n");
+}
+
 TEST_F(Scoring, TheOutputsNameTellsItsFormat) {
   EXPECT_EQ(Run("-i rows.csv --keep x -o y.TSV && cat y.TSV").out, "x\ty\n2\t-4.0\n3\t-9.0\n");
   EXPECT_EQ(Run("-i rows.csv -o y.csv.gz && zcat y.csv.gz").out, "y\n-4.0\n-9.0\n");

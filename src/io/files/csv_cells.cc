@@ -33,8 +33,8 @@ Shape ReadJsonList(std::string_view cell, const ReadOptions& options, ValueList&
     if (json.Peek()) throw InvalidArgument("text follows the list");
     return shape;
   } catch (Error& error) {
-    error.Prepend(
-        fmt::format("{} is no JSON list of this input{}", Excerpt(cell), options.list_delimiter == '\0' ? ", and other lists need --list-delimiter" : ""));
+    error.Prepend(fmt::format("{} is no JSON list of this input{}", Excerpt(cell),
+                              options.list_delimiter == '\0' ? ", and other lists need --list-delimiter" : ""));
     throw;
   }
 }
@@ -91,7 +91,8 @@ Shape CsvCells::ReadList(std::string_view cell, ValueList& values) {
     if (values.dtype() == DType::kString && IsBracketed(cell) && !pieces_.quoted(i) &&
         ((cell[0] != '{' && Has(inside.substr(0, 1), "'\"")) || Has(pieces_[i].substr(0, 1), "'\"") ||
          pieces_[i] == "None" || AsciiLower(pieces_[i]) == "null"))
-      throw InvalidArgument("{} is not a plain list, because of {}; write it as JSON", Excerpt(cell), Excerpt(pieces_[i]));
+      throw InvalidArgument("{} is not a plain list, because of {}; write it as JSON", Excerpt(cell),
+                            Excerpt(pieces_[i]));
     values.dtype() == DType::kString ? AppendText(pieces_[i], /*is_quoted=*/true, values)
                                      : AppendNumber(pieces_[i], values);
   }
@@ -132,9 +133,10 @@ void CsvCells::AppendNumber(std::string_view cell, ValueList& values) {
     if (mark_ == DecimalMark::kUnknown && !is_local && Has(cell, ".") && (shows_commas || IsFloat(values.dtype())))
       mark_ = DecimalMark::kPoint;
     // A stray number is too little to make thousands of another, against the habit of such files.
-    const bool is_unusual = mark_ == DecimalMark::kPoint ? delimiter == ';' && Has(cell, ",") : shows_commas && Has(cell, ".");
+    const bool is_unusual =
+        mark_ == DecimalMark::kPoint ? delimiter == ';' && Has(cell, ",") : shows_commas && Has(cell, ".");
     if (mark_ == DecimalMark::kUnknown || is_unusual ||
- (shows_both_marks_ && !Has(cell, mark_ == DecimalMark::kPoint ? "." : ",")))
+        (shows_both_marks_ && !Has(cell, mark_ == DecimalMark::kPoint ? "." : ",")))
       throw InvalidArgument("{} may be {} or {}; say which with --decimal point or --decimal comma", Excerpt(cell),
                             *with_point, *with_comma);
   }
@@ -151,8 +153,8 @@ DecimalMark CsvCells::LookAheadForMark() {
   if (std::exchange(has_looked_ahead_, true)) return DecimalMark::kUnknown;
   std::vector<DecimalMark> marks;
   CsvRecord row;
-  for (size_t offset = 0; offset < (1 << 20) && marks.size() < kEnoughNumbers &&
-                          text_.Peek(offset + 1, /*wait=*/false).size() > offset;) {
+  for (size_t offset = 0;
+       offset < (1 << 20) && marks.size() < kEnoughNumbers && text_.Peek(offset + 1, /*wait=*/false).size() > offset;) {
     offset = row.Read(text_, offset, header_.dialect);
     for (size_t i = 0; i < header_.columns.size(); ++i) {
       for (const size_t column : header_.columns[i]) {

@@ -72,8 +72,9 @@ bool LooksLikeARow(const CsvRecord& line, const CsvHeader& header, const RowBatc
       const std::string_view cell = TrimBlanks(line[column]);
       const bool may_be_empty = !field.required || rows.options().missing_as_nan;
       balance +=
-          column < line.size() && (field.dtype == DType::kString || (IsMissing(cell) ? may_be_empty : IsValue(cell))) ? 1
-                                                                                                                   : -1;
+          column < line.size() && (field.dtype == DType::kString || (IsMissing(cell) ? may_be_empty : IsValue(cell)))
+              ? 1
+              : -1;
     }
   }
   return balance > 0 && filled >= std::min<int64_t>(2, header.width);

@@ -37,11 +37,12 @@ class CsvRequests {
       if (size == 0) return;
       if (record_.fault().empty() && (IsPassedOverAsEmpty() || IsSecondHeader())) continue;
       for (; first_empty_line_ < end_of_empty_lines_; ++first_empty_line_) {
-        rows_.Reject(
-            first_empty_line_, "",
-            InvalidArgument(
-                "line {}: the row is empty, and may stand for missing values; delete it, or {}",
-                first_empty_line_, needs_values_ && options_.missing_as_nan ? "list it with --bad-rows" : reads_numbers_ ? "read it as a row with --missing-as-nan" : "read it as a row with --verbatim"));
+        rows_.Reject(first_empty_line_, "",
+                     InvalidArgument("line {}: the row is empty, and may stand for missing values; delete it, or {}",
+                                     first_empty_line_,
+                                     needs_values_ && options_.missing_as_nan ? "list it with --bad-rows"
+                                     : reads_numbers_                         ? "read it as a row with --missing-as-nan"
+                                                                              : "read it as a row with --verbatim"));
       }
       std::string text(text_.Peek(options_.skips_bad_rows ? size : 0));
       text.resize(text.find_last_not_of("\r\n") + 1);

@@ -38,7 +38,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What shows only in a JVM of its own, or from another class loader. */
 class ProcessTest {
-    private static final String PLATFORM = "linux-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+    private static final String PLATFORM =
+            "linux-" + System.getProperty("os.arch").replace("amd64", "x86_64");
 
     @TempDir
     Path folder;
@@ -245,8 +246,8 @@ class ProcessTest {
     @Test
     void aCopyOnTheLibraryPathNeedsNoTempFolder() throws Exception {
         copyLibraryTo(folder);
-        String output = outputOf(
-                start(Forgetful.class, "-Djava.io.tmpdir=" + folder.resolve("absent"), "-Djava.library.path=" + folder));
+        String output = outputOf(start(
+                Forgetful.class, "-Djava.io.tmpdir=" + folder.resolve("absent"), "-Djava.library.path=" + folder));
         assertEquals(1, count(output, "left 0"), output);
     }
 

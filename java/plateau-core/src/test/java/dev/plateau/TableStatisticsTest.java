@@ -21,7 +21,8 @@ class TableStatisticsTest {
     @Test
     void aModelCountsAndSamplesUnknownKeys() {
         Model model = load();
-        assertEquals("[" + TABLE + ": 0 of 0 keys unknown]", model.tableStatistics().toString());
+        assertEquals(
+                "[" + TABLE + ": 0 of 0 keys unknown]", model.tableStatistics().toString());
         score(model, "kitchen", "Kitchen", "Küche", "Kitchen");
         TableStatistics table = model.tableStatistics().get(0);
         assertEquals(TABLE, table.name());
@@ -42,8 +43,10 @@ class TableStatisticsTest {
                 Model second = load()) {
             score(first, "kitchen", "Kitchen");
             score(second, "Toys");
-            assertEquals(Collections.singletonMap(TABLE, 3L), bean.getKeysLookedUp().get(PATH));
-            assertEquals(Collections.singletonMap(TABLE, 2L), bean.getUnknownKeys().get(PATH));
+            assertEquals(
+                    Collections.singletonMap(TABLE, 3L), bean.getKeysLookedUp().get(PATH));
+            assertEquals(
+                    Collections.singletonMap(TABLE, 2L), bean.getUnknownKeys().get(PATH));
         }
         assertFalse(bean.getUnknownKeys().containsKey(PATH));
     }
