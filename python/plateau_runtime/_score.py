@@ -8,32 +8,25 @@ from itertools import chain
 from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ._output_file import whole_or_not_at_all
+from ._parquet import ParquetSource
 from ._predict import Predictor
 from .errors import InvalidArgumentError
 
-_MOST_ROWS = 1 << 16
-_MOST_BYTES = 32 << 20
 
-
-def _scored_batches(predictor: Predictor, source: Any) -> Iterator[Any]:
-    metadata = source.metadata
-    size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-    rows = max(1, min(_MOST_ROWS, _MOST_BYTES * metadata.num_rows // max(1, size)))
+def _scored_batches(predictor: Predictor, source: ParquetSource) -> Iterator[Any]:
     done = 0
-    for batch in source.iter_batches(rows):
+    for batch in source.batches():
         yield predictor.predict(batch, done)
         done += batch.num_rows
-    if done == 0:
-        yield predictor.predict(source.schema_arrow.empty_table())
 
 
 def _copy_scored(predictor: Predictor, file: IO[bytes], sink: IO[bytes]) -> None:
-    batches = _scored_batches(predictor, pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False))
+    source = ParquetSource(file)
+    batches = _scored_batches(predictor, source)
     first = next(batches)
-    with pq.ParquetWriter(sink, first.schema) as writer:
+    with source.writer(sink, first.schema) as writer:
         for batch in chain([first], batches):
             writer.write(batch)
 

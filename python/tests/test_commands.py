@@ -2,6 +2,8 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +25,8 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def score(table, model, *flags):
-    pq.write_table(table, "in.parquet")
+def score(table, model, *flags, **options):
+    pq.write_table(table, "in.parquet", **options)
     return subprocess.run([*SCORE, model, "in.parquet", "out.parquet", *flags], capture_output=True, text=True)
 
 
@@ -97,3 +99,56 @@ def test_the_command_knows_its_python(chosen):
     command = [PLATEAU, "watch", "--", "sh", "-c", "echo $PLATEAU_PYTHON >seen"]
     subprocess.run(command, env={"PATH": os.environ["PATH"], **chosen}, capture_output=True)
     assert Path("seen").read_text().strip() == chosen.get("PLATEAU_PYTHON", sys.executable)
+
+
+def copied(columns, metadata=None, **options):
+    table = pa.table(columns, metadata=metadata)
+    table = table.append_column("x", pa.array(range(len(table))))
+    done = score(table, MODELS / "assorted", "--signature=int64", **options)
+    assert done.returncode == 0, done.stderr
+    return pq.read_table("out.parquet").drop_columns(["x", "y"])
+
+
+@pytest.mark.parametrize("fine", [{}, {"fine": pa.array([1_234_567_891, None, 1], pa.timestamp("ns"))}])
+def test_score_keeps_int96_timestamps(fine):
+    far = [datetime(9999, 12, 31, 23, 59, 59, 999999), None, datetime(1, 1, 1)]
+    columns = {
+        "far": far,
+        "nested": [{"times": far}, None, {"times": []}],
+        "map": pa.array([[("end", far[0])], None, []], pa.map_(pa.string(), pa.timestamp("us"))),
+        **fine,
+    }
+    assert copied(columns, use_deprecated_int96_timestamps=True, row_group_size=2) == pa.table(columns)
+
+
+def test_score_refuses_timestamps_that_it_cannot_copy():
+    times = pa.StructArray.from_arrays([pa.array([datetime(9999, 12, 31)]), pa.array([1], pa.timestamp("ns"))], "ab")
+    table = pa.table({"x": [1], "times": times})
+    done = score(table, MODELS / "assorted", "--signature=int64", use_deprecated_int96_timestamps=True)
+    assert done.returncode == 3 and "column 'times' has both nanoseconds and years" in done.stderr
+
+
+@pytest.mark.parametrize("is_utc", [False, True])
+def test_score_keeps_other_types(is_utc):
+    columns = {
+        "date": [date(9999, 12, 31)],
+        "instant": pa.array([1], pa.timestamp("ns", "Asia/Tokyo")),
+        "time": pa.array([1], pa.time64("ns")),
+        "duration": pa.array([1], pa.duration("ns")),
+        "decimal": [Decimal("1" * 45 + ".25")],
+        "unsigned": pa.array([2**64 - 1], pa.uint64()),
+        "uuid": pa.array([b"a" * 16], pa.uuid()),
+        "json": pa.array(["{}"], pa.json_()),
+        "category": pa.array(["a"]).dictionary_encode(),
+        "nothing": pa.nulls(1),
+    }
+    assert copied(columns, write_time_adjusted_to_utc=is_utc) == pa.table(columns)
+    before, after = (
+        [str(each.logical_type) for each in pq.ParquetFile(f"{end}.parquet").schema] for end in ("in", "out")
+    )
+    assert after[:-1] == before
+
+
+def test_score_drops_a_schema_that_would_hide_the_outputs():
+    metadata = {"org.apache.spark.sql.parquet.row.metadata": "{}", "owner": "me"}
+    assert copied({"id": [1]}, metadata).schema.metadata == {b"owner": b"me"}
