@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add = commands.add_parser("score", help=summary, description=summary).add_argument
     add("model", metavar="MODEL", help="the folder of a SavedModel, or the file of a frozen graph")
     add("input", metavar="IN", help="it has a column named for each input or feature")
-    add("output", metavar="OUT", help="it appears whole or not at all")
+    add("output", metavar="OUT", help="a Parquet file; it appears whole or not at all")
     add("--tags", type=lambda text: text.split(","), metavar="A,B", help="those of the meta graph")
     add("--signature", metavar="KEY", help="by default serving_default, or else the only one")
     add("--fetch", action="append", metavar="TENSOR", help="a tensor to compute, in place of a signature")
@@ -59,8 +59,9 @@ def report_unknown_keys(model: Model) -> None:
 def run(given: argparse.Namespace) -> None:
     if not importlib.util.find_spec("pyarrow"):
         raise FailedPreconditionError("Parquet needs pyarrow: pip install pyarrow")
-    from ._score import score
+    from ._score import refuse_other_formats, score
 
+    refuse_other_formats(given.output)
     with load(given.model, given.tags, threads=given.threads, memory_limit=given.memory_limit) as model:
         signature = model.define_signature(given.fetch, given.feed) if given.fetch else model.signature(given.signature)
         predictor = Predictor(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -13,6 +14,20 @@ from ._output_file import whole_or_not_at_all
 from ._parquet import ParquetSource
 from ._predict import Predictor
 from .errors import InvalidArgumentError
+
+_OTHER_FORMATS = frozenset(
+    ".7z .arrow .avro .br .bz2 .csv .db .duckdb .feather .gz .h5 .hdf5 .html .ipc .json .jsonl .lz4 .mat .ndjson .npy "
+    ".npz .ods .orc .pb .pickle .pkl .psv .pt .rds .sqlite .tab .tar .tfrecord .tfrecords .tgz .tsv .txt .xls .xlsx "
+    ".xml .xz .yaml .yml .zip .zst".split()
+)
+
+
+def refuse_other_formats(output_path: str) -> None:
+    if (ending := os.path.splitext(output_path)[1].lower()) in _OTHER_FORMATS:
+        raise InvalidArgumentError(
+            f"{output_path}: `score` writes Parquet, not {ending} files; name it .parquet. "
+            "For CSV, TSV or JSON Lines, in and out, use `plateau run`"
+        )
 
 
 def _scored_batches(predictor: Predictor, source: ParquetSource) -> Iterator[Any]:

@@ -152,3 +152,13 @@ def test_score_keeps_other_types(is_utc):
 def test_score_drops_a_schema_that_would_hide_the_outputs():
     metadata = {"org.apache.spark.sql.parquet.row.metadata": "{}", "owner": "me"}
     assert copied({"id": [1]}, metadata).schema.metadata == {b"owner": b"me"}
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.TSV", "o.jsonl", "o.parquet.gz", "o.xlsx", "o.npy", "o", "o.csv.parquet"])
+def test_score_refuses_the_name_of_another_format(name):
+    pq.write_table(pa.table({"x": [1]}), "in.parquet")
+    command = [*SCORE, MODELS / "assorted", "in.parquet", name, "--signature=int64"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    is_fine = name in ("o", "o.csv.parquet")
+    assert (done.returncode, "`plateau run`" in done.stderr) == ((0, False) if is_fine else (3, True))
+    assert os.path.exists(name) == is_fine
