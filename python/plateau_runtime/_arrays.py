@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._nulls import cells_with_nulls
+
 NDArray: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 
@@ -34,16 +36,22 @@ def objects(cells: Collection[Any]) -> NDArray:
     return np.fromiter(cells, object, len(cells))
 
 
-def to_array(value: Any) -> NDArray:
+def with_nulls(value: Any, nan_is_null: bool = False) -> NDArray:
+    """As `np.asarray`, but a null of pandas, Polars or Arrow is None."""
+    cells = None if isinstance(value, np.ndarray | np.generic) else cells_with_nulls(value, nan_is_null)
+    return np.asarray(value) if cells is None else objects(cells)
+
+
+def to_array(value: Any, nan_is_null: bool = False) -> NDArray:
     """For the extension: an array of numbers that it knows, or else of Python's objects."""
     if isinstance(value, bytearray):
         return np.array(bytes(value), object)
     if (decimal := sys.modules.get("decimal")) and isinstance(value, decimal.Decimal):
         is_whole = value.is_finite() and value.adjusted() < 20 and value == value.to_integral_value()
         return np.array(int(value) if is_whole else float(value))
-    if (masked := sys.modules.get("numpy.ma")) and masked.is_masked(value):
+    if (masked := sys.modules.get("numpy.ma")) and isinstance(value, masked.MaskedArray) and masked.is_masked(value):
         raise ValueError("expected values, got an array with masked elements")
-    array = np.asarray(value)
+    array = with_nulls(value, nan_is_null)
     if array.dtype == object and array.ndim == 0 and array[()] is value:
         raise TypeError(f"expected numbers or text, got {'None' if value is None else type(value).__name__}")
     if array.dtype.type.__name__ == "bfloat16":

@@ -20,7 +20,7 @@ def _cells(name: str, column: Any) -> list[Any]:
     if hasattr(column, "nested_row_splits"):
         return column.to_list()
     try:
-        array = to_array(column)
+        array = to_array(column, nan_is_null=True)
     except (TypeError, ValueError) as error:
         raise InvalidArgumentError(f"feature {name!r}: {error}") from None
     if array.ndim == 0:

@@ -53,6 +53,12 @@ def _fit(shape: _Shape, wanted: tuple[int | None, ...]) -> _Shape | None:
     return fitted if is_plain and wanted.count(None) <= 1 and math.prod(fitted) == size else None
 
 
+def _refuse_nulls(key: str, column: NDArray, first_row: int) -> None:
+    for row, cell in enumerate(column, first_row):
+        if cell is None:
+            raise InvalidArgumentError(f"row {row}: input {key!r} is null")
+
+
 class DenseFeed:
     MOST_ELEMENTS = 4 << 20
 
@@ -62,8 +68,7 @@ class DenseFeed:
         self._is_stacked = self.is_batchable or (spec.shape or ())[:1] == (1,)
         kinds = set(map(type, column)) if column.dtype == object and column.ndim == 1 else set()
         if type(None) in kinds:
-            row = first_row + next(row for row, cell in enumerate(column) if cell is None)
-            raise InvalidArgumentError(f"row {row}: input {spec.key!r} is null")
+            _refuse_nulls(spec.key, column, first_row)
         self._shapes = list(map(_shape_of, column)) if any(issubclass(kind, SEQUENCES) for kind in kinds) else None
 
     def batch_end(self, start: int, stop: int) -> int:
@@ -154,6 +159,8 @@ def feeds_of(signature: Signature, table: Table, first_row: int) -> list[Feed]:
     for key in filter(table.names.__contains__, keys):
         cells = column(key)
         if composite := signature._find_composite(key, cells, table.names):
+            if composite.kind == "ragged":
+                _refuse_nulls(key, cells, first_row)
             feeds.append(CompositeFeed(composite, column(key, True) if composite.kind == "sparse" else cells))
         else:
             feeds.append(DenseFeed(signature.inputs[key], cells, first_row))

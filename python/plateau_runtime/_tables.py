@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._arguments import listed
-from ._arrays import NDArray, objects, to_array
+from ._arrays import NDArray, objects, to_array, with_nulls
+from ._nulls import is_a
 from ._results import ResultColumn
 from .errors import InvalidArgumentError
 
@@ -29,16 +30,7 @@ class PandasTable:
         self.frame, self.names, self.rows = frame, list(frame.columns), len(frame)
 
     def column(self, name: str, may_be_missing: bool) -> NDArray:
-        series = self.frame[name]
-        # pandas has no other null for these, but NaN is also a number that models take.
-        if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O" and not may_be_missing:
-            return series.to_numpy()
-        missing = np.asarray(series.array.isna())
-        if not missing.any():
-            return series.to_numpy()
-        cells = series.astype(object).to_numpy(copy=True)
-        cells[missing] = None
-        return cells
+        return with_nulls(self.frame[name], may_be_missing)
 
     def with_results(self, kept: list[Any], results: Mapping[str, ResultColumn]) -> Any:
         pandas = sys.modules["pandas"]
@@ -53,9 +45,7 @@ class PolarsTable:
         self.frame, self.names, self.rows = frame, frame.columns, frame.height
 
     def column(self, name: str, may_be_missing: bool) -> NDArray:
-        series = self.frame.get_column(name)
-        # `to_numpy` would turn a null into NaN, also inside a list.
-        return objects(series.to_list()) if series.null_count() or series.dtype.is_nested() else series.to_numpy()
+        return with_nulls(self.frame.get_column(name))
 
     def with_results(self, kept: list[Any], results: Mapping[str, ResultColumn]) -> Any:
         columns = [self._series(name, result) for name, result in results.items()]
@@ -83,9 +73,7 @@ class ArrowTable:
         self.table, self.names, self.rows = table, table.schema.names, table.num_rows
 
     def column(self, name: str, may_be_missing: bool) -> NDArray:
-        column = self.table.column(name)
-        chunks = getattr(column, "chunks", [column])
-        return objects(column.to_pylist()) if any(map(self._has_nulls, chunks)) else np.asarray(column)
+        return with_nulls(self.table.column(name))
 
     def with_results(self, kept: list[Any], results: Mapping[str, ResultColumn]) -> Any:
         arrow = sys.modules["pyarrow"]
@@ -98,11 +86,6 @@ class ArrowTable:
             fields.append(arrow.field(name, columns[-1].type))
         metadata = table.schema.metadata if table is self.table else None
         return type(table).from_arrays(columns, schema=arrow.schema(fields, metadata))
-
-    @classmethod
-    def _has_nulls(cls, array: Any) -> bool:
-        array = getattr(array, "storage", array)
-        return array.null_count > 0 or (hasattr(array, "value_lengths") and cls._has_nulls(array.flatten()))
 
     @staticmethod
     def _array(values: NDArray, nested_splits: list[NDArray], is_bytes: bool) -> Any:
@@ -130,7 +113,7 @@ class ColumnsTable:
         column = self.columns[name]
         column = column.to_list() if hasattr(column, "nested_row_splits") else column
         try:
-            return objects(column) if isinstance(column, list | tuple) else to_array(column)
+            return objects(column) if isinstance(column, list | tuple) else to_array(column, may_be_missing)
         except (TypeError, ValueError) as error:
             raise InvalidArgumentError(f"column {name!r}: {error}") from None
 
@@ -139,14 +122,11 @@ class ColumnsTable:
 
 
 def view_of(table: Any) -> Table:
-    def is_a(module: str, name: str) -> bool:
-        return isinstance(table, getattr(sys.modules.get(module), name, ()))
-
-    if is_a("pandas", "DataFrame"):
+    if is_a(table, "pandas", "DataFrame"):
         return PandasTable(table)
-    if is_a("polars", "DataFrame"):
+    if is_a(table, "polars", "DataFrame"):
         return PolarsTable(table)
-    if is_a("pyarrow", "Table") or is_a("pyarrow", "RecordBatch"):
+    if is_a(table, "pyarrow", "Table", "RecordBatch"):
         return ArrowTable(table)
     if isinstance(table, Mapping):
         return ColumnsTable(table)
