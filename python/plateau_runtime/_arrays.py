@@ -36,6 +36,11 @@ def objects(cells: Collection[Any]) -> NDArray:
     return np.fromiter(cells, object, len(cells))
 
 
+def items(sequence: Any) -> Any:
+    """`tolist` would make integers of dates. They stay as they are, to be refused."""
+    return sequence.tolist() if isinstance(sequence, np.ndarray) and sequence.dtype.kind not in "mMV" else sequence
+
+
 def with_nulls(value: Any, nan_is_null: bool = False) -> NDArray:
     """As `np.asarray`, but a null of pandas, Polars or Arrow is None."""
     cells = None if isinstance(value, np.ndarray | np.generic) else cells_with_nulls(value, nan_is_null)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._arrays import NDArray
+from ._arrays import NDArray, items
 from ._specs import TensorSpec
 from .errors import InvalidArgumentError
 
@@ -58,7 +58,7 @@ class Ragged:
         return len(self.row_splits) - 1
 
     def to_list(self) -> list[Any]:
-        rows = self.flat_values.tolist() if isinstance(self.flat_values, np.ndarray) else list(self.flat_values)
+        rows = list(items(self.flat_values))
         for splits in reversed(self.nested_row_splits):
             rows = [rows[start:stop] for start, stop in pairwise(np.asarray(splits).tolist())]
         return rows
@@ -139,7 +139,7 @@ class Composite(NamedTuple):
             if not is_sequence(value) or not all(map(is_sequence, value)):
                 raise self._refusal(f"a Ragged, or lists nested {axes + 1} deep")
             splits.append(_splits(value))
-            value = list(chain.from_iterable(row.tolist() if isinstance(row, np.ndarray) else row for row in value))
+            value = list(chain.from_iterable(map(items, value)))
         return [value, *splits]
 
     def _split_sparse(self, value: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._arguments import listed
-from ._arrays import NDArray
+from ._arrays import NDArray, items, objects
 from ._composite import SEQUENCES, Composite, is_sequence
 from ._examples import ExampleInput
 from ._signature import Signature
@@ -94,9 +94,13 @@ class DenseFeed:
     def _stacked(self, rows: NDArray, shape: _Shape) -> NDArray:
         if not self._shapes:
             return rows
-        # As objects, so that NumPy converts nothing.
-        stacked = np.array(rows.tolist(), object)
-        return stacked if stacked.shape[1:] == shape else np.array([list(row) for row in rows], object)
+        # Not by NumPy, which would drop masks and make integers of dates.
+        cells = list(rows)
+        for size in shape:
+            if not all(is_sequence(cell) and len(cell) == size for cell in cells):
+                raise InvalidArgumentError(f"input {self._spec.key!r}: expected lists of one length and one depth")
+            cells = [item for cell in cells for item in items(cell)]
+        return objects(cells)
 
 
 class CompositeFeed:

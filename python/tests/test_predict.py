@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 from conftest import RANKER, run_script
 
-from plateau_runtime import errors
+from plateau_runtime import Ragged, errors
 
 KINDS = {
     "pandas": pd.DataFrame,
@@ -161,3 +161,25 @@ def test_each_library_works_without_the_others(library, table):
         print(len(model.predict({library}.{table}({{"text": ["a b", "c"]}}), "words")))
     """
     assert run_script(script) == "2"
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[ns]", "timedelta64[ns]", "datetime64[D]"])
+def test_dates_in_lists_are_refused(assorted, dtype):
+    dates = np.arange(4).astype(dtype)
+    with pytest.raises(errors.InvalidArgumentError, match="input 'history': expected numbers or text"):
+        assorted.signatures["ragged"](history=[dates], item=[1])
+    for signature, table in [
+        ("ragged", {"history": [dates], "item": [1]}),
+        ("ragged", {"history": Ragged(dates, [[0, 4]]), "item": [1]}),
+        ("nested", {"x": [dates.reshape(2, 2)]}),
+        ("sparse", {"x": [dates]}),
+        ("trace", {"matrix": [dates], "scale": [1]}),
+        ("examples", {"size": Ragged(dates, [[0, 2, 4]])}),
+    ]:
+        with pytest.raises(errors.InvalidArgumentError, match="expected numbers or text"):
+            assorted.predict(table, signature)
+
+
+def test_a_row_that_is_reshaped_keeps_its_mask(assorted):
+    with pytest.raises(errors.InvalidArgumentError, match="input 'matrix': .*None"):
+        assorted.predict({"matrix": [np.ma.masked_equal([1, 2, 3, 4], 4)], "scale": [1]}, "trace")
