@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--fetch", action="append", metavar="TENSOR", help="a tensor to compute, in place of a signature")
     add("--feed", action="append", default=[], metavar="TENSOR", help="a tensor to compute it from")
     add("--only", action="append", metavar="OUTPUT", help="an output to compute; by default all")
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="an unread column that is no misspelling")
     add("--prefix", default="", metavar="TEXT", help="goes in front of the name of each output")
     add("--as-bytes", action="store_true", help="write the text of outputs as binary")
     add("--whole-outputs", action="store_true", help="give each row all of each output, a row at a time")
@@ -68,6 +69,7 @@ def run(given: argparse.Namespace) -> None:
             signature,
             given.only,
             True,
+            given.ignore,
             given.prefix,
             given.as_bytes,
             given.whole_outputs,

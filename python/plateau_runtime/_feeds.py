@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, Protocol
 
 import numpy as np
 
+from . import _native
 from ._arguments import listed
 from ._arrays import NDArray, items, objects
 from ._composite import SEQUENCES, Composite, is_sequence
@@ -129,20 +130,26 @@ class ExampleFeed:
         return {self._examples.spec.key: self._examples.serialize(columns)}
 
 
-def _refuse_near_misses(known: Iterable[str], names: list[Any]) -> None:
+def _refuse_near_misses(absent: list[str], optional: list[str], unread: list[str], kept: Collection[str]) -> None:
     """A feature or an input with a default would be left out without a word."""
 
-    def essence(name: Any) -> str:
-        return re.sub(r"[\s_-]", "", str(name)).casefold()
+    def essence(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name).casefold()
 
-    known, present = set(known), set(names)
-    absent = {essence(key): key for key in known - present}
-    for name in present - known if absent else ():
-        if key := absent.get(essence(name)):
-            raise InvalidArgumentError(f"the table has no column {key!r}, but it has {name!r}; rename or drop that")
+    advice = "rename it, or name it with `ignore` (--ignore)"
+    # Also if it is kept, since `plateau run` would read it.
+    keys = {essence(key): key for key in absent}
+    for name in unread if keys else ():
+        if key := keys.get(essence(name)):
+            raise InvalidArgumentError(f"the table has no column {key!r}, but it has {name!r}; {advice}")
+    if optional and (pairs := _native.resemblances([name for name in unread if name not in kept], optional)):
+        name, key = pairs[0]
+        raise InvalidArgumentError(f"column {name!r} may be a misspelling of {key!r}, which is left out; {advice}")
 
 
-def feeds_of(signature: Signature, table: Table, first_row: int) -> list[Feed]:
+def feeds_of(
+    signature: Signature, table: Table, first_row: int, kept: Collection[str], ignored: Collection[str]
+) -> list[Feed]:
     def column(name: str, may_be_missing: bool = False) -> NDArray:
         if table.names.count(name) > 1:
             raise InvalidArgumentError(f"the table has several columns {name!r}")
@@ -159,7 +166,12 @@ def feeds_of(signature: Signature, table: Table, first_row: int) -> list[Feed]:
             feeds.append(ExampleFeed(examples, features))
     else:
         known = keys
-    _refuse_near_misses(known, table.names)
+    absent = [key for key in known if key not in table.names]
+    defaulted = {key for key, spec in signature.inputs.items() if spec.has_default}
+    optional = [key for key in absent if key in defaulted or key not in keys]
+    settled = {*known, *ignored}
+    unread = [name for name in table.names if isinstance(name, str) and name not in settled]
+    _refuse_near_misses(absent, optional, unread, kept)
     for key in filter(table.names.__contains__, keys):
         cells = column(key)
         if composite := signature._find_composite(key, cells, table.names):

@@ -22,6 +22,7 @@ class Predictor:
         signature: Signature,
         outputs: str | Iterable[str] | None,
         keep: bool | str | Iterable[str],
+        ignore: str | Iterable[str],
         prefix: str,
         as_bytes: bool,
         whole_outputs: bool,
@@ -31,6 +32,7 @@ class Predictor:
         self._signature, self._prefix, self._as_bytes = signature, prefix, as_bytes
         self._whole_outputs = whole_outputs
         self._keep = None if keep is True else list(dict.fromkeys(names(keep or ())))
+        self._ignore = names(ignore)
         self._batch_size = positive("batch_size", batch_size)
         self._timeout_ms = signature._timeout_ms if timeout is None else milliseconds(timeout)
         self._keys = signature._select(outputs)
@@ -40,7 +42,7 @@ class Predictor:
     def predict(self, table: Any, first_row: int = 0) -> Any:
         """Messages count rows from `first_row`."""
         signature, view = self._signature, view_of(table)
-        feeds = feeds_of(signature, view, first_row)
+        feeds = feeds_of(signature, view, first_row, self._keep or (), self._ignore)
         results: dict[str, Any] = {key: self._result(key) for key in self._keys}
         columns = {self._prefix + column.key: column for result in results.values() for column in result.columns}
         kept = self._kept(view, columns)

@@ -72,6 +72,7 @@ class Signature:
         *,
         outputs: str | Iterable[str] | None = None,
         keep: bool | str | Iterable[str] = False,
+        ignore: str | Iterable[str] = (),
         prefix: str = "",
         as_bytes: bool = False,
         whole_outputs: bool = False,
@@ -84,6 +85,7 @@ class Signature:
             table: It has a column named for each input or feature. Other columns are not read.
             outputs: Those to compute. By default all.
             keep: Columns of the table to put in front of the outputs, or True for all.
+            ignore: Unread columns that are no misspellings, though they resemble an absent feature or input.
             prefix: Goes in front of the name of each output.
             as_bytes: Leaves the text of outputs as `bytes`.
             whole_outputs: Runs a row at a time, and gives each all of each output, whatever its first axis counts.
@@ -92,7 +94,8 @@ class Signature:
         """
         from ._predict import Predictor
 
-        return Predictor(self, outputs, keep, prefix, as_bytes, whole_outputs, batch_size, timeout).predict(table)
+        predictor = Predictor(self, outputs, keep, ignore, prefix, as_bytes, whole_outputs, batch_size, timeout)
+        return predictor.predict(table)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe

@@ -162,3 +162,13 @@ def test_score_refuses_the_name_of_another_format(name):
     is_fine = name in ("o", "o.csv.parquet")
     assert (done.returncode, "`plateau run`" in done.stderr) == ((0, False) if is_fine else (3, True))
     assert os.path.exists(name) == is_fine
+
+
+def test_score_refuses_a_misspelt_feature_unless_it_is_ignored():
+    given = pa.table({"size": [[1, 2]], "pricee": [1.5]}), MODELS / "assorted", "--signature=examples"
+    done = score(*given)
+    assert done.returncode == 3 and "misspelling of 'price'" in done.stderr and "--ignore" in done.stderr
+    assert score(*given, "--ignore", "pricee").returncode == 0
+    assert pq.read_table("out.parquet", columns=["pricee", "parsed_price"]).to_pylist() == [
+        {"pricee": 1.5, "parsed_price": -1}
+    ]

@@ -183,3 +183,27 @@ def test_dates_in_lists_are_refused(assorted, dtype):
 def test_a_row_that_is_reshaped_keeps_its_mask(assorted):
     with pytest.raises(errors.InvalidArgumentError, match="input 'matrix': .*None"):
         assorted.predict({"matrix": [np.ma.masked_equal([1, 2, 3, 4], 4)], "scale": [1]}, "trace")
+
+
+@pytest.mark.parametrize("name", ["pricee", "prcie", "list_price"])
+def test_a_misspelt_feature_does_not_take_its_default(assorted, make, name):
+    table = make({"size": [[1, 2]], name: [1.5]})
+    for keep in False, True, "size":
+        with pytest.raises(errors.InvalidArgumentError, match=f"'{name}' may be a misspelling of 'price'"):
+            assorted.predict(table, "examples", keep=keep)
+    for settled in {"ignore": name}, {"keep": [name]}:
+        assert columns(assorted.predict(table, "examples", **settled))["parsed_price"] == [-1]
+    both = make({"size": [[1, 2]], name: [1.5], "price": [2.5], "other": [0]})
+    assert columns(assorted.predict(both, "examples"))["parsed_price"] == [2.5]
+
+
+def test_a_misspelt_input_does_not_take_its_default(declared):
+    with pytest.raises(errors.InvalidArgumentError, match="'scael' may be a misspelling of 'scale'"):
+        declared.predict({"x": [1.0], "scael": [2.0]}, "sparse")
+
+
+def test_only_ignore_settles_another_letter_case(assorted):
+    table = {"size": [[1, 2]], "Price": [1.5]}
+    with pytest.raises(errors.InvalidArgumentError, match="but it has 'Price'"):
+        assorted.predict(table, "examples", keep="Price")
+    assert assorted.predict(table, "examples", ignore="Price")["parsed_price"].tolist() == [-1]
