@@ -49,6 +49,9 @@ Ref ModelObstacles(PyObject* model);
 Ref Call(PyObject* signature, PyObject* inputs, PyObject* outputs, PyObject* timeout_ms);
 Ref Run(PyObject* model, PyObject* feeds, PyObject* values, PyObject* fetches, PyObject* targets, PyObject* timeout_ms);
 
+// arguments.cc
+Ref ArgumentNames(PyObject* signature);
+
 // names.cc
 Ref Resemblances(PyObject* columns, PyObject* keys);
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise, takewhile
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -99,15 +99,23 @@ class Composite(NamedTuple):
 
     @classmethod
     def flattened(
-        cls, key: str, value: Any, specs: Mapping[str, TensorSpec], given: Collection[str]
+        cls,
+        key: str,
+        value: Any,
+        specs: Mapping[str, TensorSpec],
+        given: Collection[str],
+        count_parts: Callable[[], int],
     ) -> Composite | None:
-        """TensorFlow 2 saves such an argument `x` as the inputs `x`, `x_1` and so on, with nothing to mark them.
+        """TensorFlow 2 saves such an argument `x` as the inputs `x`, `x_1` and so on, unmarked in the signature.
 
         So they count as one only if the others are not given, and `value` is more than `x` alone could be.
+        `count_parts` tells how many tensors the traced function has for the argument, or 0 if that is not known.
         """
         parts = [specs[key]]
         while (spec := specs.get(f"{key}_{len(parts)}")) and not spec.has_default and spec.key not in given:
             parts.append(spec)
+        if len(parts) > 1:
+            parts = parts[: count_parts() or None]
         if len(parts) == 1 or (shape := parts[0].shape) is None:
             return None
         if len(parts) >= 3 and parts[0].dtype == parts[2].dtype == "int64" and len(shape) == 2:

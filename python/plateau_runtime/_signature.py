@@ -107,6 +107,10 @@ class Signature:
     def _examples(self) -> ExampleInput | None:
         return ExampleInput.find(self._handle, self.inputs)
 
+    @cached_property
+    def _argument_names(self) -> list[str]:
+        return _native.argument_names(self._handle)
+
     def _with_unnamed(self, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         entry_of = {part.key: key for key, composite in self._composite_inputs.items() for part in composite.parts}
         keys = {
@@ -118,7 +122,7 @@ class Signature:
 
     def _find_composite(self, key: str, value: Any, given: Collection[str]) -> Composite | None:
         if key in self.inputs:
-            return Composite.flattened(key, value, self.inputs, given)
+            return Composite.flattened(key, value, self.inputs, given, lambda: self._argument_names.count(key))
         return self._composite_inputs.get(key)
 
     def _flatten(self, inputs: Mapping[str, Any]) -> dict[str, Any]:

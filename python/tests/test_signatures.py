@@ -86,9 +86,12 @@ def test_ragged_tensors_nest(assorted, x):
     assert quarters.to_list() == [[[value / 4 for value in inner] for inner in row] for row in x]
 
 
-def test_a_dense_input_is_not_taken_for_half_of_a_ragged_one(assorted):
-    with pytest.raises(errors.InvalidArgumentError, match="input 'x_1' is missing"):
-        assorted.signatures["pair"](x=[1.0, 2.0])
+@pytest.mark.parametrize("x", [[1.0, 2.0], [[1.0, 2.0]], [[1.0, 2.0], [3.0, 4.0], []]])
+def test_a_dense_input_is_not_taken_for_half_of_a_ragged_one(assorted, x):
+    with pytest.raises(errors.InvalidArgumentError, match="input 'x_1' is missing|input 'x': expected lists of one"):
+        assorted.signatures["pair"](x=x)
+    with pytest.raises(errors.InvalidArgumentError, match="input 'x_1' is missing|input 'x': expected rows of shape"):
+        assorted.predict({"x": x}, "pair")
 
 
 @pytest.mark.parametrize(
