@@ -4,8 +4,15 @@ import os
 import signal
 import sys
 
+# The exit status of the program after an error.
+_ERROR = 3
+
 
 def main() -> None:
+    if sys.argv[1:2] == ["serve"]:
+        reason = "the Python wheel has no server; `plateau serve` is in the tarball, plateau-*.tar.gz"
+        print(f"plateau: NOT_FOUND: {reason}", file=sys.stderr)
+        sys.exit(_ERROR)
     # `plateau verify` looks there for TensorFlow.
     os.environ.setdefault("PLATEAU_PYTHON", sys.executable)
     # Python ignores these, and the program would inherit that.

@@ -172,3 +172,8 @@ def test_score_refuses_a_misspelt_feature_unless_it_is_ignored():
     assert pq.read_table("out.parquet", columns=["pricee", "parsed_price"]).to_pylist() == [
         {"pricee": 1.5, "parsed_price": -1}
     ]
+
+
+def test_serve_points_to_the_tarball():
+    done = subprocess.run([PLATEAU, "serve", "--help"], capture_output=True, text=True)
+    assert done.returncode == 3 and "wheel has no server" in done.stderr and "tarball" in done.stderr
