@@ -1,4 +1,6 @@
+import importlib.metadata
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from conftest import FOREVER, MODELS, RANKER
+from conftest import FOREVER, MODELS, RANKER, ROOT
 
 import plateau_runtime as plateau
 from plateau_runtime import _launcher
@@ -177,3 +179,12 @@ def test_score_refuses_a_misspelt_feature_unless_it_is_ignored():
 def test_serve_points_to_the_tarball():
     done = subprocess.run([PLATEAU, "serve", "--help"], capture_output=True, text=True)
     assert done.returncode == 3 and "wheel has no server" in done.stderr and "tarball" in done.stderr
+
+
+def test_the_wheel_declares_the_licences_of_what_it_links():
+    declared = importlib.metadata.metadata("plateau-runtime")["License-Expression"]
+    rows = [line.split("|") for line in (ROOT / "NOTICE.md").read_text().splitlines() if line.startswith("|")][2:]
+    linked = " ".join(row[2] for row in rows if row[3].strip() != "The server")
+    names = set(re.findall(r"\w+-[\w.-]+|MIT|IJG|Zlib|Unicode", linked))
+    assert "LGPL-2.1-or-later" in names
+    assert [name for name in names if name not in declared] == []
