@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise, takewhile
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._arrays import NDArray
+from ._arrays import NDArray, items
 from ._specs import TensorSpec
 from .errors import InvalidArgumentError
 
@@ -58,7 +58,7 @@ class Ragged:
         return len(self.row_splits) - 1
 
     def to_list(self) -> list[Any]:
-        rows = self.flat_values.tolist() if isinstance(self.flat_values, np.ndarray) else list(self.flat_values)
+        rows = list(items(self.flat_values))
         for splits in reversed(self.nested_row_splits):
             rows = [rows[start:stop] for start, stop in pairwise(np.asarray(splits).tolist())]
         return rows
@@ -99,15 +99,23 @@ class Composite(NamedTuple):
 
     @classmethod
     def flattened(
-        cls, key: str, value: Any, specs: Mapping[str, TensorSpec], given: Collection[str]
+        cls,
+        key: str,
+        value: Any,
+        specs: Mapping[str, TensorSpec],
+        given: Collection[str],
+        count_parts: Callable[[], int],
     ) -> Composite | None:
-        """TensorFlow 2 saves such an argument `x` as the inputs `x`, `x_1` and so on, with nothing to mark them.
+        """TensorFlow 2 saves such an argument `x` as the inputs `x`, `x_1` and so on, unmarked in the signature.
 
         So they count as one only if the others are not given, and `value` is more than `x` alone could be.
+        `count_parts` tells how many tensors the traced function has for the argument, or 0 if that is not known.
         """
         parts = [specs[key]]
         while (spec := specs.get(f"{key}_{len(parts)}")) and not spec.has_default and spec.key not in given:
             parts.append(spec)
+        if len(parts) > 1:
+            parts = parts[: count_parts() or None]
         if len(parts) == 1 or (shape := parts[0].shape) is None:
             return None
         if len(parts) >= 3 and parts[0].dtype == parts[2].dtype == "int64" and len(shape) == 2:
@@ -139,7 +147,7 @@ class Composite(NamedTuple):
             if not is_sequence(value) or not all(map(is_sequence, value)):
                 raise self._refusal(f"a Ragged, or lists nested {axes + 1} deep")
             splits.append(_splits(value))
-            value = list(chain.from_iterable(row.tolist() if isinstance(row, np.ndarray) else row for row in value))
+            value = list(chain.from_iterable(map(items, value)))
         return [value, *splits]
 
     def _split_sparse(self, value: Any) -> list[Any]:

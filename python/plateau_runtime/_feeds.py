@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any, Protocol
 
 import numpy as np
 
+from . import _native
 from ._arguments import listed
-from ._arrays import NDArray
+from ._arrays import NDArray, items, objects
 from ._composite import SEQUENCES, Composite, is_sequence
 from ._examples import ExampleInput
 from ._signature import Signature
@@ -53,6 +54,12 @@ def _fit(shape: _Shape, wanted: tuple[int | None, ...]) -> _Shape | None:
     return fitted if is_plain and wanted.count(None) <= 1 and math.prod(fitted) == size else None
 
 
+def _refuse_nulls(key: str, column: NDArray, first_row: int) -> None:
+    for row, cell in enumerate(column, first_row):
+        if cell is None:
+            raise InvalidArgumentError(f"row {row}: input {key!r} is null")
+
+
 class DenseFeed:
     MOST_ELEMENTS = 4 << 20
 
@@ -62,8 +69,7 @@ class DenseFeed:
         self._is_stacked = self.is_batchable or (spec.shape or ())[:1] == (1,)
         kinds = set(map(type, column)) if column.dtype == object and column.ndim == 1 else set()
         if type(None) in kinds:
-            row = first_row + next(row for row, cell in enumerate(column) if cell is None)
-            raise InvalidArgumentError(f"row {row}: input {spec.key!r} is null")
+            _refuse_nulls(spec.key, column, first_row)
         self._shapes = list(map(_shape_of, column)) if any(issubclass(kind, SEQUENCES) for kind in kinds) else None
 
     def batch_end(self, start: int, stop: int) -> int:
@@ -89,9 +95,13 @@ class DenseFeed:
     def _stacked(self, rows: NDArray, shape: _Shape) -> NDArray:
         if not self._shapes:
             return rows
-        # As objects, so that NumPy converts nothing.
-        stacked = np.array(rows.tolist(), object)
-        return stacked if stacked.shape[1:] == shape else np.array([list(row) for row in rows], object)
+        # Not by NumPy, which would drop masks and make integers of dates.
+        cells = list(rows)
+        for size in shape:
+            if not all(is_sequence(cell) and len(cell) == size for cell in cells):
+                raise InvalidArgumentError(f"input {self._spec.key!r}: expected lists of one length and one depth")
+            cells = [item for cell in cells for item in items(cell)]
+        return objects(cells)
 
 
 class CompositeFeed:
@@ -120,20 +130,26 @@ class ExampleFeed:
         return {self._examples.spec.key: self._examples.serialize(columns)}
 
 
-def _refuse_near_misses(known: Iterable[str], names: list[Any]) -> None:
+def _refuse_near_misses(absent: list[str], optional: list[str], unread: list[str], kept: Collection[str]) -> None:
     """A feature or an input with a default would be left out without a word."""
 
-    def essence(name: Any) -> str:
-        return re.sub(r"[\s_-]", "", str(name)).casefold()
+    def essence(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name).casefold()
 
-    known, present = set(known), set(names)
-    absent = {essence(key): key for key in known - present}
-    for name in present - known if absent else ():
-        if key := absent.get(essence(name)):
-            raise InvalidArgumentError(f"the table has no column {key!r}, but it has {name!r}; rename or drop that")
+    advice = "rename it, or name it with `ignore` (--ignore)"
+    # Also if it is kept, since `plateau run` would read it.
+    keys = {essence(key): key for key in absent}
+    for name in unread if keys else ():
+        if key := keys.get(essence(name)):
+            raise InvalidArgumentError(f"the table has no column {key!r}, but it has {name!r}; {advice}")
+    if optional and (pairs := _native.resemblances([name for name in unread if name not in kept], optional)):
+        name, key = pairs[0]
+        raise InvalidArgumentError(f"column {name!r} may be a misspelling of {key!r}, which is left out; {advice}")
 
 
-def feeds_of(signature: Signature, table: Table, first_row: int) -> list[Feed]:
+def feeds_of(
+    signature: Signature, table: Table, first_row: int, kept: Collection[str], ignored: Collection[str]
+) -> list[Feed]:
     def column(name: str, may_be_missing: bool = False) -> NDArray:
         if table.names.count(name) > 1:
             raise InvalidArgumentError(f"the table has several columns {name!r}")
@@ -150,10 +166,17 @@ def feeds_of(signature: Signature, table: Table, first_row: int) -> list[Feed]:
             feeds.append(ExampleFeed(examples, features))
     else:
         known = keys
-    _refuse_near_misses(known, table.names)
+    absent = [key for key in known if key not in table.names]
+    defaulted = {key for key, spec in signature.inputs.items() if spec.has_default}
+    optional = [key for key in absent if key in defaulted or key not in keys]
+    settled = {*known, *ignored}
+    unread = [name for name in table.names if isinstance(name, str) and name not in settled]
+    _refuse_near_misses(absent, optional, unread, kept)
     for key in filter(table.names.__contains__, keys):
         cells = column(key)
         if composite := signature._find_composite(key, cells, table.names):
+            if composite.kind == "ragged":
+                _refuse_nulls(key, cells, first_row)
             feeds.append(CompositeFeed(composite, column(key, True) if composite.kind == "sparse" else cells))
         else:
             feeds.append(DenseFeed(signature.inputs[key], cells, first_row))

@@ -72,6 +72,7 @@ class Signature:
         *,
         outputs: str | Iterable[str] | None = None,
         keep: bool | str | Iterable[str] = False,
+        ignore: str | Iterable[str] = (),
         prefix: str = "",
         as_bytes: bool = False,
         whole_outputs: bool = False,
@@ -84,6 +85,7 @@ class Signature:
             table: It has a column named for each input or feature. Other columns are not read.
             outputs: Those to compute. By default all.
             keep: Columns of the table to put in front of the outputs, or True for all.
+            ignore: Unread columns that are no misspellings, though they resemble an absent feature or input.
             prefix: Goes in front of the name of each output.
             as_bytes: Leaves the text of outputs as `bytes`.
             whole_outputs: Runs a row at a time, and gives each all of each output, whatever its first axis counts.
@@ -92,7 +94,8 @@ class Signature:
         """
         from ._predict import Predictor
 
-        return Predictor(self, outputs, keep, prefix, as_bytes, whole_outputs, batch_size, timeout).predict(table)
+        predictor = Predictor(self, outputs, keep, ignore, prefix, as_bytes, whole_outputs, batch_size, timeout)
+        return predictor.predict(table)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe
@@ -103,6 +106,10 @@ class Signature:
     @cached_property
     def _examples(self) -> ExampleInput | None:
         return ExampleInput.find(self._handle, self.inputs)
+
+    @cached_property
+    def _argument_names(self) -> list[str]:
+        return _native.argument_names(self._handle)
 
     def _with_unnamed(self, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         entry_of = {part.key: key for key, composite in self._composite_inputs.items() for part in composite.parts}
@@ -115,7 +122,7 @@ class Signature:
 
     def _find_composite(self, key: str, value: Any, given: Collection[str]) -> Composite | None:
         if key in self.inputs:
-            return Composite.flattened(key, value, self.inputs, given)
+            return Composite.flattened(key, value, self.inputs, given, lambda: self._argument_names.count(key))
         return self._composite_inputs.get(key)
 
     def _flatten(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
