@@ -106,7 +106,7 @@ void AddModelFlags(CLI::App& app, ServerOptions& options, Given& given) {
   app.add_flag("--enable_batching", given.batching, "Run requests together");
   AddFile(app, "--batching_parameters_file", given.batching_file, "BatchingParameters");
   app.add_flag("--enable_per_model_batching_parameters", load.batching_per_model,
-               "Prefer a version's own batching_params.pbtxt");
+               "Batch only the versions that have a batching_params.pbtxt");
   AddFile(app, "--platform_config_file", given.platform_file, "A PlatformConfigMap, for tags, warm-up and batching");
 }
 

@@ -1,5 +1,6 @@
 // `plateau serve`, and under another name `tensorflow_model_server`.
 #include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
 
 #include <cstdio>
 
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
   using namespace plateau::core;  // NOLINT(google-build-using-namespace)
   LogWithTimes();
   google::protobuf::SetLogHandler(nullptr);
+  gpr_set_log_function([](gpr_log_func_args* line) { LogWarning(std::string("gRPC: ") + line->message); });
   try {
     ServerOptions options;
     if (const std::optional<ExitStatus> status = ReadFlags({argv, argv + argc}, options))

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <list>
@@ -23,6 +24,10 @@ namespace {
 void ConfigureProcess() {
   MakeMallocReturnLargeBlocks();
   std::signal(SIGPIPE, SIG_IGN);
+  // For when no drain is possible. The default action does not apply to the first process of a container.
+  if (getpid() == 1) {
+    for (const int number : {SIGTERM, SIGINT}) std::signal(number, [](int caught) { _exit(128 + caught); });
+  }
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

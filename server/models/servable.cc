@@ -9,7 +9,8 @@ namespace {
 
 std::optional<BatchingOptions> BatchingFor(const std::string& path, const LoadOptions& options) {
   const std::string own = path + "/batching_params.pbtxt";
-  return options.batching && options.batching_per_model && IsFile(own) ? ReadBatchingOptions(own) : options.batching;
+  if (!options.batching || !options.batching_per_model) return options.batching;
+  return IsFile(own) ? std::optional(ReadBatchingOptions(own)) : std::nullopt;
 }
 
 bool IsFrozenGraph(const std::string& path, const LoadOptions& options, const RunOptions& load_options) try {

@@ -43,6 +43,8 @@ void VerifyClients(SSL_CTX* context, const std::string& authorities) {
                 SSL_CTX_add_client_CA(context, authority.get()) == 1,
             "custom_ca cannot be used");
   }
+  // As for gRPC, an authority need not be a root.
+  X509_STORE_set_flags(SSL_CTX_get_cert_store(context), X509_V_FLAG_PARTIAL_CHAIN);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
 }
 
