@@ -69,3 +69,13 @@ def check_same(got: Any, want: Any) -> None:
         np.testing.assert_allclose(got, want, rtol=1e-4, atol=1e-4 * (0.5 * typical + 0.01))
     else:
         np.testing.assert_array_equal(got, want)
+
+
+def request_of(model: Path, rows: int) -> str:
+    """With the digits that a float32 needs, as a client that holds float32 writes them."""
+    inputs: Tensors = read_cases(model)[-1].inputs
+    short = {
+        k: np.resize(v, (rows, *v.shape[1:])).astype(str).astype(float if v.dtype.kind == "f" else int)
+        for k, v in inputs.items()
+    }
+    return to_json({"inputs": short})
