@@ -114,7 +114,9 @@ def check_idle_channels(build: Path, model: Path, tls: Tls | None) -> None:
             time.sleep(12)  # The server gives back free memory every few seconds.
             return server.resident_mib()
 
-        channels = [secure_channel(server, tls.authority, tls.client) if tls else plain_channel(server) for _ in range(count)]
+        channels = [
+            secure_channel(server, tls.authority, tls.client) if tls else plain_channel(server) for _ in range(count)
+        ]
         start, before, after = server.resident_mib(), resident_after(small), resident_after(large)
         assert sockets() > count, "the channels do not each have a connection"
         print(f"{count} idle channels {'with' if tls else 'without'} TLS: RSS {start:.1f} MiB before them,", end=" ")

@@ -54,9 +54,7 @@ def swaps(build: Path, models: Path, batching_and_tls: bool = False) -> bool:
             finally:
                 load = wrk.stop()
             loaded = server.metric('outcome="loaded"')
-    print(
-        f"{loaded - 1:.0f} swaps under {load.replies} requests, of which {load.refused + load.lost} failed;", end=" "
-    )
+    print(f"{loaded - 1:.0f} swaps under {load.replies} requests, of which {load.refused + load.lost} failed;", end=" ")
     print(f"RSS {resident[0]:.1f} MiB before and {resident[1]:.1f} MiB after")
     return loaded == count + 1 and load.replies > count and load.refused + load.lost == 0 and np.ptp(resident) <= 10
 
@@ -201,4 +199,8 @@ def main(build: str, models: str, *names: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) >= 3 and set(sys.argv[3:]) <= set(CHECKS) else f"{__doc__}checks: {' '.join(CHECKS)}")
+    sys.exit(
+        main(*sys.argv[1:])
+        if len(sys.argv) >= 3 and set(sys.argv[3:]) <= set(CHECKS)
+        else f"{__doc__}checks: {' '.join(CHECKS)}"
+    )
