@@ -22,6 +22,7 @@ namespace {
 // A library may not do these, but the server owns its process.
 void ConfigureProcess() {
   MakeMallocReturnLargeBlocks();
+  ConfigureGrpc();
   std::signal(SIGPIPE, SIG_IGN);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

@@ -1,6 +1,7 @@
 // gRPC through its generic service, which passes messages as bytes so that tensors are read in place.
 #include <grpc/grpc.h>
 #include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
@@ -12,6 +13,7 @@
 #include <charconv>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <future>
 #include <map>
 #include <thread>
@@ -297,6 +299,11 @@ class GrpcTransport final : public Transport, private grpc::CallbackGenericServi
 };
 
 }  // namespace
+
+void ConfigureGrpc() {
+  // With this experiment, which gRPC 1.51 has on, a connection ignores the limit on its read buffer.
+  if (grpc::Version().starts_with("1.51.")) setenv("GRPC_EXPERIMENTS", "-tcp_read_chunks", /*replace=*/0);
+}
 
 std::unique_ptr<Transport> StartGrpc(Dispatcher& dispatcher, const ServerOptions& options,
                                      const Certificates* certificates) {

@@ -22,6 +22,9 @@ class Transport {
   virtual void Drain(int64_t deadline_ns) = 0;
 };
 
+// It changes the environment, so it comes before any thread starts.
+void ConfigureGrpc();
+
 // The arguments must outlive the result. Without certificates there is no TLS.
 std::unique_ptr<Transport> StartHttp(Dispatcher& dispatcher, const ServerOptions& options,
                                      const Certificates* certificates);
