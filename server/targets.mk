@@ -22,6 +22,7 @@ check-long-server: server $(PROMETHEUS) ## Try the server with TensorFlow Servin
 	@test -f $(SERVING_MODELS)/dlrm/cases.json || \
 	  $(SERVING_PYTHON) ../shared/corpus/recipes/bench_models.py $(SERVING_MODELS) tabular_mlp lstm_text multi_task_ranker dlrm
 	$(SERVING_PYTHON) tests/server/long/clients.py $(BUILD) ../shared/corpus
+	$(SERVING_PYTHON) tests/server/long/short_bodies.py $(BUILD) ../shared/corpus
 	$(SERVING_PYTHON) tests/server/long/channels.py $(BUILD) $(SERVING_MODELS)
 	$(SERVING_PYTHON) tests/server/long/alerts.py $(BUILD) $(SERVING_MODELS) $(PROMETHEUS)
 	$(SERVING_PYTHON) tests/server/long/load.py $(BUILD) $(SERVING_MODELS)

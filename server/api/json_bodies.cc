@@ -8,6 +8,7 @@
 #include "io/tensor_json.h"
 #include "io/text.h"
 #include "server/api/examples.h"
+#include "server/api/short_body.h"
 
 namespace plateau::core {
 namespace {
@@ -65,6 +66,7 @@ std::string ReadSignatureName(std::string_view body, const Account& account) {
 }
 
 Batch ReadPredictBody(std::string_view body, const ServedSignature& signature, const Account& account) {
+  if (std::optional<Batch> request = ReadShortBody(body, signature.schema, account)) return std::move(*request);
   const ReadOptions options{.as_served = true, .account = account};
   Batch request;
   RowBatcher rows(signature.schema, options, "line", [&](Batch batch) { request = std::move(batch); });
