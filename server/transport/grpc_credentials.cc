@@ -35,8 +35,9 @@ class RenewingCredentials final : public grpc::ServerCredentials {
     if (std::exchange(self.given_, current) == current) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     const SslConfig& config = current->config;
     const grpc_ssl_pem_key_cert_pair pair{config.key.c_str(), config.certificates.c_str()};
-    *result = grpc_ssl_server_certificate_config_create(config.verifies_clients ? config.authorities.c_str() : nullptr,
-                                                        &pair, 1);
+    // gRPC aborts without roots, even if it asks no client for a certificate and so never uses them.
+    const std::string& roots = config.verifies_clients ? config.authorities : config.certificates;
+    *result = grpc_ssl_server_certificate_config_create(roots.c_str(), &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 
