@@ -79,6 +79,15 @@ def check_mutual_tls(build: Path, model: Path, tls: Tls, scratch: Path) -> None:
     print(f"mutual TLS: the right certificate gets TensorFlow's answer; refused: {', '.join(refused)}")
 
 
+def check_one_way_tls(build: Path, model: Path, scratch: Path) -> None:
+    scratch.mkdir()
+    tls = Tls(scratch, verifies_clients=False)
+    with RunningServer(build, str(model / "model"), tls=tls) as server:
+        assert predict(secure_channel(server, tls.authority, None), "default", model) == "OK"
+        assert predict(plain_channel(server), "default", model) == "UNAVAILABLE"
+    print("without client_verify: a client needs TLS, but no certificate")
+
+
 def check_reload(build: Path, first: Path, second: Path, tls: Tls) -> None:
     with RunningServer(build, str(first / "model"), "--model_name=first", "--enable_batching", tls=tls) as server:
         channel = secure_channel(server, tls.authority, tls.client)
@@ -130,6 +139,7 @@ def check_idle_channels(build: Path, model: Path, tls: Tls | None) -> None:
 def main(build: Path, models: Path, scratch: Path) -> None:
     tls = Tls(scratch, verifies_clients=True)
     check_mutual_tls(build, models / "tabular_mlp", tls, scratch)
+    check_one_way_tls(build, models / "tabular_mlp", scratch / "one-way")
     check_reload(build, models / "tabular_mlp", models / "multi_task_ranker", tls)
     check_idle_channels(build, models / "tabular_mlp", None)
     check_idle_channels(build, models / "tabular_mlp", tls)
