@@ -84,14 +84,14 @@ std::optional<Error> Dispatcher::Overload(const ModelSpec& model) {
 }
 
 std::optional<Error> Dispatcher::OverloadOf(const Lane& lane) const {
-  if (lane.running() + lane.waiting() < capacity()) return std::nullopt;
+  if (lane.calls() < capacity()) return std::nullopt;
   return ResourceExhausted("the server is overloaded: the model's queue of {} is full", limits_.queue_length);
 }
 
 Lane& Dispatcher::LaneOf(const Call& call) {
   const std::string_view name = call.is_for_listed_model ? std::string_view(call.model.name) : "";
   if (const auto found = lanes_.find(name); found != lanes_.end()) return found->second;
-  std::erase_if(lanes_, [](const auto& lane) { return lane.second.running() + lane.second.waiting() == 0; });
+  std::erase_if(lanes_, [](const auto& lane) { return lane.second.calls() == 0; });
   return lanes_[std::string(name)];
 }
 

@@ -84,15 +84,18 @@ Lane::Task Lane::Start() {
     Task task{std::move(unread_.front())};
     unread_.pop_front();
     --waiting_;
+    ++running_calls_;
     return task;
   }
   waiting_ -= batch->jobs.size();
+  running_calls_ += batch->jobs.size();
   running_batches_.splice(running_batches_.end(), batches_, batch);
   return {.batch = batch};
 }
 
 std::vector<Job> Lane::End(const Task& task) {
   --running_;
+  running_calls_ -= task.call ? 1 : task.batch->jobs.size();
   if (task.call) return {};
   std::vector<Job> jobs = std::move(task.batch->jobs);
   running_batches_.erase(task.batch);

@@ -45,6 +45,7 @@ class Lane {
 
   size_t waiting() const { return waiting_; }
   size_t running() const { return running_; }
+  size_t calls() const { return waiting_ + running_calls_; }
   // When a task is ready, which is 0 if a call waits to be read.
   int64_t NextDue() const;
 
@@ -69,6 +70,7 @@ class Lane {
   Batches running_batches_;
   size_t waiting_ = 0;  // Calls, whether read or not.
   size_t running_ = 0;  // Tasks.
+  size_t running_calls_ = 0;
 };
 
 }  // namespace plateau::core
