@@ -1,25 +1,20 @@
 #pragma once
 
-#include <boost/asio/generic/stream_protocol.hpp>
-#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/write.hpp>
 
-#include <memory>
+#include <optional>
 #include <utility>
 
 #include "server/transport/certificates.h"
+#include "server/transport/tls_stream.h"
 
 namespace plateau::core {
-
-namespace asio = boost::asio;
-using Socket = asio::generic::stream_protocol::socket;
 
 // A socket, with TLS or without. It takes one read and one write at a time.
 class HttpStream {
  public:
   HttpStream(Socket socket, const Certificates* certificates) : socket_(std::move(socket)) {
-    if (certificates == nullptr) return;
-    tls_ = std::make_unique<asio::ssl::stream<Socket&>>(socket_, SSL_new(certificates->Current()->context.get()));
+    if (certificates != nullptr) tls_.emplace(socket_, certificates->Current()->context.get());
   }
 
   Socket& socket() { return socket_; }
@@ -27,7 +22,7 @@ class HttpStream {
   template <class Handler>
   void Handshake(Handler handler) {
     if (!tls_) return handler(boost::system::error_code());
-    tls_->async_handshake(asio::ssl::stream_base::server, std::move(handler));
+    tls_->async_handshake(std::move(handler));
   }
 
   template <class Handler>
@@ -44,7 +39,7 @@ class HttpStream {
 
  private:
   Socket socket_;
-  std::unique_ptr<asio::ssl::stream<Socket&>> tls_;
+  std::optional<TlsStream> tls_;
 };
 
 }  // namespace plateau::core
