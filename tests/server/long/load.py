@@ -63,6 +63,7 @@ def probe(server: RunningServer, body: str, seconds: float) -> dict[int, list[fl
     """Milliseconds by HTTP status, which wrk does not tell apart."""
     times: dict[int, list[float]] = {}
     connection, payload = server.connect(), body.encode()
+    connection.connect()
     end = time.monotonic() + seconds
     while (start := time.monotonic()) < end:
         connection.request("POST", PREDICT, payload)
@@ -82,7 +83,8 @@ def overload(build: Path, models: Path, batching_and_tls: bool = False) -> bool:
 
         def run(connections: int, pause_ms: int) -> tuple[Load, dict[int, list[float]], float]:
             wrk = Wrk(server.url + PREDICT, body, connections, seconds, pause_ms)
-            times = probe(server, body, seconds - 0.5)
+            time.sleep(1)  # For wrk's handshakes, which hold up the thread that serves REST.
+            times = probe(server, body, seconds - 1.5)
             resident = server.resident_mib()
             return wrk.result(), times, resident
 
