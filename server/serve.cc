@@ -23,6 +23,7 @@ namespace {
 // A library may not do these, but the server owns its process.
 void ConfigureProcess() {
   MakeMallocReturnLargeBlocks();
+  ConfigureGrpc();
   std::signal(SIGPIPE, SIG_IGN);
   // For when no drain is possible. The default action does not apply to the first process of a container.
   if (getpid() == 1) {
