@@ -65,7 +65,8 @@ std::optional<int64_t> BatchableRows(const Inference& inference, const BatchingO
     if (!specs[i].has_rows || input.rank() == 0 || input.dim(0) != rows.value_or(input.dim(0))) return std::nullopt;
     // A signature of a fixed number of rows takes a batch only if every batch is filled up to that.
     const int64_t fixed = specs[i].shape.rank() > 0 ? specs[i].shape.dims()[0] : PartialShape::kUnknownDim;
-    if (fixed != PartialShape::kUnknownDim && !std::ranges::equal(options.allowed_rows, std::span(&fixed, 1))) return std::nullopt;
+    if (fixed != PartialShape::kUnknownDim && !std::ranges::equal(options.allowed_rows, std::span(&fixed, 1)))
+      return std::nullopt;
     rows = input.dim(0);
   }
   return rows > 0 && rows <= options.max_rows ? rows : std::nullopt;

@@ -70,6 +70,19 @@ TEST_F(Batching, ManyClientsGetTheirOwnAnswers) {
   EXPECT_EQ(Metric("input_batch_size_sum"), 600);
 }
 
+TEST_F(Batching, ASignatureOfFixedRowsIsNeverRunWithMore) {
+  Replace("m/2/saved_model.pb", SoftmaxOfFourModel());
+  StartWith(Rows(8) + "allowed_batch_sizes: [4, 8]" + kPatient);
+  EXPECT_EQ(Ask(kPredictRoute, R"({"inputs": [1, 1, 1, 1]})").body, R"({"outputs":[0.25,0.25,0.25,0.25]})");
+  EXPECT_EQ(Batches(), 0);
+}
+
+TEST_F(Batching, AVersionWithoutItsOwnFileIsNotBatchedUnderThatFlag) {
+  StartWith(Rows(2) + kPatient, {"--enable_per_model_batching_parameters"});
+  EXPECT_EQ(Ask(kPredictRoute, R"({"instances": [1]})").body, R"({"predictions":[2.0]})");
+  EXPECT_EQ(Batches(), 0);
+}
+
 TEST_F(Batching, Strings) {
   StartWith(Rows(3) + kPatient);
   const std::string tag(100, 'a');

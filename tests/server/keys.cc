@@ -28,8 +28,8 @@ void Extend(X509* certificate, int kind, const char* value) {
   X509_EXTENSION_free(extension);
 }
 
-// Without an issuer, it is an authority that signs itself.
-KeyPair Make(const std::string& name, X509* issuer, EVP_PKEY* issuer_key) {
+// Without an issuer, it signs itself.
+KeyPair Make(const std::string& name, bool is_authority, X509* issuer, EVP_PKEY* issuer_key) {
   constexpr int kDaySeconds = 24 * 3600;
   const Key key(EVP_EC_gen("P-256"), EVP_PKEY_free);
   const Certificate owner(X509_new(), X509_free);
@@ -42,8 +42,8 @@ KeyPair Make(const std::string& name, X509* issuer, EVP_PKEY* issuer_key) {
   X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "CN", MBSTRING_ASC,
                              reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0);
   X509_set_issuer_name(made, X509_get_subject_name(issuer != nullptr ? issuer : made));
-  Extend(made, NID_basic_constraints, issuer != nullptr ? "CA:FALSE" : "critical,CA:TRUE");
-  if (issuer != nullptr) Extend(made, NID_subject_alt_name, "IP:127.0.0.1,DNS:localhost");
+  Extend(made, NID_basic_constraints, is_authority ? "critical,CA:TRUE" : "CA:FALSE");
+  if (!is_authority) Extend(made, NID_subject_alt_name, "IP:127.0.0.1,DNS:localhost");
   if (X509_sign(made, issuer != nullptr ? issuer_key : key.get(), EVP_sha256()) == 0)
     throw Internal("cannot sign a certificate");
   const Bio key_text(BIO_new(BIO_s_mem()), BIO_free), certificate_text(BIO_new(BIO_s_mem()), BIO_free);
@@ -60,13 +60,13 @@ std::string Quoted(const std::string& pem) {
 
 }  // namespace
 
-KeyPair MakeAuthority(const std::string& name) { return Make(name, nullptr, nullptr); }
+KeyPair MakeAuthority(const std::string& name) { return Make(name, true, nullptr, nullptr); }
 
-KeyPair MakeSignedPair(const KeyPair& authority) {
+KeyPair MakeSignedPair(const KeyPair& authority, bool is_authority) {
   const Certificate issuer(PEM_read_bio_X509(Reader(authority.certificate).get(), nullptr, nullptr, nullptr),
                            X509_free);
   const Key key(PEM_read_bio_PrivateKey(Reader(authority.key).get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
-  return Make("localhost", issuer.get(), key.get());
+  return Make(is_authority ? "intermediate" : "localhost", is_authority, issuer.get(), key.get());
 }
 
 std::string SslConfigText(const KeyPair& server, const std::string& client_authority) {

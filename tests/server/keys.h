@@ -19,7 +19,7 @@ struct ClientTls {
 
 KeyPair MakeAuthority(const std::string& name);
 // For a server on 127.0.0.1, or for a client.
-KeyPair MakeSignedPair(const KeyPair& authority);
+KeyPair MakeSignedPair(const KeyPair& authority, bool is_authority = false);
 
 // The text of an SSLConfig. With an authority, it asks clients for certificates.
 std::string SslConfigText(const KeyPair& server, const std::string& client_authority = "");

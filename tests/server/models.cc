@@ -108,6 +108,15 @@ std::string ScalingModel(int factor) {
                  SignatureEntry("exotic", x, {{"y", "exotic:0"}}));
 }
 
+std::string SoftmaxOfFourModel() {
+  test::GraphText graph;
+  graph.FloatOp("y", "Softmax", {graph.Placeholder("x")});
+  const std::string signature = Binary("SignatureDef", R"(
+      inputs { key: 'x' value { name: 'x:0' dtype: DT_FLOAT tensor_shape { dim { size: 4 } } } }
+      outputs { key: 'y' value { name: 'y:0' dtype: DT_FLOAT tensor_shape { dim { size: 4 } } } })");
+  return SavedModel(graph, ProtoWriter().Entry(5, "serving_default", signature).bytes());
+}
+
 std::string UnrunnableModel() {
   test::GraphText graph;
   graph.Node("y", "Frobnicate", {graph.Placeholder("x")});

@@ -20,6 +20,9 @@ namespace plateau::core {
 //   exotic           needs an op that does not exist
 std::string ScalingModel(int factor);
 
+// x -> y = softmax(x), where x is declared to have four elements.
+std::string SoftmaxOfFourModel();
+
 // One whose serving_default needs an op that does not exist.
 std::string UnrunnableModel();
 

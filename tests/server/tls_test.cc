@@ -55,6 +55,13 @@ TEST_F(Tls, OnlyACertificateOfTheAuthorityIsLetIn) {
   EXPECT_EQ(Served(known_), "gRPC REST");
 }
 
+TEST_F(Tls, TheAuthorityMayBeAnIntermediate) {
+  const KeyPair intermediate = MakeSignedPair(authority_, /*is_authority=*/true);
+  StartWith(SslConfigText(pair_, intermediate.certificate));
+  EXPECT_EQ(Served(ClientTls{authority_.certificate, MakeSignedPair(intermediate)}), "gRPC REST");
+  EXPECT_EQ(Served(known_), "");
+}
+
 TEST_F(Tls, CoversTheUnixSocket) {
   StartWith(SslConfigText(pair_, authority_.certificate), "--grpc_socket_path=socket");
   EXPECT_FALSE(Answers(GrpcClient("unix:socket")));
