@@ -77,10 +77,17 @@ std::shared_ptr<Call> Lane::Withdraw(const Call& call) {
   return found;
 }
 
+// One that took the whole backlog would leave the other workers idle while it ran, and its callers' next calls with it.
+bool Lane::WaitsForUnreadCalls(const JobBatch& batch) const {
+  constexpr size_t kWorthARun = 8;
+  const bool has_its_share = batch.jobs.size() >= std::max(kWorthARun, unread_.size() / 2);
+  return unread_.front()->arrival_ns < batch.due_ns && !(has_its_share && batch.due_ns <= MonotonicNanos());
+}
+
 Lane::Task Lane::Start() {
   ++running_;
   const auto batch = std::ranges::min_element(batches_, {}, &JobBatch::due_ns);
-  if (!unread_.empty() && (batch == batches_.end() || unread_.front()->arrival_ns < batch->due_ns)) {
+  if (!unread_.empty() && (batch == batches_.end() || WaitsForUnreadCalls(*batch))) {
     Task task{std::move(unread_.front())};
     unread_.pop_front();
     --waiting_;

@@ -65,6 +65,8 @@ class Lane {
   uint64_t last_turn = 0;
 
  private:
+  bool WaitsForUnreadCalls(const JobBatch& batch) const;
+
   std::deque<std::shared_ptr<Call>> unread_;
   Batches batches_;
   Batches running_batches_;
