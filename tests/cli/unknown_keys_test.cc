@@ -33,7 +33,8 @@ TEST(UnknownKeys, RunNotesThemAtItsEnd) {
       rows += R"({"item_id": 4, "price": 1, "rating": 4, "query_match": 1, "category": ")" + category + "\"}\n";
     folder.Write("rows.jsonl", rows);
     for (const std::string environment : {"", "PLATEAU_OPTIMIZE=0 "}) {
-      const Outcome outcome = Shell(environment + "plateau run $RANKER/model --input rows.jsonl --batch-size 2 --threads 1");
+      const Outcome outcome =
+          Shell(environment + "plateau run $RANKER/model --input rows.jsonl --batch-size 2 --threads 1");
       EXPECT_EQ(outcome.status, 0);
       EXPECT_EQ(outcome.err, c.want);
     }
