@@ -1,7 +1,7 @@
 # The server's JSON mapping needs neither gRPC nor Boost.
 set(server ${PROJECT_SOURCE_DIR}/server)
 plateau_objects(plateau_fuzz_support message.cc mutator.cc seeds.cc target.cc ../oracle/recording.cc
-  ${server}/api/examples.cc ${server}/api/json_bodies.cc)
+  ${server}/api/examples.cc ${server}/api/json_bodies.cc ${server}/api/short_body.cc)
 # Every build compiles the driver, and so lints it. Only one for fuzzing can link it.
 plateau_objects(plateau_fuzz_driver driver.cc)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cc)
