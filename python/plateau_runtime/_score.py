@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import chain
 from typing import IO, Any
 
@@ -51,6 +51,10 @@ def score(predictor: Predictor, input_path: str, output_path: str) -> None:
         # Opened here, since pyarrow would take a name for the address of a remote store.
         with open(input_path, "rb") as file, whole_or_not_at_all(output_path) as sink, ThreadPoolExecutor(1) as pool:
             # The main thread only waits, so that it can answer a signal in the middle of a run.
-            pool.submit(_copy_scored, predictor, file, sink).result()
+            # It wakes often, since a signal that comes just before a wait, or to another thread, does not end it.
+            work = pool.submit(_copy_scored, predictor, file, sink)
+            while not work.done():
+                wait([work], timeout=0.1)
+            work.result()
     except pa.ArrowException as error:
         raise InvalidArgumentError(f"{input_path}: {error}") from None
