@@ -16,7 +16,7 @@ size_t BytesOf(const Batch& batch) {
     for (const String& text : input.Values<String>()) bytes += text.view().size();
   }
   for (const KeptCell& cell : batch.kept) bytes += sizeof(cell) + cell.text.size();
-  for (const std::string& text : batch.texts) bytes += sizeof(text) + text.size();
+  for (const std::string& text : batch.texts) bytes += sizeof(std::string) + text.size();
   for (const BadRow& row : batch.bad_rows) bytes += sizeof(row) + row.reason.size() + row.text.size();
   return bytes;
 }

@@ -16,7 +16,8 @@ struct HeapString {
   char* text;
 };
 static_assert(sizeof(HeapString) == sizeof(String));
-static_assert(sizeof(TF_TString) == sizeof(String) && alignof(TF_TString) == alignof(String));
+static_assert(sizeof(TF_TString) == sizeof(String));
+static_assert(alignof(TF_TString) == alignof(String));
 
 String& AsString(TF_TString* string) { return *reinterpret_cast<String*>(string); }
 const String& AsString(const TF_TString* string) { return *reinterpret_cast<const String*>(string); }

@@ -7,11 +7,11 @@
 namespace plateau::core {
 
 void ThrowToCaller(Error& error) {
-  if (const HostThrow host = FindHostThrow != nullptr ? FindHostThrow() : HostThrow{}; host.raise != nullptr) {
-    Error* thrown = new (host.allocate(sizeof(Error))) Error(std::move(error));
-    host.raise(thrown, &typeid(Error), [](void* caught) { std::destroy_at(static_cast<Error*>(caught)); });
-  }
-  throw std::move(error);
+  const HostThrow host = FindHostThrow != nullptr ? FindHostThrow() : HostThrow{};
+  if (host.raise == nullptr) throw std::move(error);
+  Error* thrown = new (host.allocate(sizeof(Error))) Error(std::move(error));
+  host.raise(thrown, &typeid(Error), [](void* caught) { std::destroy_at(static_cast<Error*>(caught)); });
+  __builtin_unreachable();
 }
 
 }  // namespace plateau::core
