@@ -15,12 +15,18 @@ Reply Charged(Reply reply) {
   return reply;
 }
 
+constexpr int64_t kNoLimit = INT64_MAX;
+
+// Until its deadline, which may have passed, or else as long as a run may take.
+int64_t MillisLeft(const Call& call) {
+  if (call.deadline_ns != Call::kNoDeadline) return (call.deadline_ns - MonotonicNanos()) / 1'000'000;
+  return call.run_timeout_ms == 0 ? kNoLimit : call.run_timeout_ms;
+}
+
 // A large reply can take longer than its run, so this heeds the caller too.
 Reply WriteReply(const Call& call, const Inference& inference, std::span<const Output> outputs) try {
-  const int64_t left_ms = call.deadline_ns == Call::kNoDeadline
-                              ? call.run_timeout_ms
-                              : std::max<int64_t>(1, (call.deadline_ns - MonotonicNanos()) / 1'000'000);
-  const Deadline deadline(left_ms, &call.cancelled);
+  const int64_t left_ms = MillisLeft(call);
+  const Deadline deadline(left_ms == kNoLimit ? 0 : std::max<int64_t>(1, left_ms), &call.cancelled);
   const DeadlineScope scope(deadline);
   return Charged(inference.write_reply(outputs));
 } catch (...) {
@@ -39,14 +45,10 @@ Reply RunAlone(Call& call, const Inference& inference) try {
 // Half the time of the least patient caller. If one request never ends, that leaves the others time to run without it.
 // A caller that is nearly out of time does not cut it below a second, or an overload would break up every batch.
 int64_t BatchTimeoutMs(const JobBatch& batch) {
-  constexpr int64_t kNoLimit = INT64_MAX, kLeastPatienceMs = 2000;
-  const int64_t now = MonotonicNanos();
+  constexpr int64_t kLeastPatienceMs = 2000;
   int64_t shortest = kNoLimit, longest = 0;
   for (const Job& job : batch.jobs) {
-    const Call& call = *job.call;
-    const bool has_deadline = call.deadline_ns != Call::kNoDeadline;
-    const int64_t cap = call.run_timeout_ms == 0 ? kNoLimit : call.run_timeout_ms;
-    const int64_t left = has_deadline ? (call.deadline_ns - now) / 1'000'000 : cap;
+    const int64_t left = MillisLeft(*job.call);
     shortest = std::min(shortest, left);
     longest = std::max(longest, left);
   }
