@@ -32,6 +32,8 @@ enum class DType : int {
   kVariant = 21,
   kUInt32 = 22,
   kUInt64 = 23,
+  kFloat8E5M2 = 24,
+  kFloat8E4M3FN = 25,
 };
 
 // The name that TensorFlow's Python API uses, such as "float32".

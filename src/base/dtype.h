@@ -14,7 +14,7 @@ namespace plateau::core {
 
 // Bytes of one element in a tensor, or 0 for a number that names no dtype.
 constexpr size_t ElementSize(DType dtype) {
-  constexpr uint8_t kSizes[] = {0, 4, 8, 4, 1, 2, 1, 24, 8, 8, 1, 1, 1, 4, 2, 2, 2, 2, 16, 2, 16, 16, 4, 8};
+  constexpr uint8_t kSizes[] = {0, 4, 8, 4, 1, 2, 1, 24, 8, 8, 1, 1, 1, 4, 2, 2, 2, 2, 16, 2, 16, 16, 4, 8, 1, 1};
   const auto index = static_cast<size_t>(dtype);
   return index < sizeof(kSizes) ? kSizes[index] : 0;
 }
@@ -23,6 +23,7 @@ constexpr bool IsHandle(DType dtype) { return dtype == DType::kResource || dtype
 // Whether elements can be copied as bytes.
 constexpr bool IsPlain(DType dtype) { return dtype != DType::kString && !IsHandle(dtype); }
 constexpr bool IsHalf(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
+constexpr bool IsFloat8(DType dtype) { return dtype == DType::kFloat8E5M2 || dtype == DType::kFloat8E4M3FN; }
 constexpr bool IsFloat(DType dtype) { return dtype == DType::kFloat32 || dtype == DType::kFloat64 || IsHalf(dtype); }
 constexpr bool IsComplex(DType dtype) { return dtype == DType::kComplex64 || dtype == DType::kComplex128; }
 constexpr bool IsSmallInteger(DType dtype) {

@@ -7,6 +7,7 @@
 #include "memory/janitor.h"
 #include "memory/ledger.h"
 #include "memory/pages.h"
+#include "memory/run_tally.h"
 
 namespace plateau::core {
 namespace {
@@ -72,7 +73,7 @@ std::shared_ptr<Budget> Budget::ForModel(std::string name, size_t limit) {
 }
 
 Budget::Budget(Budget* parent, std::string name, size_t limit)
-    : parent_(parent), name_(std::move(name)), limit_(limit) {
+    : parent_(parent), name_(std::move(name)), limit_(limit), runs_(std::make_unique<RunTally>()) {
   if (parent_ != nullptr) EnterInLedger(*this);
 }
 

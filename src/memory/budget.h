@@ -28,6 +28,8 @@ inline constexpr int kUseCount = 8;
 
 std::string_view UseName(Use use);
 
+class RunTally;
+
 struct Usage {
   size_t bytes = 0;
   size_t peak_bytes = 0;
@@ -67,6 +69,9 @@ class Budget {
   // Without the children's bytes.
   Usage usage(Use use) const;
 
+  // It lies here because the ledger knows a model by its budget.
+  RunTally& runs() const { return *runs_; }
+
  private:
   class Gauge {
    public:
@@ -91,6 +96,7 @@ class Budget {
   Budget* const parent_;
   const std::string name_;
   std::atomic<size_t> limit_;
+  const std::unique_ptr<RunTally> runs_;
   Gauge total_;
   Gauge bytes_[kUseCount];
   Gauge counts_[kUseCount];

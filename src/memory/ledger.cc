@@ -8,6 +8,7 @@
 #include "base/mutex.h"
 #include "base/text.h"
 #include "memory/byte_size.h"
+#include "memory/run_tally.h"
 #include "memory/spare_inputs.h"
 
 namespace plateau::core {
@@ -27,6 +28,7 @@ struct ModelBudgets {
 LedgerEntry ReadEntry(const Budget& budget) {
   LedgerEntry entry{budget.name(), budget.limit(), budget.used(), budget.peak()};
   for (int use = 0; use < kUseCount; ++use) entry.uses[use] = budget.usage(static_cast<Use>(use));
+  entry.runs = budget.runs().Read();
   return entry;
 }
 

@@ -9,12 +9,23 @@
 
 namespace plateau::core {
 
+// Of all runs since a model was loaded, without those of the load. The last three times are within 7%.
+struct RunStatistics {
+  uint64_t runs = 0;  // Those that failed too.
+  uint64_t failures = 0;
+  uint64_t total_nanos = 0;
+  uint64_t median_nanos = 0;
+  uint64_t p99_nanos = 0;
+  uint64_t longest_nanos = 0;
+};
+
 struct LedgerEntry {
   std::string name;
   size_t limit = Budget::kUnlimited;
   size_t bytes = 0;
   size_t peak_bytes = 0;
   std::array<Usage, kUseCount> uses;
+  RunStatistics runs;
 };
 
 struct Ledger {

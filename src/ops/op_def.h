@@ -12,9 +12,11 @@ namespace plateau::core {
 
 class Attrs;
 class Kernel;
+class ShapeContext;
 
 // What the compiler may assume about an op. With none, the outputs depend on the inputs and attributes alone.
 using Traits = uint32_t;
+inline constexpr Traits kPure = 0;
 // Has effects, or may answer differently each time: never folded, hoisted or merged, and run even if unused in a
 // function that asks for that.
 inline constexpr Traits kStateful = 1 << 0;
@@ -50,7 +52,10 @@ struct OpDef {
   // for what Plateau lacks and INVALID_ARGUMENT for what TensorFlow refuses too.
   Kernel (*prepare)(const Attrs& attrs);
 
-  Traits traits = 0;
+  Traits traits = kPure;
+
+  // Says what is known of the outputs' shapes before a run: see "shape_rule.h". Without a rule they are unknown.
+  void (*shapes)(ShapeContext& context) = nullptr;
 
   constexpr bool Has(Traits wanted) const { return (traits & wanted) == wanted; }
 };

@@ -12,6 +12,7 @@
 #include "compile/survey.h"
 #include "memory/byte_size.h"
 #include "memory/pages.h"
+#include "memory/run_tally.h"
 #include "memory/workspace_pool.h"
 #include "ops/file_access.h"
 #include "resource/container.h"
@@ -167,6 +168,7 @@ void Callable::Run(std::span<const Tensor* const> feeds, std::span<Tensor> resul
   if (!binding_) throw InvalidArgument("the callable has been released");
   SessionState& state = *binding_->state;
   const Gate::Pass pass(state.gate);
+  const RunTally::Timer timer(state.budget->runs());
   OpenSession& open = *state.open;
   open.Execute(*binding_->pinned.plan, binding_->call.spec(), feeds, results, open.DeadlineFor(options), options);
 }
@@ -231,6 +233,7 @@ void Session::Inspect(Callback<void(const ResourceContainer&, const FileAccess&)
 void Session::Run(const CallSpec& spec, std::span<const Tensor* const> feeds, std::span<Tensor> results,
                   const RunOptions& options) {
   const Gate::Pass pass(state_->gate);
+  const RunTally::Timer timer(state_->budget->runs());
   OpenSession& open = *state_->open;
   Deadline deadline = open.DeadlineFor(options);
   const std::shared_ptr<const Plan> plan = open.PlansFor(spec).Get(spec, deadline);
