@@ -27,6 +27,7 @@ constexpr std::string_view kSetOps = "DenseToDenseSetOperation DenseToSparseSetO
 constexpr Listing kListings[] = {
     {kCtcDecoders, "decoded_indices", Kind::kItems, 2},
     {kCtcDecoders, "decoded_values decoded_shape", Kind::kItems, 1},
+    {"SimpleMLInferenceOp SimpleMLInferenceOpWithHandle", "dense_col_representation", Kind::kItems, 1},
     {kCrosses, "output_indices", Kind::kItems, 2},
     {kCrosses, "output_values output_shape", Kind::kItems, 1},
     {kSetOps, "result_indices", Kind::kItems, 2},

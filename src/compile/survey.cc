@@ -17,6 +17,8 @@ using First = StateUse::First;
 
 constexpr std::string_view kFillingOps[] = {"Assign",
                                             "AssignVariableOp",
+                                            "BoostedTreesCreateEnsemble",
+                                            "BoostedTreesCreateQuantileStreamResource",
                                             "InitializeTable",
                                             "InitializeTableV2",
                                             "InitializeTableFromDataset",
@@ -24,9 +26,12 @@ constexpr std::string_view kFillingOps[] = {"Assign",
                                             "InitializeTableFromTextFileV2",
                                             "LookupTableImport",
                                             "LookupTableImportV2",
-                                            "MakeIterator"};
+                                            "MakeIterator",
+                                            "SimpleMLLoadModelFromPathWithHandle"};
 // They test for contents, or hand the resource to ops that the survey cannot follow.
-constexpr std::string_view kTestingOps[] = {"IsVariableInitialized", "IteratorToStringHandle", "VarIsInitializedOp"};
+constexpr std::string_view kTestingOps[] = {"IsBoostedTreesEnsembleInitialized",
+                                            "IsBoostedTreesQuantileStreamResourceInitialized", "IsVariableInitialized",
+                                            "IteratorToStringHandle", "VarIsInitializedOp"};
 constexpr std::string_view kIndifferentOps[] = {"DestroyResourceOp", "DisableCopyOnRead",
                                                 "ExperimentalIteratorGetDevice", "IteratorGetDevice", "_Missing"};
 // The ops that open the files at one of their inputs.
@@ -48,9 +53,20 @@ bool IsAmong(const IrNode& node, std::span<const std::string_view> ops) {
 
 // An op with effects is taken to have lasting ones, unless it is known only to read, or to keep to its own run.
 bool LeavesTraces(const IrNode& node) {
-  constexpr std::string_view kHarmlessOps[] = {
-      "Assert",          "CheckNumerics",     "CheckNumericsV2", "DeepCopy",         "Empty",
-      "LookupTableFind", "LookupTableFindV2", "LookupTableSize", "LookupTableSizeV2"};
+  constexpr std::string_view kHarmlessOps[] = {"Assert",
+                                               "BoostedTreesPredict",
+                                               "BoostedTreesQuantileStreamResourceGetBucketBoundaries",
+                                               "CheckNumerics",
+                                               "CheckNumericsV2",
+                                               "DeepCopy",
+                                               "Empty",
+                                               "LookupTableFind",
+                                               "LookupTableFindV2",
+                                               "LookupTableSize",
+                                               "LookupTableSizeV2",
+                                               "SimpleMLInferenceLeafIndexOpWithHandle",
+                                               "SimpleMLInferenceOp",
+                                               "SimpleMLInferenceOpWithHandle"};
   return node.Has(kStateful) && !node.Has(kOpensResource) && !node.Has(kReadsVariable) &&
          !IsAmong(node, kHarmlessOps) && node.op->family != "Control flow" && node.op->family != "Values and calls";
 }
@@ -265,6 +281,8 @@ class Surveyor {
         uses_.Add(kind, origin.Attributes().ResourceName(), first);
       } else if (origin.Has(kOpensResource) && origin.op->name.starts_with("Var")) {
         uses_.Add(Kind::kVariable, origin.Attributes().ResourceName(), first);
+      } else if (origin.Has(kOpensResource) && origin.op->family == "Decision forests") {
+        uses_.Add(Kind::kForest, origin.Attributes().ResourceName(), first);
       } else if (origin.Is("Iterator") || origin.Is("IteratorV2")) {
         uses_.Add(Kind::kIterator, origin.Attributes().ResourceName(), first);
       } else if (origin.Is("AnonymousHashTable")) {

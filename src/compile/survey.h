@@ -20,6 +20,7 @@ struct StateUse {
     kMutableTable,
     kAnonymousTable,  // Each run makes its own, so only the call itself can fill it.
     kIterator,
+    kForest,  // Or the quantiles that go with one.
     kFile,
   };
   // What the call does with it first.

@@ -9,8 +9,12 @@ constexpr uint64_t kBufferSize = 64 << 10;
 
 }  // namespace
 
-InputFile::InputFile(std::string path, Compression compression, Account account)
-    : account_(std::move(account)), file_(std::move(path)), buffer_(account_), compressed_buffer_(account_) {
+InputFile::InputFile(std::string path, Compression compression, Account account, uint64_t start)
+    : account_(std::move(account)),
+      file_(std::move(path)),
+      file_offset_(start),
+      buffer_(account_),
+      compressed_buffer_(account_) {
   const size_t stored_size = std::clamp<uint64_t>(file_.size(), 256, kBufferSize);
   buffer_.resize(compression == Compression::kNone ? stored_size : kBufferSize);
   if (compression == Compression::kNone) return;

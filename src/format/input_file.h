@@ -14,7 +14,8 @@ namespace plateau::core {
 // Compressed data that is damaged or cut short is DATA_LOSS. One thread uses it at a time.
 class InputFile {
  public:
-  InputFile(std::string path, Compression compression, Account account);
+  // The data begins at `start`, after a header that is neither read nor counted.
+  InputFile(std::string path, Compression compression, Account account, uint64_t start = 0);
 
   const std::string& path() const { return file_.path(); }
   // The bytes consumed so far, after decompression.
@@ -46,7 +47,7 @@ class InputFile {
 
   const Account account_;
   const File file_;
-  uint64_t file_offset_ = 0;
+  uint64_t file_offset_;
   uint64_t offset_ = 0;
   ChargedVector<char> buffer_;
   std::string_view unread_;  // Within `buffer_`.

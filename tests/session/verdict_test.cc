@@ -47,7 +47,7 @@ TEST_F(Verdicts, FollowOnlyWhatEachSignatureReaches) {
   g.Signature("table", {"words"}, {g.Vocabulary("ids", g.Text("path", "none"), g.Placeholder("words", "DT_STRING"))});
   g.Signature("placeholder", {x}, {g.FloatOp("dropped", "Mul", {x, g.Placeholder("keep_prob")})});
   g.Signature("op", {x},
-              {g.Node("tokens", "TFText>FastWordpieceTokenize", {g.Node("trees", "SimpleMLInferenceOp", {x})})});
+              {g.Node("tokens", "TFText>FastWordpieceTokenize", {g.Node("trees", "SimpleMLModelTrainer", {x})})});
   Load();
   EXPECT_THAT(Obstacles("plain"), IsEmpty());
   EXPECT_THAT(Obstacles("variable"), ElementsAre(Is(Obstacle::Kind::kState, "the variable 'bias'")));

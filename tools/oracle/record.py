@@ -19,12 +19,16 @@ MODULES = sorted(path.stem for path in (ROOT / "tools/oracle/cases").glob("[a-z]
 
 def record_module(name: str, seed: int, folder: Path, verbose: bool) -> None:
     import numpy as np
+    import tensorflow as tf
 
     from oracle import Oracle
     from oracle.recording import Recording
 
     faulthandler.enable(all_threads=True)  # If TensorFlow crashes, the stack shows the line of the case.
     module = importlib.import_module(f"oracle.cases.{name}")
+    if not tf.__version__.startswith(getattr(module, "TENSORFLOW", "")):
+        print(f"{name}: left as it is, since it needs TensorFlow {module.TENSORFLOW}")
+        return
     recording = Recording(verbose)
     for group, function in list(vars(module).items()):
         if inspect.isfunction(function) and function.__module__ == module.__name__ and not group.startswith("_"):

@@ -81,7 +81,8 @@ def encode_run(run: Run) -> bytes:
 
 def tidy(graph: Any, strip_defaults: bool) -> None:
     """Drops debug information, and either strips default attributes, as exporters may, or spells them all out."""
-    graph.ClearField("debug_info")
+    if hasattr(graph, "debug_info"):
+        graph.ClearField("debug_info")
     graph.library.function.sort(key=lambda function: function.signature.name)
     for node in [*graph.node, *(node for function in graph.library.function for node in function.node_def)]:
         node.ClearField("experimental_debug_info")

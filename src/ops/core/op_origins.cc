@@ -16,7 +16,7 @@ constexpr Origin kOrigins[] = {
      "NormalizeUTF8 FindSourceOffsets RegexSplitWithOffsets WhitespaceTokenize UnicodeScriptTokenize SentenceFragments "
      "SplitMergeTokenize TokenizerFromLogits ConstrainedSequence MaxSpanningTree RougeL",
      "it is a custom op of TensorFlow Text (tensorflow-text)"},
-    {"SimpleML", "it is a custom op of TensorFlow Decision Forests (tensorflow-decision-forests, or ydf-tf for YDF)"},
+    {"SimpleML", "it is an op with which TensorFlow Decision Forests (tensorflow-decision-forests) trains"},
     {"Scann> TensorsToScann", "it is a custom op of ScaNN (scann)"},
     {"Addons>", "it is a custom op of TensorFlow Addons (tensorflow-addons)"},
     {"IO>", "it is a custom op of TensorFlow I/O (tensorflow-io)"},

@@ -7,6 +7,7 @@
 #include "format/file.h"
 #include "ops/data/iterator.h"
 #include "resource/container.h"
+#include "resource/loadable.h"
 #include "resource/table.h"
 #include "resource/variable.h"
 #include "session/impl/misfits.h"
@@ -169,6 +170,7 @@ bool LoadedState::IsEmpty(const StateUse& use, const ResourceContainer& resource
   const Handle resource = resources.Find(use.name);
   if (const auto* variable = dynamic_cast<const Variable*>(resource.get())) return !variable->initialized();
   if (const auto* table = dynamic_cast<const StaticTable*>(resource.get())) return !table->initialized();
+  if (const auto* forest = dynamic_cast<const Loadable*>(resource.get())) return !forest->loaded();
   if (use.kind != Kind::kMutableTable) return true;
   const auto* table = dynamic_cast<const Table*>(resource.get());
   return IsRestorable(use) && (table == nullptr || table->size() == 0);
@@ -275,6 +277,12 @@ Obstacle LoadedState::NeverFilled(Kind kind, const std::vector<std::string_view>
             fmt::format("neither an init op nor a signature starts {}. Export the model with its initializer in the "
                         "main_op, or run that in the session first",
                         NameSome("iterator", names))};
+  }
+  if (kind == Kind::kForest) {
+    return {Obstacle::Kind::kState, Code::kFailedPrecondition,
+            fmt::format("neither a checkpoint nor an init op loads {}. Export the model again, with the forest as an "
+                        "attribute of the object that is saved",
+                        NameSome("decision forest", names))};
   }
   if (kind == Kind::kAnonymousTable) {
     return {Obstacle::Kind::kState, Code::kFailedPrecondition,
