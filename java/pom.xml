@@ -10,16 +10,21 @@
   <modules>
     <module>plateau-core</module>
     <module>plateau-tensorflow1</module>
+    <module>plateau-tensorflow2</module>
+    <module>plateau-tensorflow2-0.5</module>
+    <module>plateau-tensorflow2-0.4</module>
     <module>plateau-djl</module>
     <module>plateau-spark</module>
     <module>compatibility-tests</module>
     <module>benchmarks</module>
+    <module>benchmarks-tensorflow2</module>
   </modules>
 
   <properties>
     <plateau.root>${project.basedir}/../..</plateau.root>
     <plateau.build>${project.basedir}/../../build</plateau.build>
     <tensorflow.version>1.15.0</tensorflow.version>
+    <test.jvm.options>-Xmx128m -Xcheck:jni</test.jvm.options>
     <maven.compiler.release>8</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
@@ -77,7 +82,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.3.1</version>
           <configuration>
-            <argLine>-Xmx128m -Xcheck:jni</argLine>
+            <argLine>${test.jvm.options}</argLine>
             <systemPropertyVariables>
               <plateau.root>${plateau.root}</plateau.root>
             </systemPropertyVariables>

@@ -5,7 +5,7 @@ JAVA_BUILD = $(abspath $(BUILD))
 MAVEN = mvn --batch-mode --no-transfer-progress --file java/pom.xml -Dplateau.build=$(JAVA_BUILD)
 DJL_EXAMPLE = mvn --batch-mode --file examples/djl-tabular/pom.xml -Dexample.build=$(JAVA_BUILD)/djl-tabular
 # The jars to build. To spare the download of Spark: make java JARS=plateau-tensorflow1
-JARS ?= plateau-tensorflow1,plateau-djl,plateau-spark
+JARS ?= plateau-tensorflow1,plateau-tensorflow2,plateau-tensorflow2-0.5,plateau-tensorflow2-0.4,plateau-djl,plateau-spark
 JAVA_LIBRARIES = --projects $(JARS) --also-make
 
 java-tools:
@@ -31,7 +31,7 @@ install-java: java ## Install the jars in the local Maven repository
 
 test-java: java ## Test the jars, and run the same tests of behaviour on TensorFlow 1.15
 	tests/compat/exports_test --jni $(JAVA_BUILD)/lib/libplateau_jni.so
-	packaging/check-needs $(if $(GLIBC_ROOT),2.17,any) $(JAVA_BUILD)/java/resources/dev/plateau/*/*.so
+	packaging/check-needs $(if $(GLIBC_ROOT),2.17,any) $(JAVA_BUILD)/java/*resources/dev/plateau/*/*.so
 	$(MAVEN) package
 
 lint-java: java-tools ## Check the format of the Java files

@@ -53,7 +53,7 @@ dist-x86_64 dist-aarch64: dist-%:
 dist-jars: JAVA_BUILD = $(abspath $(BUILD))/both-architectures
 dist-jars: dist-x86_64 dist-aarch64
 	@rm -rf $(JAVA_BUILD) && mkdir -p $(JAVA_BUILD)/java
-	@cp -r $(BUILD)/java/resources $(JAVA_BUILD)/java && cp -r $(ARM64)/java/resources $(JAVA_BUILD)/java
+	@cp -r $(BUILD)/java/*resources $(JAVA_BUILD)/java && cp -r $(ARM64)/java/*resources $(JAVA_BUILD)/java
 	@$(MAVEN) --quiet $(JAVA_LIBRARIES) -Dmaven.test.skip package
 	@cp $(JAVA_BUILD)/java/maven/plateau-*/plateau-*.jar $(DIST)
 

@@ -35,7 +35,7 @@ final class Memory implements MemoryMXBean {
 
     /** How many objects have been freed because they had become unreachable. */
     static long reclaimed() {
-        return TENSORS_RECLAIMED.sum() + MODELS_RECLAIMED.sum();
+        return TENSORS_RECLAIMED.sum() + MODELS_RECLAIMED.sum() + Glue.reclaimed();
     }
 
     @Override
@@ -66,38 +66,38 @@ final class Memory implements MemoryMXBean {
 
     @Override
     public long getNativeTensorBytes() {
-        return Pile.TENSORS.bytes();
+        return Glue.isLoaded() ? Pile.TENSORS.height() : Pile.TENSORS.bytes();
     }
 
     @Override
     public long getTensorsCreated() {
-        return CREATED.sum();
+        return CREATED.sum() + Glue.Count.CREATED.read();
     }
 
     @Override
     public long getTensorsReturned() {
-        return RETURNED.sum();
+        return RETURNED.sum() + Glue.Count.RETURNED.read();
     }
 
     @Override
     public long getTensorsClosed() {
-        return CLOSED.sum();
+        return CLOSED.sum() + Glue.Count.CLOSED.read();
     }
 
     @Override
     public long getTensorsNeverClosed() {
-        long closed = CLOSED.sum(); // First, so that the result is never negative.
-        return CREATED.sum() + RETURNED.sum() - closed;
+        long closed = getTensorsClosed(); // First, so that the result is never negative.
+        return getTensorsCreated() + getTensorsReturned() - closed;
     }
 
     @Override
     public long getTensorsReclaimed() {
-        return TENSORS_RECLAIMED.sum();
+        return TENSORS_RECLAIMED.sum() + Glue.Count.TENSORS_RECLAIMED.read();
     }
 
     @Override
     public long getModelsReclaimed() {
-        return MODELS_RECLAIMED.sum();
+        return MODELS_RECLAIMED.sum() + Glue.Count.MODELS_RECLAIMED.read();
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * A loaded SavedModel or frozen graph.
@@ -20,6 +21,9 @@ import java.util.Set;
  * }</pre>
  */
 public final class Model implements AutoCloseable {
+    /** Whether a {@link ModelHolder} has taken it over. */
+    final AtomicBoolean isHeld = new AtomicBoolean();
+
     private final Session session;
     private final Map<String, Signature> signatures = new LinkedHashMap<>();
     private final List<Signature> listed = new ArrayList<>();

@@ -36,6 +36,15 @@ final class Native {
     /** What the process is charged for tensors that belong to no model, eager values and their records included. */
     static native long callerTensorBytes();
 
+    /** The same with the results that the C API has given out, which are charged to their models. */
+    static native long allTensorBytes();
+
+    /** All else that the process is charged for. */
+    static native long allModelBytes();
+
+    /** The address of what {@code jni/c_api.h} declares. */
+    static native long cApi();
+
     static native byte[] describeLedger();
 
     static native void free(long object);

@@ -34,11 +34,12 @@ import java.util.zip.CheckedInputStream;
 final class NativeLibrary {
     private static final String FOLDER_PROPERTY = "plateau.tmpdir";
     private static final String LIBRARY = "libplateau_jni.so";
+    private static final String GLUE = "libplateau_glue.so";
 
     /** The system property in which class loaders tell each other what is loaded. Being interned, it is their lock too. */
     private static final String LOADED = "dev.plateau.loaded";
 
-    private final String resources = "linux-" + architecture() + "/";
+    private final String resources = "dev/plateau/linux-" + architecture() + "/";
     private final Path folder = Paths.get(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
     private final Set<String> loaded =
             new TreeSet<>(Arrays.asList(System.getProperty(LOADED, "").split(" ")));
@@ -50,38 +51,74 @@ final class NativeLibrary {
 
     static void load() {
         synchronized (LOADED) {
-            new NativeLibrary().loadAll();
+            NativeLibrary library = new NativeLibrary();
+            library.explainFailure("plateau-core", LIBRARY, library::loadRuntime);
         }
     }
 
-    private static String architecture() {
+    /** The glue of TensorFlow Java keeps the classes that it serves, so each class loader loads its own copy. */
+    static void loadGlue() {
+        synchronized (LOADED) {
+            NativeLibrary library = new NativeLibrary();
+            library.explainFailure("plateau-tensorflow2", GLUE, library::loadGlueOfSameBuild);
+        }
+    }
+
+    private interface Loading {
+        void run() throws IOException;
+    }
+
+    /** Unlike the class, its loader also finds what other modules carry. */
+    static ClassLoader loader() {
+        ClassLoader loader = NativeLibrary.class.getClassLoader();
+        return loader == null ? ClassLoader.getSystemClassLoader() : loader;
+    }
+
+    static String architecture() {
         String name = System.getProperty("os.arch");
         return name.equals("amd64") ? "x86_64" : name;
     }
 
-    private void loadAll() {
-        if (!System.getProperty("os.name").equals("Linux")
-                || NativeLibrary.class.getResource(resources + LIBRARY) == null) {
-            throw new UnsatisfiedLinkError("this plateau-core jar has no native library for "
+    private void loadRuntime() throws IOException {
+        String build = readLine("build-id");
+        if (loadFromLibraryPath(LIBRARY)) {
+            loaded.add(build);
+            return;
+        }
+        if (!loaded.contains(build)) {
+            loadResource(LIBRARY);
+            loaded.add(build);
+        }
+        loadResource("alias.so");
+    }
+
+    private void loadGlueOfSameBuild() throws IOException {
+        if (!readLine("glue-build-id").equals(readLine("build-id"))) {
+            throw new LinkageError("plateau-tensorflow2 and plateau-core are from different builds");
+        }
+        if (!loadFromLibraryPath(GLUE)) {
+            loadResource(GLUE);
+        }
+    }
+
+    private String readLine(String name) throws IOException {
+        try (BufferedReader text = new BufferedReader(new InputStreamReader(open(name), StandardCharsets.UTF_8))) {
+            return text.readLine();
+        }
+    }
+
+    private void explainFailure(String jar, String library, Loading loading) {
+        if (!System.getProperty("os.name").equals("Linux") || loader().getResource(resources + library) == null) {
+            throw new UnsatisfiedLinkError("this " + jar + " jar has no native library for "
                     + System.getProperty("os.name") + " on " + architecture());
         }
-        try (BufferedReader buildId =
-                new BufferedReader(new InputStreamReader(open("build-id"), StandardCharsets.UTF_8))) {
-            String build = buildId.readLine();
-            if (loadFromLibraryPath()) {
-                loaded.add(build);
-                return;
-            }
-            if (!loaded.contains(build)) {
-                loadResource(LIBRARY);
-                loaded.add(build);
-            }
-            loadResource("alias.so");
+        try {
+            loading.run();
         } catch (IOException e) {
             throw failure(
                     "cannot unpack Plateau's native library into " + folder + ": " + e
                             + ". If that folder is read-only or noexec, name another with -D" + FOLDER_PROPERTY
-                            + "=FOLDER, or put the jar's dev/plateau/" + resources + LIBRARY + " on java.library.path",
+                            + "=FOLDER, or put the jar's " + resources + library + " on java.library.path",
                     e);
         } catch (UnsatisfiedLinkError e) {
             throw failure(
@@ -98,15 +135,15 @@ final class NativeLibrary {
         return error;
     }
 
-    private boolean loadFromLibraryPath() {
+    private boolean loadFromLibraryPath(String name) {
         for (String entry : System.getProperty("java.library.path", "").split(File.pathSeparator)) {
-            File file = new File(entry.isEmpty() ? "." : entry, LIBRARY).getAbsoluteFile();
+            File file = new File(entry.isEmpty() ? "." : entry, name).getAbsoluteFile();
             if (!file.isFile()) {
                 continue;
             }
             try {
                 // The library of another build could crash the JVM.
-                if (checksum(open(LIBRARY)) != checksum(new FileInputStream(file))) {
+                if (checksum(open(name)) != checksum(new FileInputStream(file))) {
                     throw new IOException("it is not the library of this jar");
                 }
                 System.load(file.getPath());
@@ -126,7 +163,7 @@ final class NativeLibrary {
     }
 
     private InputStream open(String name) throws IOException {
-        InputStream stream = NativeLibrary.class.getResourceAsStream(resources + name);
+        InputStream stream = loader().getResourceAsStream(resources + name);
         if (stream == null) {
             throw new IOException("the jar lacks " + resources + name);
         }

@@ -12,8 +12,8 @@ import java.util.function.LongSupplier;
  * or when the heap would have been full had the bytes been on it.
  */
 final class Pile {
-    static final Pile TENSORS = new Pile(() -> Native.callerTensorBytes());
-    static final Pile MODELS = new Pile(() -> 0);
+    static final Pile TENSORS = new Pile(() -> Glue.isLoaded() ? Native.allTensorBytes() : Native.callerTensorBytes());
+    static final Pile MODELS = new Pile(() -> Glue.isLoaded() ? Native.allModelBytes() : 0);
 
     /** What the pile may grow by before the collector is nudged, and by how much more until it must have run. */
     private static final long ALLOWANCE = 64 << 20;

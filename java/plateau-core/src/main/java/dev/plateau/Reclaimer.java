@@ -53,6 +53,7 @@ final class Reclaimer {
             for (Reference<?> reference = QUEUE.remove(1); reference != null; reference = QUEUE.remove(1)) {
                 reclaim(reference);
             }
+            Glue.awaitDeallocator();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -60,7 +61,7 @@ final class Reclaimer {
 
     /** Stops the world, even under -XX:+DisableExplicitGC, and frees what is unreachable. */
     static void collectFully() {
-        if (WATCHED.isEmpty()) {
+        if (WATCHED.isEmpty() && !Glue.isLoaded()) {
             return;
         }
         Memory.COLLECTIONS.increment();
@@ -75,6 +76,9 @@ final class Reclaimer {
                     reclaim(watch);
                 }
             }
+        }
+        if (Glue.isLoaded()) {
+            reclaimQueued();
         }
     }
 
