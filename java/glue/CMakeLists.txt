@@ -12,7 +12,7 @@ add_custom_command(OUTPUT generated.cc DEPENDS GenerateGlue.java ${CMAKE_CURRENT
 set_source_files_properties(generated.cc PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
 plateau_shared_library(plateau_glue ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  generated.cc functions.cc ownership.cc physical_bytes.cc ${PROJECT_SOURCE_DIR}/compat/unimplemented.cc)
+  generated.cc arguments.cc functions.cc ownership.cc physical_bytes.cc ${PROJECT_SOURCE_DIR}/compat/unimplemented.cc)
 target_include_directories(plateau_glue PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(plateau_glue PRIVATE plateau_jni_headers ${CMAKE_DL_LIBS})
 

@@ -77,6 +77,14 @@ public final class GenerateGlue {
         // Classes without members are found when they are needed, since the older lines lack some.
         source = source.replace(
                 "j < JavaCPP_memberOffsetSizes[i]", "j < JavaCPP_memberOffsetSizes[i] && JavaCPP_members[i][j] != NULL");
+        // Each input of a request passes a name and a shape, and JavaCPP's way of reading them is a sixth of its time.
+        source = source.replaceFirst(
+                "(?s)const char\\* JavaCPP_getStringBytes\\(.*?#else\n",
+                "$0    if (const char* name = plateau::glue::CopyIfShortAscii(env, str)) return name;\n");
+        source = source.replaceAll(
+                "(?s)(TF_1AllocateTensor__I_3JIJ[^\n]*\n)[^\n]*\n(.*?)[^\n]*ReleaseLongArrayElements[^\n]*\n",
+                "$1    const plateau::glue::Dims dims(env, arg1, arg2);\n"
+                        + "    const jlong* ptr1 = dims.data();\n    if (ptr1 == NULL) return NULL;\n$2");
         return GLOBAL_FUNCTION.matcher(source).replaceAll(function -> Matcher.quoteReplacement(fit(function)));
     }
 

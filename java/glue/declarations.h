@@ -4,6 +4,8 @@
 
 #include <jni.h>
 
+#include <memory>
+
 #include "compat/include/tensorflow/c/c_api_experimental.h"
 #include "compat/include/tensorflow/c/eager/c_api.h"
 
@@ -26,6 +28,23 @@ namespace plateau::glue {
 
 // Throws in Java what TensorFlow Java throws for UNIMPLEMENTED, and returns 0.
 long Refuse(JNIEnv* env, const char* function);
+
+// A copy for delete[] to free, or null if the text is long or would depend on the JVM's character set.
+const char* CopyIfShortAscii(JNIEnv* env, jstring text);
+
+// A copy of the first `rank` numbers of an array, which is null if the array lacks them.
+class Dims {
+ public:
+  Dims(JNIEnv* env, jlongArray array, jint rank);
+  const jlong* data() const { return data_; }
+
+ private:
+  static constexpr int kUsualRank = 8;
+
+  jlong usual_[kUsualRank];
+  std::unique_ptr<jlong[]> unusual_;
+  jlong* data_ = usual_;
+};
 
 // Returns `pointer`, the Java object for a new graph or context, which is deleted if it is dropped unclosed.
 jobject Watch(JNIEnv* env, jobject pointer, TF_Graph* graph);

@@ -14,6 +14,10 @@ void Describe(const LedgerEntry& entry, Reply& reply) {
   reply.Number(kUseCount);
   for (int use = 0; use < kUseCount; ++use)
     reply.Text(UseName(static_cast<Use>(use))).Number(ToLong(entry.uses[use].bytes));
+  const RunStatistics& runs = entry.runs;
+  for (const uint64_t number :
+       {runs.runs, runs.failures, runs.total_nanos, runs.median_nanos, runs.p99_nanos, runs.longest_nanos})
+    reply.Number(ToLong(number));
 }
 
 }  // namespace

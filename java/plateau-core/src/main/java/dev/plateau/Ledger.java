@@ -38,6 +38,7 @@ public final class Ledger {
         private final long bytes;
         private final long peakBytes;
         private final Map<String, Long> uses = new LinkedHashMap<>();
+        private final RunStatistics runStatistics;
 
         private Account(Reply reply) {
             name = reply.text();
@@ -47,6 +48,7 @@ public final class Ledger {
             for (long left = reply.number(); left > 0; left--) {
                 uses.put(reply.text(), reply.number());
             }
+            runStatistics = new RunStatistics(reply);
         }
 
         public String name() {
@@ -69,6 +71,11 @@ public final class Ledger {
         /** Bytes by what they are held for, such as "weights". */
         public Map<String, Long> uses() {
             return Collections.unmodifiableMap(uses);
+        }
+
+        /** A model's runs through any API. The process has none of its own. */
+        public RunStatistics runStatistics() {
+            return runStatistics;
         }
     }
 }

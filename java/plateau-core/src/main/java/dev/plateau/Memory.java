@@ -2,7 +2,9 @@ package dev.plateau;
 
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BinaryOperator;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.logging.Level;
 import java.util.stream.Collectors;
 
@@ -113,5 +115,40 @@ final class Memory implements MemoryMXBean {
     @Override
     public Map<String, Map<String, Long>> getUnknownKeys() {
         return OpenModels.countByTable(TableStatistics::unknownKeys);
+    }
+
+    @Override
+    public Map<String, Long> getRuns() {
+        return byModel(RunStatistics::runs, Long::sum);
+    }
+
+    @Override
+    public Map<String, Long> getFailedRuns() {
+        return byModel(RunStatistics::failures, Long::sum);
+    }
+
+    @Override
+    public Map<String, Long> getTotalRunNanos() {
+        return byModel(runs -> runs.total().toNanos(), Long::sum);
+    }
+
+    @Override
+    public Map<String, Long> getMedianRunNanos() {
+        return byModel(runs -> runs.median().toNanos(), Long::max);
+    }
+
+    @Override
+    public Map<String, Long> getP99RunNanos() {
+        return byModel(runs -> runs.p99().toNanos(), Long::max);
+    }
+
+    @Override
+    public Map<String, Long> getLongestRunNanos() {
+        return byModel(runs -> runs.longest().toNanos(), Long::max);
+    }
+
+    private static Map<String, Long> byModel(Function<RunStatistics, Long> figure, BinaryOperator<Long> merge) {
+        return Plateau.ledger().models().stream()
+                .collect(Collectors.toMap(Ledger.Account::name, model -> figure.apply(model.runStatistics()), merge));
     }
 }

@@ -57,4 +57,32 @@ public interface MemoryMXBean {
     default Map<String, Map<String, Long>> getUnknownKeys() {
         return Collections.emptyMap();
     }
+
+    /** The runs of each model since its load, by its path. Models that were loaded from one path are added up. */
+    default Map<String, Long> getRuns() {
+        return Collections.emptyMap();
+    }
+
+    /** How many of those runs failed. */
+    default Map<String, Long> getFailedRuns() {
+        return Collections.emptyMap();
+    }
+
+    /** The time that those runs took together. */
+    default Map<String, Long> getTotalRunNanos() {
+        return Collections.emptyMap();
+    }
+
+    /** Within 7%. Of models that were loaded from one path, this and the next two give the slowest. */
+    default Map<String, Long> getMedianRunNanos() {
+        return Collections.emptyMap();
+    }
+
+    default Map<String, Long> getP99RunNanos() {
+        return Collections.emptyMap();
+    }
+
+    default Map<String, Long> getLongestRunNanos() {
+        return Collections.emptyMap();
+    }
 }

@@ -26,6 +26,7 @@ class ApiTest {
         try (SavedModelBundle model = Ranker.load()) {
             assertThrows(TFInvalidArgumentException.class, Ranker.request(model)::run);
             assertEquals(Ranker.CLICK, Ranker.click(model), 1e-5);
+            assertEquals(1, bean.getFailedRuns().get(Ranker.PATH));
         }
     }
 
