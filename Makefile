@@ -6,7 +6,7 @@ TF_PYTHON ?= python3
 # For each fuzzer.
 FUZZ_SECONDS ?= 600
 
-.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python check-long oracle-fresh ops-doc clean help
+.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python bench-text check-long check-long-text oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -55,8 +55,11 @@ conform: corpus all ## Replay the corpus in ../shared, with the optimiser on and
 drift: corpus all ## Measure memory under the call patterns in ../shared
 	../shared/tools/drift $(BUILD)/lib/compat/libtensorflow.so.2
 
-check-long: corpus check-long-server check-long-java check-long-djl check-long-spark check-long-python check-long-clients check-long-gunicorn check-long-package check-long-dist check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
+check-long: corpus check-long-text check-long-server check-long-java check-long-djl check-long-spark check-long-python check-long-clients check-long-gunicorn check-long-package check-long-dist check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
+
+check-long-text: corpus all ## Compare real tokenisers, and the normalisers on every code point, with TensorFlow Text
+	tools/bench/text $(BUILD) check
 
 fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
 	@tools/install-packages clang-16 libclang-rt-16-dev llvm-16
@@ -67,9 +70,13 @@ fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
 
 bench: corpus all wheel ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
 	tools/bench/run $(BUILD)
+	tools/bench/text $(BUILD) bench
 
 bench-python: corpus wheel ## Only the part of that which times the Python package
 	tools/bench/run $(BUILD) --only-python
+
+bench-text: corpus all ## Only the part which times tokenisers beside TensorFlow Text
+	tools/bench/text $(BUILD) bench
 
 oracle-fresh: configure ## Check the ops on a new seed against TensorFlow (TF_PYTHON)
 	@cmake --build $(BUILD) --target oracle_test

@@ -23,6 +23,12 @@ struct Listing {
 constexpr std::string_view kCtcDecoders = "CTCBeamSearchDecoder CTCGreedyDecoder";
 constexpr std::string_view kCrosses = "SparseCross SparseCrossHashed SparseCrossV2";
 constexpr std::string_view kSetOps = "DenseToDenseSetOperation DenseToSparseSetOperation SparseToSparseSetOperation";
+constexpr std::string_view kCodePointSplitters = "UnicodeScriptTokenizeWithOffsets WhitespaceTokenizeWithOffsets";
+constexpr std::string_view kSentenceBreakers = "SentenceFragments SentenceFragmentsV2";
+constexpr std::string_view kSentencePieces =
+    "SentencepieceTokenizeOp SentencepieceTokenizeWithOffsetsOp TFText>FastSentencepieceTokenize";
+constexpr std::string_view kWordSplitters =
+    "SplitMergeTokenizeWithOffsets TokenizerFromLogits WordpieceTokenizeWithOffsets";
 
 constexpr Listing kListings[] = {
     {kCtcDecoders, "decoded_indices", Kind::kItems, 2},
@@ -59,6 +65,37 @@ constexpr Listing kListings[] = {
     {"UnicodeDecodeWithOffsets", "char_to_byte_starts", Kind::kItems, 1},
     {"Unique UniqueWithCounts", "y", Kind::kItems, 1},
     {"UniqueWithCounts", "count", Kind::kItems, 1},
+
+    // TensorFlow Text's.
+    {kCodePointSplitters, "output_values output_offset_starts output_offset_limits", Kind::kItems, 1},
+    {kCodePointSplitters, "output_values_inner_splits output_outer_splits", Kind::kOther, 1},
+    {kSentenceBreakers, "fragment_start fragment_end fragment_properties terminal_punc_token", Kind::kItems, 1},
+    {kSentencePieces, "output_values", Kind::kItems, 1},
+    {kSentencePieces, "output_splits", Kind::kOther, 1},
+    {kWordSplitters, "output_values start_values limit_values", Kind::kItems, 1},
+    {"ConstrainedSequence", "states", Kind::kItems, 1},
+    {"ConstrainedSequence", "states_splits", Kind::kOther, 1},
+    {"FastBertNormalize", "output_offsets", Kind::kItems, 1},
+    {"FastBertNormalize FastWordpieceTokenizeWithOffsets PhraseTokenize SplitMergeTokenizeWithOffsets "
+     "TFText>BoiseTagsToOffsets TFText>ByteSplitByOffsets TFText>ByteSplitWithOffsets TFText>NgramsStringJoin "
+     "TFText>WhitespaceTokenizeWithOffsetsV2",
+     "output_row_splits", Kind::kOther, 1},
+    {"FastWordpieceTokenizeWithOffsets", "start_values end_values", Kind::kItems, 1},
+    {"FastWordpieceTokenizeWithOffsets PhraseTokenize", "output_subwords output_ids", Kind::kItems, 1},
+    {"FindSourceOffsets", "output_offsets_values", Kind::kItems, 1},
+    {"RegexSplitWithOffsets", "tokens begin_offsets end_offsets", Kind::kItems, 1},
+    {"RegexSplitWithOffsets TFText>RoundRobinTrim TokenizerFromLogits", "row_splits", Kind::kOther, 1},
+    {"SentencepieceTokenizeWithOffsetsOp", "output_offset_starts output_offset_limits", Kind::kItems, 1},
+    {"TFText>BoiseTagsToOffsets", "output_span_begin_offsets output_span_end_offsets output_span_type", Kind::kItems,
+     1},
+    {"TFText>ByteSplitByOffsets", "output_values", Kind::kItems, 1},
+    {"TFText>ByteSplitWithOffsets", "output_bytes", Kind::kItems, 1},
+    {"TFText>ByteSplitWithOffsets TFText>WhitespaceTokenizeWithOffsetsV2", "output_start_offsets output_end_offsets",
+     Kind::kItems, 1},
+    {"TFText>OffsetsToBoiseTags", "output_boise_tags", Kind::kItems, 1},
+    {"TFText>RoundRobinGenerateMasks", "masks", Kind::kItems, 1},
+    {"TFText>RoundRobinTrim", "values", Kind::kItems, 1},
+    {"TFText>WhitespaceTokenizeWithOffsetsV2", "output_tokens", Kind::kItems, 1},
 };
 
 // An op of these families that has one input and no rule works element by element.
@@ -160,6 +197,8 @@ class Tracer {
     const bool splits = op.starts_with("StringSplit"), numbers_values = op.starts_with("Unique");
     if (splits) Of(node, 2).numbers = Extents::All({sketched.shape(0)[0], {}});
     if (numbers_values) Of(node, 1).shape = sketched.shape(0);
+    // Only the n-grams of a ragged tensor are listed end to end.
+    if (op == "TFText>NgramsStringJoin" && node.inputs.size() > 1) Of(node, 0) = {Extents::All({Extent{Kind::kItems}})};
     // The second output is the words, or the number of each element's value.
     if ((splits || numbers_values) && sketched[0].content == Content::kData) Of(node, 1).content = Content::kData;
   }

@@ -64,9 +64,12 @@ bool LeavesTraces(const IrNode& node) {
                                                "LookupTableFindV2",
                                                "LookupTableSize",
                                                "LookupTableSizeV2",
+                                               "SentencepieceTokenizeOp",
+                                               "SentencepieceTokenizeWithOffsetsOp",
                                                "SimpleMLInferenceLeafIndexOpWithHandle",
                                                "SimpleMLInferenceOp",
-                                               "SimpleMLInferenceOpWithHandle"};
+                                               "SimpleMLInferenceOpWithHandle",
+                                               "WordpieceTokenizeWithOffsets"};
   return node.Has(kStateful) && !node.Has(kOpensResource) && !node.Has(kReadsVariable) &&
          !IsAmong(node, kHarmlessOps) && node.op->family != "Control flow" && node.op->family != "Values and calls";
 }

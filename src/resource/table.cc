@@ -82,6 +82,12 @@ Tensor StaticTable::Find(const Tensor& keys, const Tensor& defaults, Misses& mis
   return values;
 }
 
+int64_t StaticTable::FindId(std::string_view key) const {
+  // The code is the one that TensorFlow Text's WordPiece gives.
+  if (!initialized()) throw InvalidArgument("the table is not initialised: run its initialiser first");
+  return store_.FindId(key);
+}
+
 void StaticTable::Insert(const Tensor& keys, const Tensor& values) {
   CountEntries(keys, values);
   throw Unimplemented("a static table takes no insertions");
@@ -120,6 +126,11 @@ Tensor MutableTable::Find(const Tensor& keys, const Tensor& defaults, Misses& mi
   const std::shared_lock lock(mutex_);
   store_.Find(keys, keys.size(), defaults, defaults.size() == values.size(), values, misses);
   return values;
+}
+
+int64_t MutableTable::FindId(std::string_view key) const {
+  const std::shared_lock lock(mutex_);
+  return store_.FindId(key);
 }
 
 void MutableTable::Insert(const Tensor& keys, const Tensor& values) {

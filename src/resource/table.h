@@ -30,6 +30,8 @@ class Table : public Object {
   virtual int64_t size() const = 0;
   // `defaults` is one value, or one for each key.
   virtual Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const = 0;
+  // The value of one key in a table of strings to int64, or -1. A miss is not counted as an unknown key.
+  virtual int64_t FindId(std::string_view key) const = 0;
   virtual void Insert(const Tensor& keys, const Tensor& values) = 0;
   virtual void Remove(const Tensor& keys) = 0;
   // Keys and values, in the form that a checkpoint holds.
@@ -71,6 +73,7 @@ class StaticTable final : public Table {
 
   int64_t size() const override { return initialized() ? store_.size() : 0; }
   Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const override;
+  int64_t FindId(std::string_view key) const override;
   void Insert(const Tensor& keys, const Tensor& values) override;
   void Remove(const Tensor& keys) override;
   std::pair<Tensor, Tensor> Export(Workspace& workspace) const override;
@@ -89,6 +92,7 @@ class MutableTable final : public Table {
 
   int64_t size() const override;
   Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const override;
+  int64_t FindId(std::string_view key) const override;
   void Insert(const Tensor& keys, const Tensor& values) override;
   void Remove(const Tensor& keys) override;
   std::pair<Tensor, Tensor> Export(Workspace& workspace) const override;

@@ -82,6 +82,11 @@ Tensor DenseTable::Find(const Tensor& keys, const Tensor& defaults, Misses& miss
   return values;
 }
 
+int64_t DenseTable::FindId(std::string_view key) const {
+  const std::shared_lock lock(mutex_);
+  return store_.FindId(key);
+}
+
 void DenseTable::Insert(const Tensor& keys, const Tensor& values) {
   CountEntries(keys, values);
   const int64_t count = CountKeys(keys);

@@ -21,6 +21,7 @@ class DenseTable final : public Table {
 
   int64_t size() const override;
   Tensor Find(const Tensor& keys, const Tensor& defaults, Misses& misses, Workspace& workspace) const override;
+  int64_t FindId(std::string_view key) const override;
   void Insert(const Tensor& keys, const Tensor& values) override;
   void Remove(const Tensor& keys) override;
   std::pair<Tensor, Tensor> Export(Workspace& workspace) const override;

@@ -68,6 +68,18 @@ void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults,
   misses.Finish(count);
 }
 
+int64_t TableStore::FindId(std::string_view key) const {
+  String text;
+  text.MakeView(key.data(), key.size());
+  const Tensor keys = Tensor::Borrow(DType::kString, {}, &text);
+  const uint32_t entry = slots_[Probe(keys_.Hash(keys, 0), keys, 0)].entry;
+  if (entry == kEmpty) return -1;
+  int64_t id = 0;
+  Tensor values = Tensor::Borrow(DType::kInt64, {}, &id);
+  values_.Read(entry, values, 0);
+  return id;
+}
+
 void TableStore::Export(Tensor& keys, Tensor& values) const {
   for (const int64_t entry : Paced(size_)) {
     keys_.Read(entry, keys, entry);

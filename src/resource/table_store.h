@@ -33,6 +33,8 @@ class TableStore {
   // is counted through `misses`.
   void Find(const Tensor& keys, int64_t count, const Tensor& defaults, bool default_per_key, Tensor& values,
             Misses& misses) const;
+  // For a map of strings to int64. A missing key gives -1.
+  int64_t FindId(std::string_view key) const;
   // Sets the first size() rows of each.
   void Export(Tensor& keys, Tensor& values) const;
 

@@ -47,13 +47,13 @@ TEST_F(Verdicts, FollowOnlyWhatEachSignatureReaches) {
   g.Signature("table", {"words"}, {g.Vocabulary("ids", g.Text("path", "none"), g.Placeholder("words", "DT_STRING"))});
   g.Signature("placeholder", {x}, {g.FloatOp("dropped", "Mul", {x, g.Placeholder("keep_prob")})});
   g.Signature("op", {x},
-              {g.Node("tokens", "TFText>FastWordpieceTokenize", {g.Node("trees", "SimpleMLModelTrainer", {x})})});
+              {g.Node("tokens", "Addons>SkipGramGenerateCandidates", {g.Node("trees", "SimpleMLModelTrainer", {x})})});
   Load();
   EXPECT_THAT(Obstacles("plain"), IsEmpty());
   EXPECT_THAT(Obstacles("variable"), ElementsAre(Is(Obstacle::Kind::kState, "the variable 'bias'")));
   EXPECT_THAT(Obstacles("table"), ElementsAre(Is(Obstacle::Kind::kState, "tables_initializer")));
   EXPECT_THAT(Obstacles("placeholder"), ElementsAre(Is(Obstacle::Kind::kGraph, "'keep_prob'")));
-  EXPECT_THAT(Obstacles("op"), testing::UnorderedElementsAre(Is(Obstacle::Kind::kOp, "tensorflow-text"),
+  EXPECT_THAT(Obstacles("op"), testing::UnorderedElementsAre(Is(Obstacle::Kind::kOp, "tensorflow-addons"),
                                                              Is(Obstacle::Kind::kOp, "tensorflow-decision-forests")));
 }
 

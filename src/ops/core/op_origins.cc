@@ -12,10 +12,6 @@ struct Origin {
 };
 
 constexpr Origin kOrigins[] = {
-    {"TFText> Sentencepiece FastSentencepiece WordpieceTokenize FastWordpiece FastBertNormalize CaseFoldUTF8 "
-     "NormalizeUTF8 FindSourceOffsets RegexSplitWithOffsets WhitespaceTokenize UnicodeScriptTokenize SentenceFragments "
-     "SplitMergeTokenize TokenizerFromLogits ConstrainedSequence MaxSpanningTree RougeL",
-     "it is a custom op of TensorFlow Text (tensorflow-text)"},
     {"SimpleML", "it is an op with which TensorFlow Decision Forests (tensorflow-decision-forests) trains"},
     {"Scann> TensorsToScann", "it is a custom op of ScaNN (scann)"},
     {"Addons>", "it is a custom op of TensorFlow Addons (tensorflow-addons)"},

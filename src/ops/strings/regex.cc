@@ -1,43 +1,20 @@
 // Regular expressions, in RE2's syntax.
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/mutex.h"
+#include "ops/strings/compiled_regex.h"
 #include "ops/strings/each_string.h"
 #include "ops/strings/utf.h"
 
 namespace plateau::core {
 namespace {
 
-re2::StringPiece Piece(std::string_view text) { return {text.data(), text.size()}; }
-
-// RE2 has locks of its own, so each call into it holds off a fork.
-std::shared_ptr<const RE2> Compile(std::string_view pattern) {
-  const ForkHold hold;
-  auto regex = std::make_shared<const RE2>(Piece(pattern), RE2::Quiet);
-  if (!regex->ok()) throw InvalidArgument("pattern '{}': {}", pattern, regex->error());
-  return regex;
-}
-
-// RE2 bounds a compiled expression, but not what it takes to parse one, and a request may bring the pattern.
-std::shared_ptr<const RE2> CompileCharged(const Account& account, std::string_view pattern) {
-  constexpr size_t kBytesForACharacter = 128, kBytesForAUnicodeClass = 64 << 10;
-  size_t bytes = kBytesForACharacter * pattern.size();
-  for (size_t i = 1; i < pattern.size(); ++i)
-    bytes += pattern[i - 1] == '\\' && (pattern[i] == 'p' || pattern[i] == 'P') ? kBytesForAUnicodeClass : 0;
-  Charge charge(account, bytes);
-  const auto both =
-      std::make_shared<std::pair<Charge, std::shared_ptr<const RE2>>>(std::move(charge), Compile(pattern));
-  return {both, both->second.get()};
-}
-
 // Gives a kernel its expression. One that comes as an input is nearly always a constant, so the last is kept.
 class RegexSource {
  public:
   explicit RegexSource(const Attrs& attrs) {
-    if (attrs.Has("pattern")) regex_ = Compile(attrs.Text("pattern"));
+    if (attrs.Has("pattern")) regex_ = CompileRegex(attrs.Text("pattern"));
   }
 
   std::shared_ptr<const RE2> Get(const KernelContext& c) {
@@ -100,7 +77,7 @@ class Replacer {
  private:
   bool Find(std::string_view text, size_t start) {
     const ForkHold hold;
-    return regex_.Match(Piece(text), start, text.size(), RE2::UNANCHORED, groups_, group_count_);
+    return regex_.Match(RegexText(text), start, text.size(), RE2::UNANCHORED, groups_, group_count_);
   }
 
   // Stops, and returns false, at an escape that is neither a group nor a backslash.
@@ -162,7 +139,7 @@ Kernel PrepareDeleteBytes(const RE2& set) {
 Kernel PrepareReplace(const Attrs& attrs) {
   if (attrs.Has("pattern") && IsAsciiSet(attrs.Text("pattern")) && attrs.Text("rewrite").empty() &&
       attrs.Bool("replace_global")) {
-    return PrepareDeleteBytes(*Compile(attrs.Text("pattern")));
+    return PrepareDeleteBytes(*CompileRegex(attrs.Text("pattern")));
   }
   return [source = std::make_unique<RegexSource>(attrs), rewrite = attrs.Has("rewrite") ? attrs.Text("rewrite") : "",
           global = attrs.Bool("replace_global")](KernelContext& c) {
@@ -177,7 +154,7 @@ Kernel PrepareFullMatch(const Attrs& attrs) {
     const std::shared_ptr<const RE2> regex = source->Get(c);
     MapStringsTo<bool>(c, [&](std::string_view text) {
       const ForkHold hold;
-      return RE2::FullMatch(Piece(text), *regex);
+      return RE2::FullMatch(RegexText(text), *regex);
     });
   };
 }

@@ -1,0 +1,33 @@
+// A tokeniser's model with a few bytes changed or cut off gives some tokens or an Error, and leaves nothing charged.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/fuzz/target.h"
+#include "tests/support/graph_session.h"
+
+namespace plateau::core::fuzz {
+namespace {
+
+TEST(Fuzz, DamagedTokenizersFailCleanly) {
+  constexpr size_t kLargest = 32 << 10, kHeaderSize = 200;
+  std::mt19937 random;
+  for (const std::string_view name : {"fast_tokenizer", "sentencepiece"}) {
+    const Target& target = Targets().at(name);
+    int accepted = 0, refused = 0;
+    for (const std::string& seed : target.seeds()) {
+      for (int round = test::IsLongRun() ? 2000 : 10; round > 0 && !seed.empty() && seed.size() < kLargest; --round) {
+        std::string damaged = seed;
+        for (int changes = 1 << random() % 6; changes > 0; --changes)
+          damaged[random() % (round % 2 == 0 ? seed.size() : std::min(seed.size(), kHeaderSize))] ^= 1 << random() % 8;
+        if (round % 10 == 0) damaged.resize(random() % seed.size());
+        ++(fuzz::Run(target, damaged) ? accepted : refused);
+      }
+    }
+    EXPECT_GT(accepted, 0) << name;
+    EXPECT_GT(refused, 0) << name;
+  }
+}
+
+}  // namespace
+}  // namespace plateau::core::fuzz
