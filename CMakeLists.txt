@@ -29,12 +29,11 @@ endfunction()
 
 plateau_objects(plateau_core
   src/base/*.cc src/simd/*.cc src/memory/*.cc src/tensor/*.cc src/format/*.cc src/graph/*.cc src/resource/*.cc
-  src/ops/*.cc src/exec/*.cc src/compile/*.cc src/session/*.cc)
+  src/ops/*.cc src/exec/*.cc src/compile/*.cc src/eager/*.cc src/session/*.cc)
 # src/base/fork.cc says why.
 set(wrap_static_guards -Wl,--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
 target_link_options(plateau_core INTERFACE ${wrap_static_guards})
 
-plateau_objects(plateau_eager src/eager/*.cc)
 plateau_objects(plateau_api src/api/*.cc compat/impl/*.cc)
 
 # A library that exports what `map` lists and nothing else. It is never unloaded, because its threads outlive callers.

@@ -10,7 +10,11 @@ struct Table {
 #define PLATEAU_TF_FUNCTION(Result, name, ...) Result (*name)(__VA_ARGS__);
 #include "compat/functions.def"
 #undef PLATEAU_TF_FUNCTION
+  void (*warn_of_missing)(const char* message);
 };
+
+// Calls `warn_of_missing`. Each library that is built with unimplemented.cc defines it.
+void ForwardWarning(const char* message);
 
 }  // namespace plateau::compat
 

@@ -4,3 +4,4 @@
 #include "compat/include/tensorflow/c/plateau_types.h"
 
 using TF_Deallocator = void (*)(void* data, size_t length, void* argument);
+using TF_LogListener = void (*)(const char* message);

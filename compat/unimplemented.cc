@@ -1,21 +1,28 @@
-// Each function outside inference sets UNIMPLEMENTED with its own name, or does nothing if it takes no status.
+// Each function outside inference sets UNIMPLEMENTED with its own name. One that takes no status logs that, once.
+#include <atomic>
 #include <type_traits>
 
 #include "compat/include/tensorflow/c/c_api_experimental.h"
 #include "compat/parameters.h"
+#include "compat/table.h"
+
+#define PLATEAU_TF_MESSAGE(name) #name " is not supported: Plateau has TensorFlow's C API only for inference"
 
 namespace {
 
-using LogListener = void (*)(const char*);
-
-template <class T>
-void Report(const char* message, T argument) {
-  if constexpr (std::is_same_v<T, TF_Status*>) TF_SetStatus(argument, TF_UNIMPLEMENTED, message);
+void Report(const char* message, TF_Status* status, std::atomic<bool>& has_warned) {
+  if (status != nullptr) return TF_SetStatus(status, TF_UNIMPLEMENTED, message);
+  if (!has_warned.exchange(true)) plateau::compat::ForwardWarning(message);
 }
 
 template <class Result, class... Arguments>
-Result Refuse([[maybe_unused]] const char* message, Arguments... arguments) {
-  (Report(message, arguments), ...);
+Result Refuse(const char* message, std::atomic<bool>& has_warned, Arguments... arguments) {
+  TF_Status* status = nullptr;
+  [[maybe_unused]] const auto look_at = [&]<class T>(T argument) {
+    if constexpr (std::is_same_v<T, TF_Status*>) status = argument;
+  };
+  (look_at(arguments), ...);
+  Report(message, status, has_warned);
   // Bindings trust a function that cannot fail, so it gives what lets them go on to one that can.
   constexpr bool kCanFail = (std::is_same_v<Arguments, TF_Status*> || ...);
   if constexpr (std::is_void_v<Result>) {
@@ -31,9 +38,25 @@ Result Refuse([[maybe_unused]] const char* message, Arguments... arguments) {
 
 }  // namespace
 
-#define PLATEAU_TF_FUNCTION(Result, name, ...)                                                               \
-  extern "C" Result name(PARAMETERS(__VA_ARGS__)) {                                                          \
-    return Refuse<Result>(#name " is not supported: Plateau only runs graphs that were saved" __VA_OPT__(, ) \
-                              ARGUMENTS(__VA_ARGS__));                                                       \
+#define PLATEAU_TF_FUNCTION(Result, name, ...)                                                         \
+  extern "C" Result name(PARAMETERS(__VA_ARGS__)) {                                                    \
+    static constinit std::atomic<bool> has_warned{false};                                              \
+    return Refuse<Result>(PLATEAU_TF_MESSAGE(name), has_warned __VA_OPT__(, ) ARGUMENTS(__VA_ARGS__)); \
   }
 #include "compat/unimplemented.def"
+
+// The same for those that no header of Plateau declares. The caller passes and frees the arguments, so all that matters
+// of them is where the status is.
+#define PLATEAU_TF_WITH_STATUS(name, ...)                                              \
+  extern "C" TF_CAPI_EXPORT void* name(__VA_ARGS__ __VA_OPT__(, ) TF_Status* status) { \
+    TF_SetStatus(status, TF_UNIMPLEMENTED, PLATEAU_TF_MESSAGE(name));                  \
+    return nullptr;                                                                    \
+  }
+#define PLATEAU_TF_WITHOUT_STATUS(name)                    \
+  extern "C" TF_CAPI_EXPORT void* name() {                 \
+    static constinit std::atomic<bool> has_warned{false};  \
+    Report(PLATEAU_TF_MESSAGE(name), nullptr, has_warned); \
+    return nullptr;                                        \
+  }
+using Word = void*;
+#include "compat/undeclared.def"

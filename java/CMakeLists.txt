@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS jni/*.cc)
 plateau_shared_library(plateau_jni ${CMAKE_CURRENT_SOURCE_DIR}/jni/exports.map ${sources})
 target_sources(plateau_jni PRIVATE $<FILTER:$<TARGET_OBJECTS:plateau_api>,INCLUDE,/compat/impl/>)
 target_compile_definitions(plateau_jni PRIVATE PLATEAU_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plateau_jni PRIVATE plateau_core plateau_eager plateau_jni_headers)
+target_link_libraries(plateau_jni PRIVATE plateau_core plateau_jni_headers)
 target_link_options(plateau_jni PRIVATE -Wl,--no-undefined)
 
 # A library with no code, which only depends on plateau_jni. NativeLibrary.java says what it is for.

@@ -34,7 +34,8 @@ VALUE_TYPES = """
     base/callback base/dtype base/error base/half base/shape
     memory/block memory/budget memory/byte_size memory/charged_containers memory/headroom memory/ledger
     memory/spare_inputs tensor/copy tensor/string tensor/tensor
-    graph/attr graph/import_options graph/node graph/signature_def eager/tape eager/value
+    graph/attr graph/device graph/function_request graph/import_options graph/node graph/signature_def
+    eager/tape eager/value
 """
 # These know nothing of models: text, time, logs, files and wire formats.
 PLUMBING = """

@@ -9,11 +9,11 @@
 namespace plateau::compat {
 namespace {
 
-const AttrValue& ValueOf(const TF_Operation* operation, const char* name) { return ViewOf(operation).Attr(name); }
+const AttrValue& AttrOf(const TF_Operation* operation, const char* name) { return ViewOf(operation).Attr(name); }
 
 template <class T>
 const T& Get(const TF_Operation* operation, const char* name) {
-  const AttrValue& value = ValueOf(operation, name);
+  const AttrValue& value = AttrOf(operation, name);
   if (!std::holds_alternative<T>(value))
     throw InvalidArgument("attribute '{}' is {}, which is of another type", name, AttrToString(value));
   return std::get<T>(value);
@@ -22,7 +22,7 @@ const T& Get(const TF_Operation* operation, const char* name) {
 // The first `most` items.
 template <class T>
 std::vector<T> GetList(const TF_Operation* operation, const char* name, int most) {
-  if (std::holds_alternative<EmptyListAttr>(ValueOf(operation, name))) return {};
+  if (std::holds_alternative<EmptyListAttr>(AttrOf(operation, name))) return {};
   const auto& list = Get<std::vector<T>>(operation, name);
   return {list.begin(), list.begin() + std::clamp<int64_t>(most, 0, std::ssize(list))};
 }
@@ -88,7 +88,7 @@ void TF_OperationGetAttrName(TF_Operation* operation, int i, char* name, TF_Stat
 }
 
 TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* operation, const char* name, TF_Status* status) noexcept {
-  return Guard<TF_AttrMetadata>(status, {}, [&] { return std::visit(Describer(), ValueOf(operation, name)); });
+  return Guard<TF_AttrMetadata>(status, {}, [&] { return std::visit(Describer(), AttrOf(operation, name)); });
 }
 
 void TF_OperationGetAttrString(TF_Operation* operation, const char* name, void* text, size_t capacity,

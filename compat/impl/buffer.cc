@@ -30,4 +30,10 @@ void TF_DeleteBuffer(TF_Buffer* buffer) noexcept {
 
 TF_Buffer TF_GetBuffer(TF_Buffer* buffer) noexcept { return *buffer; }
 
+TF_Buffer* NewBuffer(std::string_view bytes) {
+  TF_Buffer* buffer = TF_NewBufferFromString(bytes.data(), bytes.size());
+  if (buffer == nullptr) throw std::bad_alloc();
+  return buffer;
+}
+
 }  // namespace plateau::compat

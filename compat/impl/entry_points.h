@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,9 @@ using namespace core;  // These files are a thin layer over it.
 #define PLATEAU_TF_FUNCTION(Result, name, ...) Result name(__VA_ARGS__) noexcept;
 #include "compat/functions.def"
 #undef PLATEAU_TF_FUNCTION
+
+// For a function that is left out, and has no status to set.
+void WarnOfMissing(const char* message) noexcept;
 
 // Every entry point that can fail goes through one of these. `status` may be null, and is otherwise always set.
 void Guard(TF_Status* status, Callback<void()> action) noexcept;
@@ -44,6 +48,20 @@ T& Required(T* pointer, std::string_view what) {
   return *pointer;
 }
 
+inline std::string_view TextOf(const char* text, std::string_view what) { return &Required(text, what); }
+
+// A list that the caller gave with its length.
+template <class T>
+std::span<T> ListOf(T* items, int count, std::string_view what) {
+  if (count < 0 || (count > 0 && items == nullptr)) throw InvalidArgument("expected {} {}, got none", count, what);
+  return {items, static_cast<size_t>(count)};
+}
+
+inline std::string_view BytesOf(const void* data, size_t size) {
+  if (data == nullptr && size > 0) throw InvalidArgument("expected {} bytes, got none", size);
+  return {static_cast<const char*>(data), size};
+}
+
 inline std::string_view BytesOf(const TF_Buffer* buffer) {
   if (buffer == nullptr || buffer->data == nullptr) return {};
   return {static_cast<const char*>(buffer->data), buffer->length};
@@ -51,5 +69,7 @@ inline std::string_view BytesOf(const TF_Buffer* buffer) {
 
 // Gives an empty buffer a copy of `bytes`.
 void FillBuffer(TF_Buffer* buffer, std::string_view bytes);
+// For the caller to delete.
+TF_Buffer* NewBuffer(std::string_view bytes);
 
 }  // namespace plateau::compat

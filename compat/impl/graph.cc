@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include "compat/impl/attr_values.h"
+
 namespace plateau::compat {
 namespace {
 
-PartialShape ShapeOf(TF_Graph* graph, TF_Output output) {
+NodeView ViewIn(TF_Graph* graph, TF_Output output) {
   const Operations& operations = *Required(graph, "the graph").operations;
-  return NodeView(*operations.graph(), operations.IdOf(output.oper)).OutputShape(output.index);
+  return {*operations.graph(), operations.IdOf(output.oper)};
 }
+
+PartialShape ShapeOf(TF_Graph* graph, TF_Output output) { return ViewIn(graph, output).OutputShape(output.index); }
 
 }  // namespace
 
@@ -21,6 +25,19 @@ void Operations::CatchUp() {
 TF_Operation* Operations::at(size_t id) {
   const std::lock_guard lock(mutex_);
   return id < operations_.size() ? &operations_[id] : nullptr;
+}
+
+std::vector<Endpoint> Operations::EndpointsOf(std::span<const TF_Output> outputs) const {
+  std::vector<Endpoint> endpoints;
+  endpoints.reserve(outputs.size());
+  for (const TF_Output output : outputs) endpoints.push_back(EndpointOf(output));
+  return endpoints;
+}
+
+TF_Operation* Operations::Add(NodeBuilder& builder) {
+  const int32_t id = builder.Finish();
+  CatchUp();
+  return at(id);
 }
 
 TF_Graph* TF_NewGraph() noexcept { return NewOrNull<TF_Graph>(); }
@@ -48,6 +65,24 @@ void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, in
     const PartialShape shape = ShapeOf(graph, output);
     if (shape.rank() != rank) throw InvalidArgument("the tensor has rank {}, not {}", shape.rank(), rank);
     std::ranges::copy(shape.dims(), dims);
+  });
+}
+
+void TF_GraphSetTensorShape(TF_Graph* graph, TF_Output output, const int64_t* dims, int rank,
+                            TF_Status* status) noexcept {
+  Guard(status, [&] { ViewIn(graph, output).RefineOutputShape(output.index, ShapeValue(dims, rank)); });
+}
+
+// No shape is ever required.
+void TF_SetRequireShapeInferenceFns(TF_Graph*, bool) noexcept {}
+
+unsigned char TF_TryEvaluateConstant(TF_Graph* graph, TF_Output output, TF_Tensor** result,
+                                     TF_Status* status) noexcept {
+  return Guard<unsigned char>(status, 0, [&] {
+    Required(result, "the place for the result") = nullptr;
+    if (std::optional<Tensor> value = ViewIn(graph, output).ConstantOutput(output.index))
+      *result = WrapResult(std::move(*value));
+    return *result != nullptr;
   });
 }
 

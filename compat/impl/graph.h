@@ -5,6 +5,7 @@
 
 #include "base/mutex.h"
 #include "compat/impl/entry_points.h"
+#include "session/node_builder.h"
 #include "session/node_view.h"
 
 namespace plateau::compat {
@@ -38,6 +39,9 @@ class Operations {
     return operation->id;
   }
   Endpoint EndpointOf(TF_Output output) const { return {IdOf(output.oper), output.index}; }
+  std::vector<Endpoint> EndpointsOf(std::span<const TF_Output> outputs) const;
+  // Adds the node, and returns its operation.
+  TF_Operation* Add(NodeBuilder& builder);
 
  private:
   const std::shared_ptr<SharedGraph> graph_ = std::make_shared<SharedGraph>();

@@ -68,6 +68,8 @@ void TF_ImportGraphDefOptionsSetPrefix(Options* options, const char* prefix) noe
 // There is only one device.
 void TF_ImportGraphDefOptionsSetDefaultDevice(Options*, const char*) noexcept {}
 
+void TF_ImportGraphDefOptionsSetValidateColocationConstraints(Options*, unsigned char) noexcept {}
+
 void TF_ImportGraphDefOptionsSetUniquifyNames(Options* options, unsigned char uniquify) noexcept {
   options->request.options.uniquify_names = uniquify != 0;
 }

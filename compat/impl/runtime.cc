@@ -1,5 +1,7 @@
-// What callers ask of the runtime as a whole: its version, its one device, and libraries of ops.
+// What callers ask of the runtime as a whole: its version, its one device, its log, and libraries of ops.
+#include "base/log.h"
 #include "compat/impl/entry_points.h"
+#include "graph/device.h"
 #include "session/process.h"
 
 struct TF_DeviceList {
@@ -31,7 +33,7 @@ void TF_DeleteDeviceList(TF_DeviceList* list) noexcept { delete list; }
 int TF_DeviceListCount(const TF_DeviceList*) noexcept { return 1; }
 
 const char* TF_DeviceListName(const TF_DeviceList* list, int index, TF_Status* status) noexcept {
-  return AboutDevice<const char*>(list, index, status, nullptr, "/job:localhost/replica:0/task:0/device:CPU:0");
+  return AboutDevice<const char*>(list, index, status, nullptr, kCpuDevice.data());
 }
 
 const char* TF_DeviceListType(const TF_DeviceList* list, int index, TF_Status* status) noexcept {
@@ -55,5 +57,11 @@ TF_Library* TF_LoadLibrary(const char* path, TF_Status* status) noexcept {
 }
 
 void TF_DeleteLibraryHandle(TF_Library*) noexcept {}
+
+void TF_RegisterLogListener(TF_LogListener listener) noexcept { AddLogListener(listener); }
+
+void WarnOfMissing(const char* message) noexcept {
+  Guard(nullptr, [&] { LogWarning(message); });
+}
 
 }  // namespace plateau::compat

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compat/impl/graph.h"
+#include "compat/impl/run_metadata.h"
 #include "compat/impl/small_array.h"
 #include "compat/impl/tensor.h"
 #include "session/model.h"
@@ -32,12 +33,6 @@ core::RunOptions OptionsOf(const TF_Buffer* proto) {
   core::RunOptions options;
   options.MergeProto(BytesOf(proto));
   return options;
-}
-
-template <class T>
-std::span<T> ListOf(T* items, int count, std::string_view what) {
-  if (count < 0 || (count > 0 && items == nullptr)) throw InvalidArgument("expected {} {}, got none", count, what);
-  return {items, static_cast<size_t>(count)};
 }
 
 // Gives the caller all of the results, or none.
@@ -100,14 +95,19 @@ void TF_CloseSession(TF_Session* session, TF_Status* status) noexcept {
   Guard(status, [&] { Required(session, "the session").model.session().CancelAndClose(); });
 }
 
+// A session follows its graph by itself.
+void TF_ExtendSession(TF_Session* session, TF_Status* status) noexcept {
+  Guard(status, [&] { Required(session, "the session"); });
+}
+
 void TF_DeleteSession(TF_Session* session, TF_Status* status) noexcept {
   Guard(status, [&] { delete session; });
 }
 
 void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
                    TF_Tensor* const* input_values, int input_count, const TF_Output* outputs, TF_Tensor** output_values,
-                   int output_count, const TF_Operation* const* target_operations, int target_count, TF_Buffer*,
-                   TF_Status* status) noexcept {
+                   int output_count, const TF_Operation* const* target_operations, int target_count,
+                   TF_Buffer* run_metadata, TF_Status* status) noexcept {
   Guard(status, [&] {
     std::ranges::fill(ListOf(output_values, output_count, "places for outputs"), nullptr);
     const Operations& graph = *Required(session, "the session").operations;
@@ -129,7 +129,13 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
 
     const CallSpec spec{feeds.span(), fetches.span(), targets.span()};
     SmallArray<core::Tensor, kUsualFetches> results(output_count);
-    session->model.session().Run(spec, values.span(), results.span(), OptionsOf(run_options));
+    core::RunOptions options = OptionsOf(run_options);
+    const auto run = [&] { session->model.session().Run(spec, values.span(), results.span(), options); };
+    if (run_metadata != nullptr && AsksForTrace(BytesOf(run_options))) {
+      FillBuffer(run_metadata, Trace(options, run));
+    } else {
+      run();
+    }
     HandOver(*session, {outputs, spec.fetches.size()}, results.span(), {output_values, spec.fetches.size()});
   });
 }

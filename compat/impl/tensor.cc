@@ -98,6 +98,11 @@ void Replace(TF_Tensor& tensor, Tensor value) {
 
 }  // namespace
 
+const Tensor& ValueOf(const TF_Tensor* tensor) {
+  if (Required(tensor, "the tensor").problem) throw Error(*tensor->problem);
+  return tensor->value;
+}
+
 TF_Tensor* WrapResult(Tensor value) {
   if (IsHandle(value.dtype()))
     throw Unimplemented("a tensor of {} stays inside the model, and cannot be fetched", value.dtype());
@@ -149,8 +154,10 @@ TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int rank, si
   });
 }
 
-// No other tensor ever shares the elements of one that Plateau allocated.
-TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor) noexcept { return tensor->foreign ? nullptr : tensor; }
+TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor) noexcept {
+  const bool is_shared = tensor->value.block() != nullptr && !tensor->value.unique();  // With an eager handle.
+  return tensor->foreign || is_shared ? nullptr : tensor;
+}
 
 void TF_DeleteTensor(TF_Tensor* tensor) noexcept {
   if (tensor == nullptr) return;

@@ -29,6 +29,9 @@ struct TF_Tensor {
 
 namespace plateau::compat {
 
+// Throws the reason why the tensor cannot be used, if there is one.
+const Tensor& ValueOf(const TF_Tensor* tensor);
+
 // For the caller to delete.
 TF_Tensor* WrapResult(Tensor value);
 

@@ -10,6 +10,8 @@
 #include "compat/functions.def"
 #undef PLATEAU_TF_FUNCTION
 
+void plateau::compat::ForwardWarning(const char* message) { glue::functions.warn_of_missing(message); }
+
 namespace plateau::glue {
 
 long Refuse(JNIEnv* env, const char* function) {

@@ -1,5 +1,6 @@
 #include "base/name_index.h"
 
+#include <algorithm>
 #include <functional>
 
 namespace plateau::core {
@@ -22,6 +23,17 @@ bool NameIndex::Add(std::string_view name) {
   names_.push_back(name);
   cell = {hash, size() - 1};
   return true;
+}
+
+void NameIndex::Truncate(int32_t count) noexcept {
+  if (count == size()) return;
+  // A freed cell would hide the names that were placed beyond it, so all are placed again.
+  names_.resize(count);
+  std::ranges::fill(cells_, Cell());
+  for (int32_t number = 0; number < count; ++number) {
+    const uint32_t hash = HashOf(names_[number]);
+    cells_[PlaceOf(names_[number], hash)] = {hash, number};
+  }
 }
 
 size_t NameIndex::PlaceOf(std::string_view name, uint32_t hash) const {

@@ -19,6 +19,8 @@ class NameIndex {
   std::optional<int32_t> Find(std::string_view name) const;
   // Returns false, having done nothing, if the name is there already.
   bool Add(std::string_view name);
+  // Forgets all but the first `count` names.
+  void Truncate(int32_t count) noexcept;
 
  private:
   static constexpr int32_t kFree = -1;

@@ -8,6 +8,7 @@
 #include "compile/inplace_writes.h"
 #include "compile/node_facts.h"
 #include "compile/xla_scope.h"
+#include "graph/device.h"
 #include "graph/node_def.h"
 #include "ops/private_ops.h"
 
@@ -26,7 +27,7 @@ struct Site {
 class Scope {
  public:
   // The top level.
-  explicit Scope(Site& site) : site_(site), entries_(graph_.size()) {}
+  explicit Scope(Site& site) : site_(site) {}
 
   // A function's body. `gate` may be null; otherwise nothing in the body runs before it, or when it is dead.
   Scope(Site& site, const FunctionDef& function, const AttrMap* bindings, std::string prefix,
@@ -38,8 +39,7 @@ class Scope {
         arguments_(std::move(arguments)),
         gate_(gate),
         depth_(depth),
-        is_within_xla_(is_within_xla),
-        entries_(function.nodes.size()) {}
+        is_within_xla_(is_within_xla) {}
 
   void Feed(Endpoint endpoint) {
     const Node& node = graph_.node(endpoint.node);
@@ -160,6 +160,7 @@ class Scope {
 
   void Create(int32_t id) {
     const Node& node = NodeAt(id);
+    if (node.is_hosts) RequireLocalDevice(node.device);
     const AttrMap* attrs = &node.attrs;
     if (function_ != nullptr) {
       if (std::optional<AttrMap> bound = BindPlaceholders(*attrs, bindings_, expansion_)) {
@@ -181,6 +182,7 @@ class Scope {
       entry.done = Add(ir_.arena.NewNode(std::move(name)));
       entry.done->op = op;
       entry.done->attrs = attrs;
+      entry.done->is_hosts = node.is_hosts;
       entry.done->input_types = op->parsed.InputTypes(*attrs);
       entry.done->output_types = op->parsed.OutputTypes(*attrs);
     } else {
@@ -314,7 +316,7 @@ class Scope {
   int depth_ = 0;
   bool is_within_xla_ = false;
 
-  std::vector<Entry> entries_;
+  mutable PagedTable<Entry> entries_;  // A call may reach few of the nodes of a large graph.
   std::vector<int32_t> pending_;
   std::map<Endpoint, IrNode*> feeds_;
   std::vector<int32_t>* optional_inputs_ = nullptr;

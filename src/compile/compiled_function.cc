@@ -70,4 +70,9 @@ void FunctionCache::Insert(const std::string& key, const std::shared_ptr<const F
   functions_[key] = {function, height};
 }
 
+void FunctionCache::Clear() {
+  const std::lock_guard lock(mutex_);
+  functions_.clear();
+}
+
 }  // namespace plateau::core

@@ -24,6 +24,8 @@ class FunctionCache {
 
   Found Find(const std::string& key);
   void Insert(const std::string& key, const std::shared_ptr<const Function>& function, int height);
+  // For when a name may come to mean another function.
+  void Clear();
 
  private:
   struct Entry {

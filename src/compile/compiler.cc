@@ -10,6 +10,7 @@
 #include "compile/inplace_writes.h"
 #include "compile/passes.h"
 #include "compile/unsupported.h"
+#include "ops/host_files.h"
 
 namespace plateau::core {
 namespace {
@@ -189,6 +190,7 @@ class Compiler final : public FunctionSource {
       WhileFunctions functions(*this, node);
       return MakeKernel(*node.op, *node.attrs, node.name, &functions);
     }
+    if (node.is_hosts) return WithHostFiles(*node.op, *node.attrs, MakeKernel(*node.op, *node.attrs, node.name, this));
     if (!node.body) return MakeKernel(*node.op, *node.attrs, node.name, this);
     const Nesting::Level level(nesting_);
     GivenFunction body(
@@ -230,6 +232,13 @@ Program Compile(CompilerState& state, const Graph& graph, const CompileRequest& 
   IrGraph ir =
       BuildGraph(arena, expansion, graph, request.feeds, request.fetches, request.targets, request.optional_inputs);
   return Compiler(state, graph, expansion).CompileGraph(ir, state.optimize && !request.runs_once);
+}
+
+void WithFunctionsOf(CompilerState& state, const Graph& graph, Callback<void(FunctionSource&)> use) {
+  const ScopedFloatMode float_mode;
+  Expansion expansion(state.budget);
+  Compiler compiler(state, graph, expansion);
+  use(compiler);
 }
 
 }  // namespace plateau::core

@@ -32,4 +32,7 @@ struct CompileRequest {
 // If the graph needs what Plateau lacks, throws Unsupported with all that is missing.
 Program Compile(CompilerState& state, const Graph& graph, const CompileRequest& request);
 
+// Lends `use` a compiler for the functions of the graph.
+void WithFunctionsOf(CompilerState& state, const Graph& graph, Callback<void(FunctionSource&)> use);
+
 }  // namespace plateau::core

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/paged_table.h"
 #include "ops/registry.h"
 
 namespace plateau::core {
@@ -51,6 +52,7 @@ struct IrNode {
   // Afterwards: values that must be live for the node to run, besides its inputs.
   std::vector<Value> guards;
 
+  bool is_hosts = false;      // As for a Node.
   bool required = false;      // Runs even if nothing uses its outputs.
   bool had_controls = false;  // Its place in the order may matter.
   bool may_be_dead = false;   // Its outputs.
@@ -98,27 +100,14 @@ struct IrGraph {
   bool is_while_body = false;  // A pass may then add arguments, which start empty, with a result for the next of each.
 };
 
-// A value for each node of an arena. It is paged, because the body of a loop has few of the arena's nodes. Growing
-// keeps references valid.
+// A value for each node of an arena. It is paged, because the body of a loop has few of the arena's nodes.
 template <class T>
 class NodeTable {
  public:
-  T& operator[](const IrNode* node) {
-    const int page = node->id / kPageSize;
-    if (page != last_page_) last_ = pages_[page].data();
-    last_page_ = page;
-    return last_[node->id % kPageSize];
-  }
-
-  NodeTable() = default;
-  NodeTable(NodeTable&&) noexcept = default;
+  T& operator[](const IrNode* node) { return values_[node->id]; }
 
  private:
-  static constexpr int kPageSize = 64;
-
-  std::unordered_map<int, std::array<T, kPageSize>> pages_;
-  int last_page_ = -1;
-  T* last_ = nullptr;
+  PagedTable<T> values_;
 };
 
 }  // namespace plateau::core

@@ -1,5 +1,7 @@
 #include "compile/node_facts.h"
 
+#include <algorithm>
+
 #include "ops/registry.h"
 
 namespace plateau::core {
@@ -33,6 +35,26 @@ std::optional<std::vector<PortType>> OutputTypes(const Graph& graph, const Node&
     if (error.code() == Code::kResourceExhausted) throw;
   }
   return std::nullopt;
+}
+
+PortType TypeOf(const Graph& graph, Endpoint tensor) {
+  const Node& node = graph.node(tensor.node);
+  const std::optional<std::vector<PortType>> types = OutputTypes(graph, node);
+  if (tensor.output < 0 || (types && tensor.output >= std::ssize(*types)))
+    throw OutOfRange("node '{}' ({}) has no output {}", node.name, node.op, tensor.output);
+  return types ? (*types)[tensor.output] : PortType();
+}
+
+bool CallsOnlyHosts(const Graph& graph, std::string_view op, const AttrMap& attrs) {
+  const auto is_hosts = [&](std::string_view name) {
+    return graph.HasFunction(name) && graph.FindFunction(name).is_hosts;
+  };
+  for (const auto& [name, value] : attrs.entries()) {
+    if (const auto* one = std::get_if<FunctionAttr>(&value); one != nullptr && !is_hosts(one->name)) return false;
+    const auto* several = std::get_if<std::vector<FunctionAttr>>(&value);
+    if (several != nullptr && !std::ranges::all_of(*several, is_hosts, &FunctionAttr::name)) return false;
+  }
+  return FindOp(op) != nullptr || is_hosts(op);
 }
 
 PartialShape DeclaredShape(const Graph& graph, Endpoint endpoint) {

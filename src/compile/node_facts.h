@@ -21,6 +21,12 @@ std::vector<PortType> ArgumentTypes(const std::vector<FunctionDef::Argument>& ar
 // Nothing when Plateau lacks the op, or the node's attributes are not valid for it.
 std::optional<std::vector<PortType>> OutputTypes(const Graph& graph, const Node& node);
 
+// The dtype is invalid where OutputTypes gives nothing. An output that the node lacks is OUT_OF_RANGE.
+PortType TypeOf(const Graph& graph, Endpoint tensor);
+
+// Whether every function that the node calls or names is the host's own.
+bool CallsOnlyHosts(const Graph& graph, std::string_view op, const AttrMap& attrs);
+
 // The shape that the model declares for a tensor, which may be wrong.
 PartialShape DeclaredShape(const Graph& graph, Endpoint endpoint);
 

@@ -16,7 +16,7 @@ constexpr size_t kSmallestRecycled = 4096;
 // A collector frees many values at once, on a thread whose workspace may never be asked for them.
 constexpr size_t kMostIdleBytes = size_t{64} << 20, kMostIdleOfASize = 4;
 
-// What a session lends to a run. No op that runs here uses a resource, and none may open a file.
+// What a session lends to a run. Its resources and files are for ops that use none.
 struct Environment {
   static Environment& Get() {
     static Environment& environment = *new Environment;
@@ -36,6 +36,12 @@ const Account& ValueAccount() { return Environment::Get().values; }
 
 std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs) {
   Environment& environment = Environment::Get();
+  return Execute(operation, inputs, {environment.resources, environment.files, environment.threads});
+}
+
+std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs,
+                           const Surroundings& surroundings) {
+  Environment& environment = Environment::Get();
   std::vector<Value> results;
   results.reserve(operation.output_count());
 
@@ -44,7 +50,7 @@ std::vector<Value> Execute(const Operation& operation, std::span<const Value> in
   const ScratchScope scratch(lease.workspace());
   const std::span<Tensor> slots = TakeScratchTensors(lease.workspace(), inputs.size() + operation.output_count());
   for (size_t i = 0; i < inputs.size(); ++i) slots[i] = inputs[i].tensor();
-  Run run{lease.workspace(), environment.resources, environment.files, environment.threads};
+  Run run{lease.workspace(), surroundings.resources, surroundings.files, surroundings.threads};
   try {
     operation.kernel().Call(run, slots.first(inputs.size()), slots.subspan(inputs.size()));
     for (Tensor& output : slots.subspan(inputs.size())) {

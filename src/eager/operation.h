@@ -21,6 +21,10 @@ class Operation {
   static std::shared_ptr<const Operation> For(std::string_view text, std::span<const Value> inputs);
 
   Operation(std::string_view text, std::span<const Value> inputs);
+  // Any op that needs no graph around it. `group_sizes` is as for InferAttrs, and `node_name` names the resource that
+  // the op opens, if no attribute does.
+  Operation(const Op& op, AttrMap attrs, std::span<const Value> inputs, std::span<const int> group_sizes,
+            std::string_view node_name, FunctionSource* functions);
 
   std::string_view name() const { return op_.name; }
   Attrs attrs() const { return {op_, attrs_, op_.name}; }
@@ -30,6 +34,9 @@ class Operation {
   const Kernel& kernel() const { return kernel_; }
 
  private:
+  void Bind(std::span<const Value> inputs, std::span<const int> group_sizes, std::string_view node_name,
+            FunctionSource* functions);
+
   const Op& op_;
   std::string attr_text_;
   Charge charge_;
@@ -37,5 +44,7 @@ class Operation {
   size_t output_count_ = 0;
   Kernel kernel_;
 };
+
+std::vector<PortType> TypesOf(std::span<const Value> values);
 
 }  // namespace plateau::core::eager

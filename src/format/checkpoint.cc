@@ -36,6 +36,15 @@ std::unique_ptr<Checkpoint> Checkpoint::Open(const std::string& prefix, PathReso
   }
 }
 
+std::vector<Checkpoint::Listed> Checkpoint::List() {
+  std::vector<Listed> tensors;
+  for (const std::string& name : BlameFile(prefix_, "", [&] { return Names(); })) {
+    if (const std::optional<Entry> entry = BlameFile(prefix_, name, [&] { return Find(name); }))
+      tensors.push_back({name, entry->dtype, entry->shape});
+  }
+  return tensors;
+}
+
 Tensor Checkpoint::Read(std::string_view name, std::string_view shape_and_slice, DType dtype, const Account& account) {
   const std::optional<Entry> entry = BlameFile(prefix_, name, [&] { return Find(name); });
   if (!entry) throw NotFound("the checkpoint {} has no tensor '{}'", prefix_, name);

@@ -25,6 +25,14 @@ class Checkpoint {
   // A missing tensor is NOT_FOUND, and one of another dtype or shape INVALID_ARGUMENT.
   Tensor Read(std::string_view name, std::string_view shape_and_slice, DType dtype, const Account& account);
 
+  struct Listed {
+    std::string name;
+    DType dtype;
+    Shape shape;
+  };
+  // Every tensor, in the order of their names.
+  std::vector<Listed> List();
+
  protected:
   // A slice that is stored as one run of elements.
   struct Piece {
@@ -41,7 +49,8 @@ class Checkpoint {
   explicit Checkpoint(std::string prefix) : prefix_(std::move(prefix)) {}
   const std::string& prefix() const { return prefix_; }
 
-  // These two may report damage as INVALID_ARGUMENT.
+  // These three may report damage as INVALID_ARGUMENT.
+  virtual std::vector<std::string> Names() = 0;
   virtual std::optional<Entry> Find(std::string_view name) = 0;
   // `out` has the piece's shape and the entry's dtype.
   virtual void ReadPiece(const Piece& piece, Tensor& out) = 0;

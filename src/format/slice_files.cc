@@ -37,6 +37,12 @@ class SliceFiles final : public Checkpoint {
     }
   }
 
+  std::vector<std::string> Names() override {
+    std::vector<std::string> names;
+    for (const auto& [name, entry] : entries_) names.push_back(name);
+    return names;
+  }
+
   std::optional<Entry> Find(std::string_view name) override {
     const auto found = entries_.find(name);
     return found == entries_.end() ? std::nullopt : std::optional(found->second);

@@ -79,6 +79,15 @@ class TensorBundle final : public Checkpoint {
   }
 
  private:
+  std::vector<std::string> Names() override {
+    std::vector<std::string> names;
+    index_.ForEach([&](std::string_view key, std::string_view) {
+      // The header has no key, and the key of a slice starts with a zero.
+      if (!key.empty() && key[0] != '\0') names.emplace_back(key);
+    });
+    return names;
+  }
+
   std::optional<Entry> Find(std::string_view name) override {
     const std::optional<std::string_view> proto = name.empty() ? std::nullopt : index_.Find(name);
     if (!proto) return std::nullopt;

@@ -8,14 +8,10 @@
 namespace plateau::core {
 namespace {
 
-enum FunctionField : uint32_t { kSignature = 1, kNode = 3, kReturn = 4, kControlReturn = 6 };
-enum SignatureField : uint32_t { kName = 1, kInputArgument = 2, kOutputArgument = 3 };
-enum ArgumentField : uint32_t { kArgumentName = 1, kType = 3, kTypeAttr = 4, kNumberAttr = 5, kTypeListAttr = 6 };
-
 FunctionDef::Argument ParseArgument(std::string_view proto) {
-  FunctionDef::Argument argument{std::string(FindBytes(proto, kArgumentName)), DTypeFromProto(FindInt(proto, kType)),
-                                 std::string(FindBytes(proto, kTypeAttr))};
-  if (!FindBytes(proto, kNumberAttr).empty() || !FindBytes(proto, kTypeListAttr).empty()) {
+  FunctionDef::Argument argument{std::string(FindBytes(proto, kArgName)), DTypeFromProto(FindInt(proto, kArgType)),
+                                 std::string(FindBytes(proto, kArgTypeAttr))};
+  if (!FindBytes(proto, kArgNumberAttr).empty() || !FindBytes(proto, kArgTypeListAttr).empty()) {
     throw Unimplemented("argument '{}' is a list of tensors", argument.name);
   }
   return argument;
@@ -75,8 +71,9 @@ void ConnectInputs(const Scope& scope, Node& node) {
 void ConnectResults(const Scope& scope, std::string_view proto, FunctionDef& function) {
   std::unordered_map<std::string_view, std::string_view> returns;
   for (ProtoReader field(proto); field.Next();) {
-    if (field.number() == kControlReturn) scope.AddControl(MapEntry(field.Bytes()).value, function.control_returns);
-    if (field.number() != kReturn) continue;
+    if (field.number() == kFunctionControlReturn)
+      scope.AddControl(MapEntry(field.Bytes()).value, function.control_returns);
+    if (field.number() != kFunctionReturn) continue;
     const MapEntry entry(field.Bytes());
     returns[entry.key] = entry.value;
   }
@@ -90,16 +87,18 @@ void ConnectResults(const Scope& scope, std::string_view proto, FunctionDef& fun
 
 }  // namespace
 
-std::string_view FunctionDefName(std::string_view proto) { return FindBytes(FindBytes(proto, kSignature), kName); }
+std::string_view FunctionDefName(std::string_view proto) {
+  return FindBytes(FindBytes(proto, kFunctionSignature), kOpName);
+}
 
 FunctionDef ParseFunctionDef(const std::shared_ptr<const Blob>& blob, std::string_view proto, int producer) {
   FunctionDef function{std::string(FunctionDefName(proto))};
   try {
-    for (ProtoReader field(FindBytes(proto, kSignature)); field.Next();) {
-      if (field.number() == kInputArgument) function.arguments.push_back(ParseArgument(field.Bytes()));
-      if (field.number() == kOutputArgument) function.results.push_back(ParseArgument(field.Bytes()));
+    for (ProtoReader field(FindBytes(proto, kFunctionSignature)); field.Next();) {
+      if (field.number() == kOpInput) function.arguments.push_back(ParseArgument(field.Bytes()));
+      if (field.number() == kOpOutput) function.results.push_back(ParseArgument(field.Bytes()));
     }
-    for (ProtoReader field(proto); field.Next(kNode);) {
+    for (ProtoReader field(proto); field.Next(kFunctionNode);) {
       function.nodes.push_back(ParseNodeDef(blob, field.Bytes(), producer));
     }
     const Scope scope(function);

@@ -1,6 +1,7 @@
 // A TensorFlow graph as its file gives it, with names resolved. It knows nothing of what ops do.
 //
-// Everything here is immutable once imported, and safe to read on any thread.
+// A Graph never changes, and is safe to read on any thread. It is a view of a store that only grows, so making a larger
+// one from it costs only what is added.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/append_only.h"
 #include "graph/node.h"
 
 namespace plateau::core {
@@ -32,12 +34,9 @@ struct FunctionDef {
 class Graph {
  public:
   Graph();
-  Graph(const Graph&);  // Shares the nodes and functions.
-  Graph& operator=(const Graph&) = delete;
-  ~Graph();
 
-  int32_t size() const { return static_cast<int32_t>(nodes_.size()); }
-  const Node& node(int32_t id) const { return *nodes_[id]; }
+  int32_t size() const { return size_; }
+  const Node& node(int32_t id) const { return *(*nodes_)[id]; }
   int producer_version() const { return producer_version_; }
 
   std::optional<int32_t> FindNode(std::string_view name) const;
@@ -47,8 +46,12 @@ class Graph {
 
   // Functions are parsed on each call and not kept: most of a Keras model's are never reached.
   bool HasFunction(std::string_view name) const;
-  // A missing function is NOT_FOUND.
+  // For these two a missing function is NOT_FOUND.
   FunctionDef ParseFunction(std::string_view name) const;
+  StoredFunction FindFunction(std::string_view name) const;
+  // In the order in which they were added.
+  size_t function_count() const { return function_count_; }
+  StoredFunction function(size_t number) const;
   // What TensorFlow calls on a CPU in place of a function: its twin by `api_implements`, or else the function itself.
   std::string_view FunctionForCpu(std::string_view name) const;
 
@@ -56,12 +59,17 @@ class Graph {
   void EvictBytes() const;
 
  private:
-  friend class GraphImporter;
-  friend std::string SerializeGraphDef(const Graph& graph);
-  struct Index;
+  friend class GraphGrower;
+  struct Store;
 
-  std::vector<std::shared_ptr<const Node>> nodes_;
-  std::unique_ptr<Index> index_;
+  std::optional<int32_t> FunctionNumber(std::string_view name) const;
+  int32_t RequireFunction(std::string_view name) const;
+
+  std::shared_ptr<Store> store_;
+  const AppendOnly<std::unique_ptr<const Node>>* nodes_;  // Those of the store, for speed.
+  int32_t size_ = 0;
+  size_t function_count_ = 0;
+  size_t source_count_ = 0;
   int producer_version_ = 0;
 };
 

@@ -1,19 +1,15 @@
 #include "graph/implementations.h"
 
-#include "format/proto_reader.h"
+#include "graph/attr_proto.h"
+#include "graph/node_def.h"
 
 namespace plateau::core {
 namespace {
 
-enum FunctionField : uint32_t { kSignature = 1, kAttr = 5 };
-enum SignatureField : uint32_t { kInputArgument = 2, kOutputArgument = 3 };
-enum ArgumentField : uint32_t { kType = 3 };
-enum AttrValueField : uint32_t { kText = 2 };
-
-std::string DTypesOf(std::string_view function_def, SignatureField side) {
+std::string DTypesOf(std::string_view function_def, OpDefField side) {
   std::string dtypes;
-  for (ProtoReader field(FindBytes(function_def, kSignature)); field.Next(side);) {
-    dtypes += std::to_string(FindInt(field.Bytes(), kType)) + ',';
+  for (ProtoReader field(FindBytes(function_def, kFunctionSignature)); field.Next(side);) {
+    dtypes += std::to_string(FindInt(field.Bytes(), kArgType)) + ',';
   }
   return dtypes + ';';
 }
@@ -23,10 +19,10 @@ std::string DTypesOf(std::string_view function_def, SignatureField side) {
 size_t Implementations::Add(std::string_view name, std::string_view function_def) {
   Key key{"", Role::kPlain};
   bool prefers_cpu = false;
-  for (ProtoReader field(function_def); field.Next(kAttr);) {
+  for (ProtoReader field(function_def); field.Next(kFunctionDefAttr);) {
     const MapEntry attr(field.Bytes());
-    if (attr.key == "api_implements") key.first = FindBytes(attr.value, kText);
-    if (attr.key == "api_preferred_device") prefers_cpu = FindBytes(attr.value, kText) == "CPU";
+    if (attr.key == "api_implements") key.first = FindBytes(attr.value, kAttrText);
+    if (attr.key == "api_preferred_device") prefers_cpu = FindBytes(attr.value, kAttrText) == "CPU";
     if (attr.key == "backward_function_name") key.second = Role::kForward;
     if (attr.key == "forward_function_name") key.second = Role::kBackward;
   }
@@ -34,8 +30,8 @@ size_t Implementations::Add(std::string_view name, std::string_view function_def
 
   // Twins may differ in the intermediate values that the forward form hands to the backward one.
   std::string dtypes;
-  if (key.second != Role::kBackward) dtypes += DTypesOf(function_def, kInputArgument);
-  if (key.second != Role::kForward) dtypes += DTypesOf(function_def, kOutputArgument);
+  if (key.second != Role::kBackward) dtypes += DTypesOf(function_def, kOpInput);
+  if (key.second != Role::kForward) dtypes += DTypesOf(function_def, kOpOutput);
   Interface& interface = interfaces_.try_emplace(key, Interface{dtypes}).first->second;
   interface.is_consistent &= interface.dtypes == dtypes;
   if (!prefers_cpu) {

@@ -4,15 +4,99 @@
 #include <map>
 
 #include "format/proto_reader.h"
-#include "graph/graph_index.h"
+#include "format/proto_writer.h"
+#include "graph/attr_proto.h"
+#include "graph/graph_store.h"
 #include "graph/node_def.h"
 
 namespace plateau::core {
+namespace {
+
+bool HasVeryFunction(const Graph& graph, std::string_view proto) {
+  const std::string_view name = FunctionDefName(proto);
+  if (!graph.HasFunction(name)) return false;
+  if (graph.FindFunction(name).proto != proto) throw InvalidArgument("two functions are named '{}'", name);
+  return true;
+}
+
+}  // namespace
+
+// Adds one source to a graph's store.
+class GraphGrower {
+ public:
+  static std::shared_ptr<const Graph> Grow(const Graph& base, Callback<void(GraphGrower&)> add) {
+    if (base.source_count_ != base.store_->sources.size()) throw Internal("the graph has been added to already");
+    GraphGrower grower(base);
+    try {
+      add(grower);
+    } catch (...) {
+      base.store_->RollBackTo(base);
+      throw;
+    }
+    return std::move(grower.graph_);
+  }
+
+  const Graph& graph() const { return *graph_; }
+
+  void Begin(const std::shared_ptr<const Blob>& blob, int producer, const Account& account) {
+    constexpr size_t kSourceBytes = 256, kLeastWorthEvicting = size_t{64} << 10;
+    graph_->producer_version_ = store_.sources.size() == 0 ? producer : std::min(producer, graph_->producer_version_);
+    auto source = std::make_unique<Graph::Store::Source>(blob, producer, Charge(account, kSourceBytes));
+    source_ = source.get();
+    const std::lock_guard lock(store_.mutex);
+    store_.sources.Append(std::move(source));
+    if (blob->bytes().size() >= kLeastWorthEvicting) store_.evictable_sources.push_back(graph_->source_count_);
+    ++graph_->source_count_;
+  }
+
+  // Charges for a node that is to come, which will be the graph's `count`th.
+  void ExpectNode(size_t count) {
+    constexpr size_t kMaxNodes = 10'000'000;
+    if (count > kMaxNodes) throw InvalidArgument("the graph has more than {} nodes", kMaxNodes);
+    Hold(kIndexEntryBytes);
+  }
+
+  Node ParseNode(std::string_view proto) const { return ParseNodeDef(source_->blob, proto, source_->producer); }
+
+  void AddNode(const Node& parsed) {
+    // A copy has no spare capacity, and a graph keeps its nodes for as long as it serves.
+    auto node = std::make_unique<const Node>(parsed);
+    Hold(HeapBytes(*node));
+    store_.nodes.Append(std::move(node));
+    const std::lock_guard lock(store_.mutex);
+    store_.node_names.Add(store_.nodes[graph_->size_++]->name);
+  }
+
+  void AddFunction(std::string_view proto, bool is_hosts) {
+    if (HasVeryFunction(*graph_, proto)) return;
+    const std::string_view name = FunctionDefName(proto);
+    store_.functions.Append({source_, proto, is_hosts});
+    ++graph_->function_count_;
+    std::unique_lock lock(store_.mutex);
+    store_.function_names.Add(name);
+    const size_t bytes = store_.implementations.Add(name, proto);
+    lock.unlock();
+    Hold(kIndexEntryBytes + bytes);
+  }
+
+ private:
+  static constexpr size_t kIndexEntryBytes = 112;
+
+  explicit GraphGrower(const Graph& base) : graph_(std::make_shared<Graph>(base)), store_(*base.store_) {}
+
+  void Hold(size_t bytes) { source_->parsed.Resize(source_->parsed.bytes() + bytes); }
+
+  std::shared_ptr<Graph> graph_;
+  Graph::Store& store_;
+  Graph::Store::Source* source_ = nullptr;
+};
+
+namespace {
 
 class GraphImporter {
  public:
-  GraphImporter(Graph& graph, const ImportOptions& options)
-      : graph_(graph), index_(*graph.index_), options_(options), first_new_(graph.size()) {
+  GraphImporter(GraphGrower& grower, const ImportOptions& options)
+      : grower_(grower), graph_(grower.graph()), options_(options), first_new_(graph_.size()) {
     for (const auto& [name, endpoint] : options.input_map) input_map_[TensorId(name)] = Existing(endpoint);
     for (const auto& [name, node] : options.control_map) {
       control_map_[std::string_view(name).substr(name.starts_with('^') ? 1 : 0)] = Existing({node}).node;
@@ -20,36 +104,29 @@ class GraphImporter {
     for (const int32_t node : options.control_dependencies) Existing({node});
   }
 
-  void Import(const std::shared_ptr<const Blob>& blob, std::string_view graph_def, const Account& account) {
-    const auto producer = static_cast<int>(FindInt(FindBytes(graph_def, kGraphVersions), kVersionProducer));
-    graph_.producer_version_ = index_.sources.empty() ? producer : std::min(producer, graph_.producer_version_);
-    source_ = std::make_shared<Graph::Index::Source>(Graph::Index::Source{blob, producer, Charge(account, 0)});
-    index_.sources.push_back(source_);
-
+  void Import(std::string_view graph_def) {
     ChoosePrefix();
     for (ProtoReader field(graph_def); field.Next();) {
       if (field.number() == kGraphNode) NumberNode(field.Bytes());
-      if (field.number() == kGraphLibrary) AddFunctions(field.Bytes());
+      if (field.number() != kGraphLibrary) continue;
+      for (ProtoReader function(field.Bytes()); function.Next(kLibraryFunction);)
+        grower_.AddFunction(function.Bytes(), /*is_hosts=*/false);
     }
-    graph_.nodes_.reserve(first_new_ + numbers_.size());
     for (ProtoReader field(graph_def); field.Next(kGraphNode);) AddNode(field.Bytes());
   }
 
  private:
-  static constexpr size_t kMaxNodes = 10'000'000;
-  static constexpr size_t kIndexEntryBytes = 112;
-
   Endpoint Existing(Endpoint endpoint) const {
     if (endpoint.node >= 0 && endpoint.node < first_new_ && endpoint.output >= 0) return endpoint;
     throw InvalidArgument("the import options refer to node {}, but the graph has {}", endpoint.node, first_new_);
   }
 
-  void Hold(size_t bytes) { source_->parsed.Resize(source_->parsed.bytes() + bytes); }
-
   bool IsScopeTaken(std::string_view scope) const {
-    return std::ranges::any_of(graph_.nodes_, [scope](const auto& node) {
-      return node->name.starts_with(scope) && (node->name.size() == scope.size() || node->name[scope.size()] == '/');
-    });
+    for (int32_t id = 0; id < first_new_; ++id) {
+      const std::string& name = graph_.node(id).name;
+      if (name.starts_with(scope) && (name.size() == scope.size() || name[scope.size()] == '/')) return true;
+    }
+    return false;
   }
 
   void ChoosePrefix() {
@@ -65,47 +142,30 @@ class GraphImporter {
 
   std::string ChooseName(const std::string& given) const {
     std::string name = prefix_ + given;
-    if (!index_.nodes.Find(name)) return name;
+    if (!graph_.FindNode(name)) return name;
     if (!options_.uniquify_names) throw InvalidArgument("the graph already has a node named '{}'", name);
     for (int suffix = 1;; ++suffix) {
       const std::string numbered = fmt::format("{}_{}", given, suffix);
       name = prefix_ + numbered;
-      if (!index_.nodes.Find(name) && !numbers_.Find(numbered)) return name;
+      if (!graph_.FindNode(name) && !numbers_.Find(numbered)) return name;
     }
   }
 
   void NumberNode(std::string_view proto) {
-    const size_t number = first_new_ + numbers_.size();
-    if (number >= kMaxNodes) throw InvalidArgument("the graph has more than {} nodes", kMaxNodes);
-    Hold(kIndexEntryBytes);
+    grower_.ExpectNode(first_new_ + numbers_.size() + size_t{1});
     const std::string_view name = FindBytes(proto, kNodeName);
     if (!numbers_.Add(name)) throw InvalidArgument("two nodes are named '{}'", name);
   }
 
-  void AddFunctions(std::string_view library) {
-    for (ProtoReader field(library); field.Next(kLibraryFunction);) {
-      const std::string_view proto = field.Bytes(), name = FunctionDefName(proto);
-      Hold(kIndexEntryBytes + name.size());
-      const auto [place, added] = index_.functions.emplace(name, Graph::Index::Function{source_.get(), proto});
-      if (!added && place->second.proto != proto) throw InvalidArgument("two functions are named '{}'", name);
-      if (added) Hold(index_.implementations.Add(name, proto));
-    }
-  }
-
   void AddNode(std::string_view proto) {
-    Node parsed = ParseNodeDef(source_->blob, proto, source_->producer);
+    Node parsed = grower_.ParseNode(proto);
     ConnectInputs(parsed);
     parsed.name = ChooseName(parsed.name);
     // Two imports of one loop must not share a frame.
     const auto* frame =
         parsed.op == "Enter" || parsed.op == "RefEnter" ? parsed.attrs.FindAs<std::string>("frame_name") : nullptr;
     if (frame != nullptr) parsed.attrs.Set("frame_name", prefix_ + *frame);
-
-    // A copy has no spare capacity, and a graph keeps its nodes for as long as it serves.
-    auto node = std::make_shared<const Node>(parsed);
-    Hold(HeapBytes(*node));
-    index_.nodes.Add(node->name);
-    graph_.nodes_.push_back(std::move(node));
+    grower_.AddNode(parsed);
   }
 
   void ConnectInputs(Node& node) const {
@@ -134,23 +194,56 @@ class GraphImporter {
     return first_new_ + *found;
   }
 
-  Graph& graph_;
-  Graph::Index& index_;
+  GraphGrower& grower_;
+  const Graph& graph_;
   const ImportOptions& options_;
   const int32_t first_new_;
   std::map<TensorId, Endpoint> input_map_;
   std::map<std::string_view, int32_t> control_map_;
-  std::shared_ptr<Graph::Index::Source> source_;
   std::string prefix_;
   NameIndex numbers_;  // Of the new nodes, by their names in the file.
 };
 
+}  // namespace
+
 std::shared_ptr<const Graph> ImportGraphDef(const Graph& base, const std::shared_ptr<const Blob>& blob,
                                             std::string_view graph_def, const Account& account,
-                                            const ImportOptions& options) {
-  auto graph = std::make_shared<Graph>(base);
-  GraphImporter(*graph, options).Import(blob, graph_def, account);
-  return graph;
+                                            const ImportOptions& options, Callback<void(const Graph&)> accept) {
+  return GraphGrower::Grow(base, [&](GraphGrower& grower) {
+    GraphImporter importer(grower, options);
+    grower.Begin(blob, static_cast<int>(FindInt(FindBytes(graph_def, kGraphVersions), kVersionProducer)), account);
+    importer.Import(graph_def);
+    accept(grower.graph());
+  });
+}
+
+std::shared_ptr<const Graph> AddNode(const Graph& base, const Node& node, const Account& account) {
+  if (base.FindNode(node.name)) throw InvalidArgument("the graph already has a node named '{}'", node.name);
+  ProtoWriter proto;
+  proto.Bytes(kNodeName, node.name).Bytes(kNodeOp, node.op);
+  if (!node.device.empty()) proto.Bytes(kNodeDevice, node.device);
+  WriteAttrs(kNodeAttr, node.attrs, proto);
+  const std::shared_ptr<const Blob> blob = Blob::Copy(account, proto.Take());
+  return GraphGrower::Grow(base, [&](GraphGrower& grower) {
+    grower.Begin(blob, kCurrentProducer, account);
+    grower.ExpectNode(base.size() + size_t{1});
+    Node stored = grower.ParseNode(blob->bytes());
+    stored.inputs = node.inputs;
+    stored.control_inputs = node.control_inputs;
+    stored.is_hosts = node.is_hosts;
+    grower.AddNode(stored);
+    blob->Evict();
+  });
+}
+
+std::shared_ptr<const Graph> AddFunction(const Graph& base, const StoredFunction& function, const Account& account) {
+  return GraphGrower::Grow(base, [&](GraphGrower& grower) {
+    if (HasVeryFunction(base, function.proto)) return;
+    // A copy, since the blob may be that of a whole model.
+    const std::shared_ptr<const Blob> blob = Blob::Copy(account, function.proto);
+    grower.Begin(blob, kCurrentProducer, account);
+    grower.AddFunction(blob->bytes(), function.is_hosts);
+  });
 }
 
 }  // namespace plateau::core

@@ -4,7 +4,7 @@
 #include "format/file_kind.h"
 #include "format/proto_reader.h"
 #include "format/text_format.h"
-#include "graph/graph_index.h"
+#include "graph/graph_store.h"
 #include "graph/meta_graph.h"
 
 namespace plateau::core {

@@ -35,6 +35,15 @@ struct Node {
   std::vector<int32_t> control_inputs;  // In a function, the argument of number n appears as ~n.
   AttrMap attrs;
   std::string_view proto;  // The NodeDef as it was imported, valid as long as the graph.
+  // The host program built it, and all the resources and functions that it is given. So it may use any file.
+  bool is_hosts = false;
+};
+
+// A serialised FunctionDef. Its bytes live as long as `blob`.
+struct StoredFunction {
+  std::shared_ptr<const Blob> blob;
+  std::string_view proto;
+  bool is_hosts = false;  // As for a node.
 };
 
 }  // namespace plateau::core

@@ -4,25 +4,10 @@
 
 #include "format/proto_reader.h"
 #include "format/tensor_proto.h"
+#include "graph/attr_proto.h"
 
 namespace plateau::core {
 namespace {
-
-// AttrValue and its ListValue number their fields alike, but for functions.
-enum AttrField : uint32_t {
-  kList = 1,
-  kText = 2,
-  kInt = 3,
-  kFloat = 4,
-  kBool = 5,
-  kType = 6,
-  kShape = 7,
-  kTensor = 8,
-  kPlaceholder = 9,
-  kListedFunction = 9,
-  kFunction = 10,
-};
-enum NameAttrListField : uint32_t { kFunctionName = 1, kFunctionAttr = 2 };
 
 constexpr size_t kMaxAttrs = 1000;
 // Until then a Placeholder could not say that it was a scalar, and an empty shape meant an unknown one.
@@ -54,7 +39,7 @@ class AttrParser {
   AttrValue Value(std::string_view proto) const {
     AttrValue value;
     for (ProtoReader field(proto); field.Next();) {
-      if (field.number() <= kFunction) value = ValueOf(field);
+      if (field.number() <= kAttrFunction) value = ValueOf(field);
     }
     return value;
   }
@@ -62,23 +47,23 @@ class AttrParser {
  private:
   AttrValue ValueOf(const ProtoReader& field) const {
     switch (field.number()) {
-      case kList:
+      case kAttrList:
         return List(field.Bytes());
-      case kText:
+      case kAttrText:
         return std::string(field.Bytes());
-      case kInt:
+      case kAttrInt:
         return field.Int();
-      case kFloat:
+      case kAttrFloat:
         return field.Fixed<float>();
-      case kBool:
+      case kAttrBool:
         return field.Bool();
-      case kType:
+      case kAttrType:
         return DTypeFromProto(field.Int32());
-      case kShape:
+      case kAttrShape:
         return DecodePartialShape(field.Bytes());
-      case kTensor:
+      case kAttrTensor:
         return Constant(field.Bytes());
-      case kPlaceholder:
+      case kAttrPlaceholder:
         return PlaceholderAttr{std::string(field.Bytes())};
       default:
         return Function(field.Bytes());
@@ -89,14 +74,14 @@ class AttrParser {
     AttrValue list = EmptyListAttr();
     for (ProtoReader field(proto); field.Next();) {
       const uint32_t number = field.number();
-      if (number == kText) Append(list, std::string(field.Bytes()));
-      if (number == kInt) field.ForEachInt([&](int64_t value) { Append(list, value); });
-      if (number == kFloat) field.ForEachFixed<float>([&](float value) { Append(list, value); });
-      if (number == kBool) field.ForEachInt([&](int64_t value) { Append(list, value != 0); });
-      if (number == kType) field.ForEachInt([&](int64_t value) { Append(list, DTypeFromProto(value)); });
-      if (number == kShape) Append(list, DecodePartialShape(field.Bytes()));
-      if (number == kTensor) Append(list, Constant(field.Bytes()));
-      if (number == kListedFunction) Append(list, Function(field.Bytes()));
+      if (number == kAttrText) Append(list, std::string(field.Bytes()));
+      if (number == kAttrInt) field.ForEachInt([&](int64_t value) { Append(list, value); });
+      if (number == kAttrFloat) field.ForEachFixed<float>([&](float value) { Append(list, value); });
+      if (number == kAttrBool) field.ForEachInt([&](int64_t value) { Append(list, value != 0); });
+      if (number == kAttrType) field.ForEachInt([&](int64_t value) { Append(list, DTypeFromProto(value)); });
+      if (number == kAttrShape) Append(list, DecodePartialShape(field.Bytes()));
+      if (number == kAttrTensor) Append(list, Constant(field.Bytes()));
+      if (number == kAttrListedFunction) Append(list, Function(field.Bytes()));
     }
     return list;
   }

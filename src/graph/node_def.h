@@ -10,6 +10,31 @@
 namespace plateau::core {
 
 enum NodeDefField : uint32_t { kNodeName = 1, kNodeOp = 2, kNodeInput = 3, kNodeDevice = 4, kNodeAttr = 5 };
+enum FunctionDefField : uint32_t {
+  kFunctionSignature = 1,
+  kFunctionNode = 3,
+  kFunctionReturn = 4,
+  kFunctionDefAttr = 5,
+  kFunctionControlReturn = 6,
+};
+enum OpDefField : uint32_t {
+  kOpName = 1,
+  kOpInput = 2,
+  kOpOutput = 3,
+  kOpAttr = 4,
+  kOpDescription = 6,
+  kOpIsStateful = 17,
+  kOpControlOutput = 20,
+};
+enum ArgDefField : uint32_t {
+  kArgName = 1,
+  kArgType = 3,
+  kArgTypeAttr = 4,
+  kArgNumberAttr = 5,
+  kArgTypeListAttr = 6,
+  kArgIsRef = 16,
+};
+enum AttrDefField : uint32_t { kAttrDefName = 1, kAttrDefType = 2, kAttrDefDefault = 3 };
 
 AttrValue ParseAttrValue(const std::shared_ptr<const Blob>& blob, std::string_view proto);
 

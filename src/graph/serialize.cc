@@ -1,13 +1,13 @@
 // From a Graph back to a GraphDef. Attributes are copied as they were imported.
 #include "format/proto_writer.h"
-#include "graph/graph_index.h"
+#include "graph/attr_proto.h"
+#include "graph/graph_store.h"
 #include "graph/import.h"
 #include "graph/node_def.h"
 
 namespace plateau::core {
 
 std::string SerializeNodeDef(const Graph& graph, int32_t id) {
-  constexpr uint32_t kAttrText = 2;
   const Node& node = graph.node(id);
   ProtoWriter proto;
   proto.Bytes(kNodeName, node.name).Bytes(kNodeOp, node.op);
@@ -19,7 +19,7 @@ std::string SerializeNodeDef(const Graph& graph, int32_t id) {
   const auto* frame = node.attrs.FindAs<std::string>("frame_name");  // An import may have given it a prefix.
   for (ProtoReader field(node.proto); field.Next();) {
     if (frame != nullptr && field.number() == kNodeAttr && MapEntry(field.Bytes()).key == "frame_name") {
-      proto.Entry(kNodeAttr, "frame_name", ProtoWriter().Bytes(kAttrText, *frame).bytes());
+      proto.Entry(kNodeAttr, "frame_name", EncodeAttrValue(*frame));
     } else if (field.number() > kNodeInput) {
       proto.Raw(field.raw());
     }
@@ -30,7 +30,7 @@ std::string SerializeNodeDef(const Graph& graph, int32_t id) {
 std::string SerializeGraphDef(const Graph& graph) {
   ProtoWriter proto, library;
   for (int32_t id = 0; id < graph.size(); ++id) proto.Bytes(kGraphNode, SerializeNodeDef(graph, id));
-  for (const auto& [name, function] : graph.index_->functions) library.Bytes(kLibraryFunction, function.proto);
+  for (size_t i = 0; i < graph.function_count(); ++i) library.Bytes(kLibraryFunction, graph.function(i).proto);
   if (!library.bytes().empty()) proto.Bytes(kGraphLibrary, library.bytes());
   proto.Bytes(kGraphVersions, ProtoWriter().Int(kVersionProducer, graph.producer_version()).bytes());
   graph.EvictBytes();

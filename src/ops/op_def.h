@@ -54,7 +54,7 @@ struct OpDef {
 
   Traits traits = kPure;
 
-  // Says what is known of the outputs' shapes before a run: see "shape_rule.h". Without a rule they are unknown.
+  // Says what is known of the outputs' shapes before a run: see "shape_context.h". Without a rule they are unknown.
   void (*shapes)(ShapeContext& context) = nullptr;
 
   constexpr bool Has(Traits wanted) const { return (traits & wanted) == wanted; }

@@ -95,7 +95,7 @@ OpSignature::OpSignature(std::string_view text) {
   outputs_ = ParseArguments(outputs);
   for (const std::string_view item : SplitItems(attrs)) {
     const auto [name, value] = Cut(item, "=");
-    attr_names_.push_back(name);
+    Declare(name);
     if (!value.empty()) defaults_.Set(name, ParseValue(value));
   }
 }
@@ -108,15 +108,19 @@ std::vector<OpSignature::Argument> OpSignature::ParseArguments(std::string_view 
     if (argument.is_ref) type = type.substr(4, type.size() - 5);
     if (type.find('*') != std::string_view::npos) {
       std::tie(argument.count_attr, type) = Cut(type, "*");
-      attr_names_.push_back(argument.count_attr);
+      Declare(argument.count_attr);
     }
     if (const std::optional<DType> dtype = DTypeFromName(type)) {
       argument.dtype = *dtype;
     } else {
-      argument.type_attr = attr_names_.emplace_back(type);
+      Declare(argument.type_attr = type);
     }
   }
   return arguments;
+}
+
+void OpSignature::Declare(std::string_view attr) {
+  if (!Declares(attr)) attr_names_.push_back(attr);
 }
 
 bool OpSignature::Declares(std::string_view attr) const {

@@ -18,6 +18,14 @@ struct PortType {
 
 class OpSignature {
  public:
+  struct Argument {
+    std::string_view name;
+    DType dtype = DType::kInvalid;  // Or else `type_attr` gives it.
+    std::string_view type_attr;
+    std::string_view count_attr;
+    bool is_ref = false;
+  };
+
   // `text` must outlive the signature.
   explicit OpSignature(std::string_view text);
 
@@ -33,20 +41,17 @@ class OpSignature {
   Range InputRange(std::string_view name, const AttrMap& attrs) const { return Locate(inputs_, name, attrs); }
   Range OutputRange(std::string_view name, const AttrMap& attrs) const { return Locate(outputs_, name, attrs); }
 
+  const std::vector<Argument>& inputs() const { return inputs_; }
+  const std::vector<Argument>& outputs() const { return outputs_; }
+  // Those that the arguments mention too, each once.
+  const std::vector<std::string_view>& attr_names() const { return attr_names_; }
   bool Declares(std::string_view attr) const;
   // The node's value of an attribute, or else the default, or else null.
   const AttrValue* Find(std::string_view attr, const AttrMap& attrs) const;
   const AttrMap& defaults() const { return defaults_; }
 
  private:
-  struct Argument {
-    std::string_view name;
-    DType dtype = DType::kInvalid;  // Or else `type_attr` gives it.
-    std::string_view type_attr;
-    std::string_view count_attr;
-    bool is_ref = false;
-  };
-
+  void Declare(std::string_view attr);
   std::vector<Argument> ParseArguments(std::string_view text);
   void Append(const Argument& argument, const AttrMap& attrs, std::vector<PortType>& types) const;
   std::vector<PortType> Expand(const std::vector<Argument>& arguments, const AttrMap& attrs) const;

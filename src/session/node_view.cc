@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "compile/node_facts.h"
-#include "format/proto_writer.h"
-#include "format/tensor_proto.h"
+#include "graph/attr_proto.h"
 #include "graph/import.h"
 #include "graph/node_def.h"
+#include "graph/walk.h"
 #include "ops/registry.h"
+#include "session/impl/graph_facts.h"
+#include "session/session.h"
 
 namespace plateau::core {
 namespace {
@@ -18,33 +20,7 @@ const OpSignature& SignatureOf(const Node& node) {
   return op->parsed;
 }
 
-// Writes an op's default as an AttrValue, whose fields have the same numbers as those of its list.
-struct DefaultEncoder {
-  enum Field : uint32_t { kList = 1, kText, kInt, kFloat, kBool, kType, kShape };
-
-  void operator()(const std::string& text) const { out.Bytes(kText, text); }
-  void operator()(int64_t value) const { out.Int(kInt, value); }
-  void operator()(float value) const { out.Fixed(kFloat, value); }
-  void operator()(bool value) const { out.Int(kBool, value); }
-  void operator()(DType dtype) const { out.Int(kType, static_cast<int>(dtype)); }
-  void operator()(const PartialShape& shape) const { out.Bytes(kShape, EncodeShape(shape)); }
-  void operator()(EmptyListAttr) const { out.Bytes(kList, ""); }
-  template <class T>
-  void operator()(const std::vector<T>& list) const {
-    ProtoWriter items;
-    for (const T& item : list) DefaultEncoder{items}(item);
-    out.Bytes(kList, items.bytes());
-  }
-  template <class T>
-  void operator()(const T&) const {}  // No default is a tensor or a function.
-
-  ProtoWriter& out;
-};
-
 }  // namespace
-
-NodeView::NodeView(std::shared_ptr<const Graph> graph, int32_t id)
-    : node_(graph->node(id)), graph_(std::move(graph)), id_(id) {}
 
 std::vector<NodeView::Port> NodeView::Outputs() const {
   std::vector<Port> ports;
@@ -54,11 +30,8 @@ std::vector<NodeView::Port> NodeView::Outputs() const {
   }
   const auto* shapes = node_.attrs.FindAs<std::vector<PartialShape>>("_output_shapes");
   size_t count = shapes == nullptr ? 0 : shapes->size();
-  for (int32_t id = 0; id < graph_->size(); ++id) {
-    for (const Edge& edge : graph_->node(id).inputs) {
-      if (edge.node == id_) count = std::max(count, size_t{1} + edge.output);
-    }
-  }
+  for (const GraphFacts::Reader& reader : shared_.facts().ReadersOf(*graph_, id_))
+    count = std::max<size_t>(count, reader.output + int64_t{1});
   ports.resize(std::min<size_t>(count, UINT16_MAX));
   return ports;
 }
@@ -69,34 +42,58 @@ NodeView::Port NodeView::InputAt(int index) const {
     return {type.dtype, type.is_ref};
   }
   const Edge& edge = node_.inputs.at(index);
-  return {NodeView(graph_, edge.node).Outputs().at(edge.output).dtype};
+  return {NodeView(shared_, edge.node).Outputs().at(edge.output).dtype};
 }
 
-PartialShape NodeView::OutputShape(int index) const { return DeclaredShape(*graph_, {id_, index}); }
+Endpoint NodeView::ExistingOutput(int index) const {
+  if (index < 0 || index >= std::ssize(Outputs()))
+    throw OutOfRange("node '{}' ({}) has no output {}", node_.name, node_.op, index);
+  return {id_, index};
+}
+
+PartialShape NodeView::OutputShape(int index) const {
+  // Of an op that Plateau lacks, even the number of outputs may be unknown.
+  if (!OutputTypes(*graph_, node_) && index >= std::ssize(Outputs())) return {};
+  return shared_.facts().ShapeOf(*graph_, ExistingOutput(index));
+}
+
+void NodeView::RefineOutputShape(int index, const PartialShape& shape) const {
+  shared_.facts().RefineShape(*graph_, ExistingOutput(index), shape);
+}
+
+std::optional<Tensor> NodeView::ConstantOutput(int index) const {
+  const Endpoint fetch = ExistingOutput(index);
+  for (const int32_t id : NodesNeeded(*graph_, {&id_, 1}, {})) {
+    const Op* op = FindOp(graph_->node(id).op);
+    if (op == nullptr || op->Has(kStateful) || op->name == "PlaceholderWithDefault") return std::nullopt;
+  }
+  Tensor value;
+  Session(std::make_shared<SharedGraph>(graph_, shared_.budget()), {}).Run({{}, {&fetch, 1}, {}}, {}, {&value, 1});
+  return value;
+}
 
 int NodeView::InputListLength(std::string_view name) const {
+  if (graph_->HasFunction(node_.op)) return 1;  // A function's arguments are never lists.
   return SignatureOf(node_).InputRange(name, node_.attrs).count;
 }
 
 int NodeView::OutputListLength(std::string_view name) const {
+  if (graph_->HasFunction(node_.op)) return 1;
   return SignatureOf(node_).OutputRange(name, node_.attrs).count;
 }
 
 std::vector<NodeView::Input> NodeView::Consumers(int output) const {
   std::vector<Input> consumers;
-  for (int32_t id = 0; id < graph_->size(); ++id) {
-    const std::vector<Edge>& inputs = graph_->node(id).inputs;
-    for (int32_t i = 0; i < std::ssize(inputs); ++i) {
-      if (inputs[i].node == id_ && inputs[i].output == output) consumers.push_back({id, i});
-    }
+  for (const GraphFacts::Reader& reader : shared_.facts().ReadersOf(*graph_, id_)) {
+    if (reader.output == output) consumers.push_back({reader.node, reader.input});
   }
   return consumers;
 }
 
 std::vector<int32_t> NodeView::ControlFollowers() const {
   std::vector<int32_t> followers;
-  for (int32_t id = 0; id < graph_->size(); ++id) {
-    if (std::ranges::count(graph_->node(id).control_inputs, id_) > 0) followers.push_back(id);
+  for (const Input& reader : Consumers(GraphFacts::Reader::kControl)) {
+    if (followers.empty() || followers.back() != reader.node) followers.push_back(reader.node);
   }
   return followers;
 }
@@ -124,9 +121,7 @@ std::string NodeView::AttrProto(std::string_view name) const {
   for (ProtoReader field(node_.proto); field.Next(kNodeAttr);) {
     if (const MapEntry entry(field.Bytes()); entry.key == name) return std::string(entry.value);
   }
-  ProtoWriter writer;
-  std::visit(DefaultEncoder{writer}, value);
-  return writer.Take();
+  return EncodeAttrValue(value);
 }
 
 std::string NodeView::ToNodeDef() const { return SerializeNodeDef(*graph_, id_); }

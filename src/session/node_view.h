@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,19 +24,24 @@ class NodeView {
   };
 
   // A number that the graph lacks is OUT_OF_RANGE.
-  NodeView(const SharedGraph& graph, int32_t id) : node_(graph.node(id)), graph_(graph.snapshot()), id_(id) {}
+  NodeView(const SharedGraph& graph, int32_t id)
+      : shared_(graph), node_(graph.node(id)), graph_(graph.snapshot()), id_(id) {}
 
   const Node& node() const { return node_; }
 
   std::vector<Port> Outputs() const;
   Port InputAt(int index) const;
-  // The shape that the file declares, which may be wrong. Nothing is inferred.
+  // What the file declares, which may be wrong, with what follows from the ops and from RefineOutputShape. For these
+  // three an output that the node lacks is OUT_OF_RANGE.
   PartialShape OutputShape(int index) const;
+  // A shape that contradicts what is known is INVALID_ARGUMENT.
+  void RefineOutputShape(int index, const PartialShape& shape) const;
+  // The value, if it depends on no feed and no state.
+  std::optional<Tensor> ConstantOutput(int index) const;
   // How many tensors the op's argument of this name stands for.
   int InputListLength(std::string_view name) const;
   int OutputListLength(std::string_view name) const;
 
-  // A graph records an edge only at the end that reads, so these two scan it.
   std::vector<Input> Consumers(int output) const;
   std::vector<int32_t> ControlFollowers() const;
 
@@ -48,8 +54,9 @@ class NodeView {
   std::string ToNodeDef() const;
 
  private:
-  NodeView(std::shared_ptr<const Graph> graph, int32_t id);
+  Endpoint ExistingOutput(int index) const;
 
+  const SharedGraph& shared_;
   const Node& node_;
   std::shared_ptr<const Graph> graph_;
   int32_t id_;

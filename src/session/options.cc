@@ -1,6 +1,11 @@
 #include "session/options.h"
 
+#include <algorithm>
+#include <charconv>
+
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/worker_pool.h"
 #include "format/proto_reader.h"
 
 namespace plateau::core {
@@ -24,6 +29,13 @@ void SessionOptions::MergeConfigProto(std::string_view proto) {
     error.Prepend("the bytes are not a ConfigProto");
     throw;
   }
+}
+
+int SessionOptions::Threads() const {
+  int wanted = max_threads;
+  const std::string_view setting = Environment("TF_NUM_INTRAOP_THREADS");
+  if (wanted <= 0) std::from_chars(setting.data(), setting.data() + setting.size(), wanted);
+  return wanted > 0 ? std::min(wanted, AvailableThreads()) : AvailableThreads();
 }
 
 void RunOptions::MergeProto(std::string_view proto) {

@@ -7,8 +7,6 @@
 #include "base/environment.h"
 #include "base/float_mode.h"
 #include "base/mutex.h"
-#include "base/text.h"
-#include "base/worker_pool.h"
 #include "compile/survey.h"
 #include "memory/byte_size.h"
 #include "memory/pages.h"
@@ -18,25 +16,12 @@
 #include "resource/container.h"
 #include "resource/key_tallies.h"
 #include "resource/table.h"
+#include "session/impl/allowed_roots.h"
 #include "session/impl/gate.h"
 #include "session/impl/plan_cache.h"
 
 namespace plateau::core {
 namespace {
-
-std::vector<std::string> WithRootsFrom(const char* variable, std::vector<std::string> roots) {
-  for (const std::string_view root : SplitText(Environment(variable), ':')) {
-    if (!root.empty()) roots.emplace_back(root);
-  }
-  return roots;
-}
-
-FileAccess WithAllowedRoots(FileAccess files, const SessionOptions& options) {
-  for (const std::string& root : WithRootsFrom("PLATEAU_FILE_ROOTS", options.file_roots))
-    files.AllowReadingAndWriting(root);
-  for (const std::string& root : WithRootsFrom("PLATEAU_READ_ROOTS", options.read_roots)) files.AllowReading(root);
-  return files;
-}
 
 // Nothing unless one of the feeds could be the prefix of a checkpoint.
 std::optional<FileAccess> WithFedCheckpoints(const FileAccess& files, std::span<const Tensor* const> feeds) {
@@ -65,24 +50,18 @@ struct OpenSession {
   OpenSession(std::shared_ptr<SharedGraph> shared, const std::shared_ptr<Budget>& budget, const SessionOptions& options,
               FileAccess allowed)
       : graph(std::move(shared)),
-        threads(options.max_threads > 0 ? std::min(options.max_threads, AvailableThreads()) : AvailableThreads()),
+        threads(options.Threads()),
         timeout_ms(options.timeout_ms),
         files(WithAllowedRoots(std::move(allowed), options)),
         compiler{budget, options.optimize && Environment("PLATEAU_OPTIMIZE") != "0"},
         workspaces(budget),
-        plans(graph->snapshot(), compiler, options.plan_cache_bytes),
-        known_nodes(plans.graph()->graph()->size()) {}
+        known_revision(graph->revision()),
+        plans(graph->snapshot(), compiler, options.plan_cache_bytes) {}
 
-  // Moving on to a grown graph empties the cache of plans, so it waits for a call that names one of the new nodes.
-  PlanCache& PlansFor(const CallSpec& spec) {
-    const int32_t known = known_nodes;
-    const auto is_new = [known](int32_t node) { return node >= known; };
-    if (graph->size() > known &&
-        (std::ranges::any_of(spec.feeds, is_new, &Endpoint::node) ||
-         std::ranges::any_of(spec.fetches, is_new, &Endpoint::node) || std::ranges::any_of(spec.targets, is_new))) {
-      const std::shared_ptr<const Graph> grown = graph->snapshot();
-      plans.Extend(grown);
-      known_nodes = grown->size();
+  PlanCache& CurrentPlans() {
+    if (const uint64_t revision = graph->revision(); revision != known_revision) {
+      plans.Extend(*graph);
+      known_revision = revision;
     }
     return plans;
   }
@@ -122,8 +101,8 @@ struct OpenSession {
   CompilerState compiler;
   ResourceContainer resources;
   WorkspacePool workspaces;
+  std::atomic<uint64_t> known_revision;  // The graph of `plans` is at least as new.
   PlanCache plans;
-  std::atomic<int32_t> known_nodes;  // At most as many as the graph of `plans` has.
   std::atomic<bool> is_cancelled = false;
 };
 
@@ -236,7 +215,7 @@ void Session::Run(const CallSpec& spec, std::span<const Tensor* const> feeds, st
   const RunTally::Timer timer(state_->budget->runs());
   OpenSession& open = *state_->open;
   Deadline deadline = open.DeadlineFor(options);
-  const std::shared_ptr<const Plan> plan = open.PlansFor(spec).Get(spec, deadline);
+  const std::shared_ptr<const Plan> plan = open.CurrentPlans().Get(spec, deadline);
   open.Execute(*plan, spec, feeds, results, deadline, options);
 }
 
@@ -257,7 +236,7 @@ Callable Session::MakeCallable(const CallSpec& spec) {
   callable.binding_ = std::make_unique<Callable::Binding>();
   Callable::Binding& binding = *callable.binding_;
   binding.state = state_;
-  binding.pinned = open.PlansFor(spec).Pin(spec);
+  binding.pinned = open.CurrentPlans().Pin(spec);
   binding.call.feeds.assign(spec.feeds.begin(), spec.feeds.end());
   binding.call.fetches.assign(spec.fetches.begin(), spec.fetches.end());
   binding.call.targets.assign(spec.targets.begin(), spec.targets.end());

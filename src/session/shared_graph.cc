@@ -6,10 +6,12 @@
 
 #include "compile/node_facts.h"
 #include "format/proto_writer.h"
-#include "graph/graph_index.h"
+#include "graph/graph_store.h"
 #include "graph/import.h"
 #include "graph/node_def.h"
 #include "graph/walk.h"
+#include "session/function_definition.h"
+#include "session/impl/graph_facts.h"
 #include "session/session.h"
 
 namespace plateau::core {
@@ -51,7 +53,9 @@ SharedGraph::SharedGraph() : graph_(std::make_shared<Graph>()) {}
 SharedGraph::SharedGraph(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget)
     : budget_(std::move(budget)), graph_(std::move(graph)), size_(graph_->size()) {}
 
-std::shared_ptr<Budget> SharedGraph::budget() {
+SharedGraph::~SharedGraph() = default;
+
+std::shared_ptr<Budget> SharedGraph::budget() const {
   const std::lock_guard lock(mutex_);
   if (!budget_) budget_ = MakeModelBudget("imported graph", {});
   return budget_;
@@ -66,6 +70,21 @@ void SharedGraph::Publish(std::shared_ptr<const Graph> graph) {
   const std::lock_guard lock(mutex_);
   graph_.swap(graph);
   size_ = graph_->size();
+  ++revision_;
+}
+
+int32_t SharedGraph::Grow(Callback<std::shared_ptr<const Graph>(const Graph&, const Account&)> grow) {
+  const std::lock_guard turn(growing_);
+  const std::shared_ptr<const Graph> present = snapshot();
+  Publish(grow(*present, {budget(), Use::kGraph}));
+  return present->size();
+}
+
+GraphFacts& SharedGraph::facts() const {
+  const Account account{budget(), Use::kGraph};
+  const std::lock_guard lock(mutex_);
+  if (!facts_) facts_ = std::make_unique<GraphFacts>(account);
+  return *facts_;
 }
 
 void SharedGraph::Adopt(SharedGraph& loaded) {
@@ -78,19 +97,39 @@ void SharedGraph::Adopt(SharedGraph& loaded) {
 }
 
 Imported SharedGraph::Import(size_t size, Callback<void(char*, size_t)> read, const ImportRequest& request) {
-  const std::lock_guard turn(growing_);
-  const Account account{budget(), Use::kGraph};
-  const std::shared_ptr<const Blob> blob = Blob::Read(account, size, read);
-  std::shared_ptr<const Graph> grown = ImportGraphDef(*snapshot(), blob, blob->bytes(), account, request.options);
-  Imported imported = FindImported(*grown, blob->bytes(), size_, request);
-  blob->Evict();
-  Publish(std::move(grown));
+  Imported imported;
+  Grow([&](const Graph& present, const Account& account) {
+    const std::shared_ptr<const Blob> blob = Blob::Read(account, size, read);
+    return ImportGraphDef(present, blob, blob->bytes(), account, request.options, [&](const Graph& grown) {
+      imported = FindImported(grown, blob->bytes(), present.size(), request);
+      blob->Evict();
+    });
+  });
   return imported;
 }
 
 Imported SharedGraph::Import(std::string_view graph_def, const ImportRequest& request) {
   const auto read = [&](char* piece, size_t size) { graph_def.remove_prefix(graph_def.copy(piece, size)); };
   return Import(graph_def.size(), read, request);
+}
+
+void SharedGraph::AddFunction(const FunctionDefinition& function) {
+  Grow([&](const Graph& present, const Account& account) {
+    return core::AddFunction(present, function.stored(), account);
+  });
+}
+
+std::vector<FunctionDefinition> SharedGraph::Functions() const {
+  const std::shared_ptr<const Graph> graph = snapshot();
+  std::vector<FunctionDefinition> functions;
+  functions.reserve(graph->function_count());
+  for (size_t i = 0; i < graph->function_count(); ++i) functions.emplace_back(graph->function(i));
+  return functions;
+}
+
+std::optional<FunctionDefinition> SharedGraph::FindFunction(std::string_view name) const {
+  const std::shared_ptr<const Graph> graph = snapshot();
+  return graph->HasFunction(name) ? std::optional(FunctionDefinition(graph->FindFunction(name))) : std::nullopt;
 }
 
 const Node& SharedGraph::node(int32_t id) const {

@@ -18,7 +18,9 @@
 
 namespace plateau::core {
 
+class FunctionDefinition;
 class Graph;
+class GraphFacts;
 
 // What to feed, fetch and run. Values and results are given in this order.
 struct CallSpec {
@@ -54,16 +56,24 @@ class SharedGraph {
   // Empty, with a budget of its own once one is needed.
   SharedGraph();
   SharedGraph(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget);
+  ~SharedGraph();
 
   // The budget of the graph and of its sessions.
-  std::shared_ptr<Budget> budget();
+  std::shared_ptr<Budget> budget() const;
 
   // Adds the nodes and functions of a GraphDef of `size` bytes, which `read` supplies piece by piece. Nodes keep their
   // numbers, and new ones are numbered in the file's order. If this throws, the graph stays as it was.
   Imported Import(size_t size, Callback<void(char* piece, size_t piece_size)> read, const ImportRequest& request);
   Imported Import(std::string_view graph_def, const ImportRequest& request);
 
+  // Does nothing if the graph has that very function. Another of its name is INVALID_ARGUMENT.
+  void AddFunction(const FunctionDefinition& function);
+  std::vector<FunctionDefinition> Functions() const;
+  std::optional<FunctionDefinition> FindFunction(std::string_view name) const;
+
   int32_t size() const { return size_; }
+  // Changes whenever something is added.
+  uint64_t revision() const { return revision_; }
   // Valid as long as the graph. A number that the graph lacks is OUT_OF_RANGE.
   const Node& node(int32_t id) const;
   std::optional<int32_t> FindNode(std::string_view name) const;
@@ -85,17 +95,24 @@ class SharedGraph {
   std::shared_ptr<const Graph> snapshot() const;
 
  private:
+  friend class NodeBuilder;
+  friend class NodeView;
   friend class Session;
 
   // Takes the nodes and the budget of `loaded`. A graph that is not empty is INVALID_ARGUMENT.
   void Adopt(SharedGraph& loaded);
   void Publish(std::shared_ptr<const Graph> graph);
+  // `grow` makes the next graph from the present one. Returns the number of nodes that the present one has.
+  int32_t Grow(Callback<std::shared_ptr<const Graph>(const Graph&, const Account&)> grow);
+  GraphFacts& facts() const;
 
   Mutex growing_;        // Held for a whole import, so that imports take turns.
-  mutable Mutex mutex_;  // Guards the two pointers.
-  std::shared_ptr<Budget> budget_;
+  mutable Mutex mutex_;  // Guards the three pointers.
+  mutable std::shared_ptr<Budget> budget_;
   std::shared_ptr<const Graph> graph_;
+  mutable std::unique_ptr<GraphFacts> facts_;
   std::atomic<int32_t> size_{0};
+  std::atomic<uint64_t> revision_{0};
 };
 
 }  // namespace plateau::core

@@ -1,47 +1,21 @@
-// TensorFlow's C API, through libtensorflow.so.2 as a user links it.
-#include "compat/include/tensorflow/c/c_api.h"
-
-#include <gmock/gmock.h>
+// Importing, loading and running.
 #include <malloc.h>
 
 #include <cstring>
 
 #include "format/text_format.h"
-#include "plateau/memory.h"
+#include "tests/compat/c_api_fixture.h"
 #include "tests/support/graph_text.h"
+
+// As TensorFlow's env.h declares it.
+extern "C" void TF_CreateDir(const char* path, TF_Status* status);
 
 namespace plateau::test {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
-
-TF_Tensor* NewFloats(const std::vector<float>& values) {
-  const int64_t size = std::ssize(values);
-  TF_Tensor* tensor = TF_AllocateTensor(TF_FLOAT, &size, 1, values.size() * sizeof(float));
-  std::memcpy(TF_TensorData(tensor), values.data(), TF_TensorByteSize(tensor));
-  return tensor;
-}
-
-TF_TString* StringAt(const TF_Tensor* tensor, int i) { return static_cast<TF_TString*>(TF_TensorData(tensor)) + i; }
-
-class CApi : public testing::Test {
+class CApi : public CApiFixture {
  protected:
-  ~CApi() override {
-    TF_DeleteGraph(graph);
-    TF_DeleteSession(session, status);
-    TF_DeleteImportGraphDefOptions(import_options);
-    TF_DeleteSessionOptions(options);
-    TF_DeleteStatus(status);
-    EXPECT_EQ(ReadMemoryReport().process.bytes, 0);
-  }
-
-  std::string Problem() const {
-    return TF_GetCode(status) == TF_OK
-               ? ""
-               : fmt::format("{}: {}", CodeName(static_cast<Code>(TF_GetCode(status))), TF_Message(status));
-  }
-  TF_Operation* Op(const char* name) const { return TF_GraphOperationByName(graph, name); }
+  ~CApi() override { TF_DeleteImportGraphDefOptions(import_options); }
 
   void Import(const GraphText& text) {
     const core::Account account{core::Budget::Process(), core::Use::kGraph};
@@ -64,26 +38,10 @@ class CApi : public testing::Test {
 
   // Deletes the input.
   TF_Tensor* Run(const char* feed, TF_Tensor* input, const char* fetch) {
-    const TF_Output in{Op(feed), 0}, out{Op(fetch), 0};
-    TF_Tensor* result = input;
-    TF_SessionRun(session, nullptr, &in, &input, 1, &out, &result, 1, nullptr, 0, nullptr, status);
-    TF_DeleteTensor(input);
-    return result;
+    return Fetch({Op(fetch), 0}, {Op(feed), 0}, input);
   }
 
-  static std::vector<float> Take(TF_Tensor* tensor) {
-    if (tensor == nullptr) return {};
-    const auto* first = static_cast<const float*>(TF_TensorData(tensor));
-    std::vector<float> values(first, first + TF_TensorElementCount(tensor));
-    TF_DeleteTensor(tensor);
-    return values;
-  }
-
-  TF_Status* status = TF_NewStatus();
-  TF_Graph* graph = TF_NewGraph();
-  TF_SessionOptions* options = TF_NewSessionOptions();
   TF_ImportGraphDefOptions* import_options = TF_NewImportGraphDefOptions();
-  TF_Session* session = nullptr;
 };
 
 TEST_F(CApi, RunsAnImportedGraphAndWhatIsImportedLater) {
@@ -230,11 +188,14 @@ TEST_F(CApi, TheLeakReportListsWhatWasNeverDeleted) {
 TEST(OutsideInference, AFunctionSetsUnimplementedWithItsName) {
   TF_Status* status = TF_NewStatus();
   TF_Graph* graph = TF_NewGraph();
-  TF_OperationDescription* description = TF_NewOperation(graph, "NoOp", "nothing");
-  EXPECT_NE(description, nullptr);
-  EXPECT_EQ(TF_FinishOperation(description, status), nullptr);
+  TF_AddGradients(graph, nullptr, 0, nullptr, 0, nullptr, status, nullptr);
   EXPECT_EQ(TF_GetCode(status), TF_UNIMPLEMENTED);
-  EXPECT_THAT(TF_Message(status), HasSubstr("TF_FinishOperation"));
+  EXPECT_THAT(TF_Message(status), HasSubstr("TF_AddGradients"));
+  TF_CreateDir("folder", status);
+  EXPECT_THAT(TF_Message(status), HasSubstr("TF_CreateDir is not supported"));
+  testing::internal::CaptureStderr();
+  for (int i = 0; i < 2; ++i) TF_DeleteServer(nullptr);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::MatchesRegex("[^\n]*TF_DeleteServer is not[^\n]*\n"));
   TF_DeleteGraph(graph);
   TF_DeleteStatus(status);
 }

@@ -63,10 +63,10 @@ TEST(PrivateOp, IsRefusedInAModel) {
 
 TEST(LackedDType, IsRefusedByNameWhenCompiling) {
   GraphText g;
-  g.Node("narrow", "Cast", {g.Placeholder("x")}, Floats("SrcT") + Attr("DstT", "type: DT_FLOAT8_E4M3FN"));
+  g.Node("narrow", "Cast", {g.Placeholder("x")}, Floats("SrcT") + Attr("DstT", "type: DT_INT4"));
   g.Node("bits", "Bitcast", {"x"}, Floats() + Attr("type", "type: DT_INT4"));
   GraphSession session(g);
-  EXPECT_TRUE(Throws(Code::kUnimplemented, "float8_e4m3fn", [&] { session.MakeCallable({"x"}, {"narrow"}); }));
+  EXPECT_TRUE(Throws(Code::kUnimplemented, "int4", [&] { session.MakeCallable({"x"}, {"narrow"}); }));
   EXPECT_TRUE(Throws(Code::kUnimplemented, "dtype int4", [&] { session.MakeCallable({"x"}, {"bits"}); }));
 }
 

@@ -82,13 +82,14 @@ TEST_F(GraphTest, RefusesBrokenGraphs) {
 TEST_F(GraphTest, ImportsIntoAGraph) {
   const auto base = Import(kGraph);
   EXPECT_TRUE(Throws(Code::kInvalidArgument, "already has a node", [&] { Import(kGraph, *base); }));
-  EXPECT_EQ(Import(kGraph, *base, {.uniquify_names = true})->node(3).name, "sum_1");
-  EXPECT_EQ(Import(kGraph, *base, {.prefix = "x", .uniquify_prefix = true})->node(3).name, "x_1/sum");
+  EXPECT_EQ(Import(kGraph, *Import(kGraph), {.uniquify_names = true})->node(3).name, "sum_1");
+  EXPECT_EQ(Import(kGraph, *Import(kGraph), {.prefix = "x", .uniquify_prefix = true})->node(3).name, "x_1/sum");
 
   const auto both =
       Import(kGraph, *base,
              {.prefix = "p", .input_map = {{"x:0", {0, 0}}}, .control_map = {{"x", 2}}, .control_dependencies = {1}});
   EXPECT_EQ(base->size(), 3);
+  EXPECT_EQ(base->FindNode("p/sum"), std::nullopt);
   EXPECT_EQ(both->FindNode("p/sum"), 3);
   EXPECT_EQ(both->node(3).inputs[0].node, 0);
   EXPECT_EQ(both->node(3).inputs[1].node, 5);

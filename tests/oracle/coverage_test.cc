@@ -3,7 +3,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "base/text.h"
+#include "graph/import.h"
+#include "ops/attr_types.h"
 #include "ops/private_ops.h"
 #include "ops/registry.h"
 #include "tests/oracle/recording.h"
@@ -71,6 +75,32 @@ TEST(OracleCoverage, SignaturesAreTensorFlows) {
       EXPECT_EQ(op->signature, expected.signature) << name;
     }
   }
+}
+
+TEST(OracleCoverage, EveryAttributeHasTheTypeThatTensorFlowGaveIt) {
+  const Account account{Budget::Process(), Use::kGraph};
+  std::set<std::string> wrong;
+  for (const Op& op : AllOps()) {
+    for (const std::string_view name : op.parsed.attr_names()) {
+      if (!IsPrivateOp(op.name) && AttrTypeOf(op, name).empty()) wrong.insert(fmt::format("{}.{}", op.name, name));
+    }
+  }
+  for (const std::filesystem::path& path : RecordingPaths()) {
+    for (const RecordedCase& recorded : ReadRecording(path).cases) {
+      if (recorded.runs.empty() || recorded.runs[0].code != Code::kOk) continue;
+      const auto blob = Blob::Copy(account, recorded.graph_def);
+      const auto graph = ImportGraphDef(Graph(), blob, blob->bytes(), account);
+      for (int32_t id = 0; id < graph->size(); ++id) {
+        const Op* op = FindOp(graph->node(id).op);
+        for (const auto& [name, value] : graph->node(id).attrs.entries()) {
+          const std::string_view type = AttrTypeOf(value);
+          if (op != nullptr && op->parsed.Declares(name) && !type.empty() && type != AttrTypeOf(*op, name))
+            wrong.insert(fmt::format("{}.{} is {}", op->name, name, type));
+        }
+      }
+    }
+  }
+  EXPECT_TRUE(wrong.empty()) << "list these in src/ops/attr_types.cc: " << JoinTexts(wrong, ", ");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -182,19 +183,54 @@ Kernel PrepareExtractPatches(const Attrs& attrs) {
   };
 }
 
+template <bool kToDepth>
+void DepthShape(ShapeContext& c) {
+  const int64_t block = c.attrs().Int("block_size"), area = Times(block, block);
+  if (c.attrs().Text("data_format") != "NHWC") GiveUp();
+  const Dims in = c.DimsOf(0, 4);
+  c.Set(kToDepth ? Dims{in[0], Over(in[1], block), Over(in[2], block), Times(in[3], area)}
+                 : Dims{in[0], Times(in[1], block), Times(in[2], block), Over(in[3], area)});
+}
+
+void SpaceToBatchShape(ShapeContext& c) {
+  shapes::OfRankOf(c);
+  Dims dims = c.DimsOf(0);
+  const Dims block = c.Integers(1), sides = c.Integers(2);
+  dims.at(0) = Times(dims.at(0), ProductOf(block));
+  for (size_t i = 0; i < block.size(); ++i)
+    dims.at(i + 1) = Over(Plus(dims.at(i + 1), Plus(sides.at(2 * i), sides.at(2 * i + 1))), block[i]);
+  c.Set(dims);
+}
+
+void BatchToSpaceShape(ShapeContext& c) {
+  shapes::OfRankOf(c);
+  Dims dims = c.DimsOf(0);
+  const Dims block = c.Integers(1), sides = c.Integers(2);
+  dims.at(0) = Over(dims.at(0), ProductOf(block));
+  for (size_t i = 0; i < block.size(); ++i)
+    dims.at(i + 1) = Minus(Times(dims.at(i + 1), block[i]), Plus(sides.at(2 * i), sides.at(2 * i + 1)));
+  c.Set(dims);
+}
+
 constexpr OpDef kOps[] = {
-    {"SpaceToDepth", "input: T -> output: T; block_size, data_format = 'NHWC'", PrepareDepthShuffle},
-    {"DepthToSpace", "input: T -> output: T; block_size, data_format = 'NHWC'", PrepareDepthShuffle},
-    {"SpaceToBatch", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32, block_size", PrepareSpaceToBatch},
+    {"SpaceToDepth", "input: T -> output: T; block_size, data_format = 'NHWC'", PrepareDepthShuffle, kPure,
+     DepthShape<true>},
+    {"DepthToSpace", "input: T -> output: T; block_size, data_format = 'NHWC'", PrepareDepthShuffle, kPure,
+     DepthShape<false>},
+    {"SpaceToBatch", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32, block_size", PrepareSpaceToBatch,
+     kPure, shapes::OfRankOf<0>},
     {"SpaceToBatchND",
      "input: T, block_shape: Tblock_shape, paddings: Tpaddings -> output: T; Tblock_shape = int32, Tpaddings = int32",
-     PrepareSpaceToBatch},
-    {"BatchToSpace", "input: T, crops: Tidx -> output: T; block_size, Tidx = int32", PrepareBatchToSpace},
+     PrepareSpaceToBatch, kPure, SpaceToBatchShape},
+    {"BatchToSpace", "input: T, crops: Tidx -> output: T; block_size, Tidx = int32", PrepareBatchToSpace, kPure,
+     shapes::OfRankOf<0>},
     {"BatchToSpaceND",
      "input: T, block_shape: Tblock_shape, crops: Tcrops -> output: T; Tblock_shape = int32, Tcrops = int32",
-     PrepareBatchToSpace},
-    {"ExtractImagePatches", "images: T -> patches: T; ksizes, strides, rates, padding", PrepareExtractPatches},
-    {"ExtractVolumePatches", "input: T -> patches: T; ksizes, strides, padding", PrepareExtractPatches},
+     PrepareBatchToSpace, kPure, BatchToSpaceShape},
+    {"ExtractImagePatches", "images: T -> patches: T; ksizes, strides, rates, padding", PrepareExtractPatches, kPure,
+     shapes::OfRankOf<0>},
+    {"ExtractVolumePatches", "input: T -> patches: T; ksizes, strides, padding", PrepareExtractPatches, kPure,
+     shapes::OfRankOf<0>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

@@ -4,6 +4,7 @@
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -176,17 +177,77 @@ void ComputeSplitV(KernelContext& c) {
   for (int i = 0; i < c.output_count(); ++i) cutter.Cut(i, shape.WithDim(axis, sizes[i] == -1 ? rest : sizes[i]));
 }
 
+// What the inputs [first, end) have in common, but for one axis that is left unknown.
+Dims CommonDims(const ShapeContext& c, int first, int end, std::optional<int64_t> free_axis) {
+  std::optional<Dims> common;
+  for (int i = first; i < end; ++i) {
+    if (!c.HasRank(i)) continue;
+    const Dims dims = free_axis ? With(c.DimsOf(i), *free_axis, kUnknown) : c.DimsOf(i);
+    common = Merged(common.value_or(dims), dims);
+  }
+  if (!common) GiveUp();
+  return *common;
+}
+
+// Sets the lengths that the output lists, if those of the inputs [first, end) are known.
+void JoinLengths(ShapeContext& c, int first, int end) {
+  Dims lengths;
+  for (int i = first; i < end; ++i)
+    lengths = Joined(lengths, c.Input(i).shape.rank() == 0 ? Dims{c.Length(i)} : c.Lengths(i));
+  c.Output().lengths = lengths;
+}
+
+void ConcatShape(ShapeContext& c) {
+  const int first = c.attrs().op_name() == "Concat" ? 1 : 0, end = first + c.input_count() - 1;
+  const int axis_input = first == 1 ? 0 : end;
+  if (!c.IsConstant(axis_input)) return c.Set(Dims(c.DimsOf(first).size(), kUnknown));
+  const int64_t axis = c.Integer(axis_input);
+  Dims dims = With(CommonDims(c, first, end, axis), axis, 0);
+  for (int i = first; i < end; ++i)
+    At(dims, axis) = Plus(At(dims, axis), c.HasRank(i) ? At(c.DimsOf(i), axis) : kUnknown);
+  c.Set(dims);
+  if (dims.size() == 1) JoinLengths(c, first, end);
+}
+
+void PackShape(ShapeContext& c) {
+  const Dims each = CommonDims(c, 0, c.input_count(), std::nullopt);
+  c.Set(Inserting(each, c.attrs().Int("axis"), c.input_count()));
+  if (each.empty()) JoinLengths(c, 0, c.input_count());
+}
+
+void UnpackShape(ShapeContext& c) {
+  c.SetAll(Without(c.DimsOf(0), c.attrs().Int("axis")));
+  for (int i = 0; c.Input(0).lengths && i < c.output_count(); ++i) c.Output(i).lengths = Dims{c.Lengths(0).at(i)};
+}
+
+void SplitShape(ShapeContext& c) {
+  const Dims dims = c.DimsOf(1);
+  c.SetAll(Dims(dims.size(), kUnknown));
+  c.SetAll(With(dims, c.Integer(0), Over(At(dims, c.Integer(0)), c.output_count())));
+}
+
+void SplitVShape(ShapeContext& c) {
+  const Dims dims = c.DimsOf(0);
+  c.SetAll(Dims(dims.size(), kUnknown));
+  const int64_t axis = c.Integer(2);
+  c.SetAll(With(dims, axis, kUnknown));
+  const Dims sizes = c.Integers(1);
+  int64_t rest = At(dims, axis);
+  for (const int64_t size : sizes) rest = size == -1 ? rest : Minus(rest, size);
+  for (int i = 0; i < c.output_count(); ++i) c.Set(i, With(dims, axis, sizes.at(i) == -1 ? rest : sizes[i]));
+}
+
 constexpr OpDef kOps[] = {
-    {"Concat", "concat_dim: int32, values: N * T -> output: T", Plain<ComputeConcat>},
-    {"ConcatV2", "values: N * T, axis: Tidx -> output: T; Tidx = int32", Plain<ComputeConcatV2>},
+    {"Concat", "concat_dim: int32, values: N * T -> output: T", Plain<ComputeConcat>, kPure, ConcatShape},
+    {"ConcatV2", "values: N * T, axis: Tidx -> output: T; Tidx = int32", Plain<ComputeConcatV2>, kPure, ConcatShape},
     {"ConcatOffset", "concat_dim: int32, shape: N * shape_type -> offset: N * shape_type; shape_type = int32",
-     Plain<ComputeConcatOffset>},
-    {"ParallelConcat", "values: N * T -> output: T; shape", PrepareParallelConcat},
-    {"Pack", "values: N * T -> output: T; axis = 0", PreparePack},
-    {"Unpack", "value: T -> output: num * T; axis = 0", PrepareUnpack},
-    {"Split", "split_dim: int32, value: T -> output: num_split * T", Plain<ComputeSplit>},
+     Plain<ComputeConcatOffset>, kPure, shapes::AllLike<1>},
+    {"ParallelConcat", "values: N * T -> output: T; shape", PrepareParallelConcat, kPure, shapes::Declared},
+    {"Pack", "values: N * T -> output: T; axis = 0", PreparePack, kPure, PackShape},
+    {"Unpack", "value: T -> output: num * T; axis = 0", PrepareUnpack, kPure, UnpackShape},
+    {"Split", "split_dim: int32, value: T -> output: num_split * T", Plain<ComputeSplit>, kPure, SplitShape},
     {"SplitV", "value: T, size_splits: Tlen, split_dim: int32 -> output: num_split * T; Tlen = int64",
-     Plain<ComputeSplitV>},
+     Plain<ComputeSplitV>, kPure, SplitVShape},
 };
 const OpFamily kFamily("Arrays", kOps);
 

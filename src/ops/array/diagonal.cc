@@ -4,6 +4,7 @@
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -165,10 +166,14 @@ void ComputeMatrixBandPart(KernelContext& c) {
   });
 }
 
+void DiagShape(ShapeContext& c) { c.Set(Joined(c.DimsOf(0), c.DimsOf(0))); }
+void DiagPartShape(ShapeContext& c) { c.Set(Before(c.DimsOf(0), std::ssize(c.DimsOf(0)) / 2)); }
+void MatrixDiagShape(ShapeContext& c) { c.Set(Inserting(c.DimsOf(0), -1, At(c.DimsOf(0), -1))); }
+
 constexpr OpDef kOps[] = {
-    {"Diag", "diagonal: T -> output: T", Plain<ComputeDiag>},
-    {"DiagPart", "input: T -> diagonal: T", Plain<ComputeDiagPart>},
-    {"MatrixDiag", "diagonal: T -> output: T", PrepareMatrixDiag},
+    {"Diag", "diagonal: T -> output: T", Plain<ComputeDiag>, kPure, DiagShape},
+    {"DiagPart", "input: T -> diagonal: T", Plain<ComputeDiagPart>, kPure, DiagPartShape},
+    {"MatrixDiag", "diagonal: T -> output: T", PrepareMatrixDiag, kPure, MatrixDiagShape},
     {"MatrixDiagV2", "diagonal: T, k: int32, num_rows: int32, num_cols: int32, padding_value: T -> output: T",
      PrepareMatrixDiag},
     {"MatrixDiagV3",
@@ -178,16 +183,18 @@ constexpr OpDef kOps[] = {
     {"MatrixDiagPartV2", "input: T, k: int32, padding_value: T -> diagonal: T", PrepareMatrixDiagPart},
     {"MatrixDiagPartV3", "input: T, k: int32, padding_value: T -> diagonal: T; align = 'RIGHT_LEFT'",
      PrepareMatrixDiagPart},
-    {"MatrixSetDiag", "input: T, diagonal: T -> output: T", PrepareMatrixSetDiag},
-    {"MatrixSetDiagV2", "input: T, diagonal: T, k: int32 -> output: T", PrepareMatrixSetDiag},
-    {"MatrixSetDiagV3", "input: T, diagonal: T, k: int32 -> output: T; align = 'RIGHT_LEFT'", PrepareMatrixSetDiag},
+    {"MatrixSetDiag", "input: T, diagonal: T -> output: T", PrepareMatrixSetDiag, kPure, shapes::Like<0>},
+    {"MatrixSetDiagV2", "input: T, diagonal: T, k: int32 -> output: T", PrepareMatrixSetDiag, kPure, shapes::Like<0>},
+    {"MatrixSetDiagV3", "input: T, diagonal: T, k: int32 -> output: T; align = 'RIGHT_LEFT'", PrepareMatrixSetDiag,
+     kPure, shapes::Like<0>},
     {"MatrixBandPart", "input: T, num_lower: Tindex, num_upper: Tindex -> band: T; Tindex = int64",
-     Plain<ComputeMatrixBandPart>},
+     Plain<ComputeMatrixBandPart>, kPure, shapes::Like<0>},
     // Their names until TensorFlow 0.11.
-    {"BatchMatrixDiag", "diagonal: T -> output: T", PrepareMatrixDiag},
+    {"BatchMatrixDiag", "diagonal: T -> output: T", PrepareMatrixDiag, kPure, MatrixDiagShape},
     {"BatchMatrixDiagPart", "input: T -> diagonal: T", PrepareMatrixDiagPart},
-    {"BatchMatrixSetDiag", "input: T, diagonal: T -> output: T", PrepareMatrixSetDiag},
-    {"BatchMatrixBandPart", "input: T, num_lower: int64, num_upper: int64 -> band: T", Plain<ComputeMatrixBandPart>},
+    {"BatchMatrixSetDiag", "input: T, diagonal: T -> output: T", PrepareMatrixSetDiag, kPure, shapes::Like<0>},
+    {"BatchMatrixBandPart", "input: T, num_lower: int64, num_upper: int64 -> band: T", Plain<ComputeMatrixBandPart>,
+     kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

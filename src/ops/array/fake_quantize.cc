@@ -6,6 +6,7 @@
 
 #include "ops/array/channels.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -178,14 +179,14 @@ Kernel PrepareQuantizeAndDequantizeGrad(const Attrs& attrs) {
 
 constexpr OpDef kOps[] = {
     {"FakeQuantWithMinMaxArgs",
-     "inputs: float32 -> outputs: float32; min = -6.0, max = 6.0, num_bits = 8, narrow_range = false",
-     PrepareFakeQuant},
+     "inputs: float32 -> outputs: float32; min = -6.0, max = 6.0, num_bits = 8, narrow_range = false", PrepareFakeQuant,
+     kPure, shapes::Like<0>},
     {"FakeQuantWithMinMaxVars",
      "inputs: float32, min: float32, max: float32 -> outputs: float32; num_bits = 8, narrow_range = false",
-     PrepareFakeQuant},
+     PrepareFakeQuant, kPure, shapes::Like<0>},
     {"FakeQuantWithMinMaxVarsPerChannel",
      "inputs: float32, min: float32, max: float32 -> outputs: float32; num_bits = 8, narrow_range = false",
-     PrepareFakeQuant},
+     PrepareFakeQuant, kPure, shapes::Like<0>},
     {"FakeQuantWithMinMaxArgsGradient",
      "gradients: float32, inputs: float32 -> backprops: float32; min = -6.0, max = 6.0, num_bits = 8, narrow_range = "
      "false",
@@ -200,19 +201,19 @@ constexpr OpDef kOps[] = {
      PrepareFakeQuantGradient},
     {"QuantizeAndDequantize",
      "input: T -> output: T; signed_input = true, num_bits = 8, range_given = false, input_min = 0.0, input_max = 0.0",
-     PrepareQuantizeAndDequantize, kWidensHalves},
+     PrepareQuantizeAndDequantize, kWidensHalves, shapes::Like<0>},
     {"QuantizeAndDequantizeV2",
      "input: T, input_min: T, input_max: T -> output: T; signed_input = true, num_bits = 8, range_given = false, "
      "round_mode = 'HALF_TO_EVEN', narrow_range = false, axis = -1",
-     PrepareQuantizeAndDequantize, kWidensHalves},
+     PrepareQuantizeAndDequantize, kWidensHalves, shapes::Like<0>},
     {"QuantizeAndDequantizeV3",
      "input: T, input_min: T, input_max: T, num_bits: int32 -> output: T; signed_input = true, range_given = true, "
      "narrow_range = false, axis = -1",
-     PrepareQuantizeAndDequantize, kWidensHalves},
+     PrepareQuantizeAndDequantize, kWidensHalves, shapes::Like<0>},
     {"QuantizeAndDequantizeV4",
      "input: T, input_min: T, input_max: T -> output: T; signed_input = true, num_bits = 8, range_given = false, "
      "round_mode = 'HALF_TO_EVEN', narrow_range = false, axis = -1",
-     PrepareQuantizeAndDequantize, kWidensHalves},
+     PrepareQuantizeAndDequantize, kWidensHalves, shapes::Like<0>},
     {"QuantizeAndDequantizeV4Grad",
      "gradients: T, input: T, input_min: T, input_max: T -> input_backprop: T, input_min_backprop: T, "
      "input_max_backprop: T; axis = -1",

@@ -7,6 +7,7 @@
 #include "ops/control/variant_math.h"
 #include "ops/convert.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -97,17 +98,22 @@ Kernel PrepareCheckNumerics(const Attrs& attrs) {
   });
 }
 
+void OneHotShape(ShapeContext& c) { c.Set(Inserting(c.DimsOf(0), c.attrs().Int("axis"), c.Length(1))); }
+
 constexpr OpDef kOps[] = {
-    {"Fill", "dims: index_type, value: T -> output: T; index_type = int32", Plain<ComputeFill>},
-    {"ZerosLike", "x: T -> y: T", PrepareZerosLike},
-    {"OnesLike", "x: T -> y: T", PrepareOnesLike},
-    {"Empty", "shape: int32 -> output: dtype; init = false", PrepareEmpty, kStateful},
+    {"Fill", "dims: index_type, value: T -> output: T; index_type = int32", Plain<ComputeFill>, kPure,
+     shapes::ListedBy<0>},
+    {"ZerosLike", "x: T -> y: T", PrepareZerosLike, kPure, shapes::Like<0>},
+    {"OnesLike", "x: T -> y: T", PrepareOnesLike, kPure, shapes::Like<0>},
+    {"Empty", "shape: int32 -> output: dtype; init = false", PrepareEmpty, kStateful, shapes::ListedBy<0>},
     {"OneHot", "indices: TI, depth: int32, on_value: T, off_value: T -> output: T; axis = -1, TI = int64",
-     PrepareOneHot},
-    {"DeepCopy", "x: T -> y: T", Plain<DeepCopy>, kStateful},
-    {"Snapshot", "input: T -> output: T", Plain<Forward>},
-    {"CheckNumerics", "tensor: T -> output: T; message", PrepareCheckNumerics, kStateful | kWidensHalves},
-    {"CheckNumericsV2", "tensor: T -> output: T; message", PrepareCheckNumerics, kStateful | kWidensHalves},
+     PrepareOneHot, kPure, OneHotShape},
+    {"DeepCopy", "x: T -> y: T", Plain<DeepCopy>, kStateful, shapes::Like<0>},
+    {"Snapshot", "input: T -> output: T", Plain<Forward>, kPure, shapes::Like<0>},
+    {"CheckNumerics", "tensor: T -> output: T; message", PrepareCheckNumerics, kStateful | kWidensHalves,
+     shapes::Like<0>},
+    {"CheckNumericsV2", "tensor: T -> output: T; message", PrepareCheckNumerics, kStateful | kWidensHalves,
+     shapes::Like<0>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

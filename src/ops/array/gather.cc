@@ -5,6 +5,7 @@
 #include "ops/array/nd_index.h"
 #include "ops/array/variable_input.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -100,15 +101,42 @@ Kernel PrepareResourceGatherNd(const Attrs& attrs) {
   };
 }
 
+Dims ParamsDims(const ShapeContext& c) {
+  if (!c.attrs().op_name().starts_with("Resource")) return c.DimsOf(0);
+  if (!c.Input(0).held.has_rank()) GiveUp();
+  return {c.Input(0).held.dims().begin(), c.Input(0).held.dims().end()};
+}
+
+void GatherShape(ShapeContext& c) {
+  const Dims params = ParamsDims(c), indices = c.DimsOf(1);
+  int64_t batch_dims = c.attrs().Has("batch_dims") ? c.attrs().Int("batch_dims") : 0;
+  if (batch_dims < 0) batch_dims += std::ssize(indices);
+  c.Set(Dims(Joined(Without(params, 0), From(indices, batch_dims)).size(), kUnknown));
+  const int64_t axis = c.input_count() > 2 ? c.Integer(2) : batch_dims;
+  c.Set(Joined(Joined(Before(params, axis), From(indices, batch_dims)), Without(From(params, axis), 0)));
+  if (!c.Input(0).lengths) return;
+  Dims picked;
+  for (const int64_t index : c.Integers(1)) picked.push_back(c.Lengths(0).at(index));
+  c.Output().lengths = picked;
+}
+
+void GatherNdShape(ShapeContext& c) {
+  const int64_t depth = At(c.DimsOf(1), -1);
+  if (depth != kUnknown) c.Set(Joined(Without(c.DimsOf(1), -1), From(ParamsDims(c), depth)));
+}
+
 constexpr OpDef kOps[] = {
-    {"Gather", "params: Tparams, indices: Tindices -> output: Tparams; validate_indices = true", Plain<ComputeGather>},
-    {"GatherV2", "params: Tparams, indices: Tindices, axis: Taxis -> output: Tparams; batch_dims = 0", PrepareGatherV2},
-    {"GatherNd", "params: Tparams, indices: Tindices -> output: Tparams; bad_indices_policy = ''", PrepareGatherNd},
+    {"Gather", "params: Tparams, indices: Tindices -> output: Tparams; validate_indices = true", Plain<ComputeGather>,
+     kPure, GatherShape},
+    {"GatherV2", "params: Tparams, indices: Tindices, axis: Taxis -> output: Tparams; batch_dims = 0", PrepareGatherV2,
+     kPure, GatherShape},
+    {"GatherNd", "params: Tparams, indices: Tindices -> output: Tparams; bad_indices_policy = ''", PrepareGatherNd,
+     kPure, GatherNdShape},
     {"ResourceGather",
      "resource: resource, indices: Tindices -> output: dtype; batch_dims = 0, validate_indices = true",
-     PrepareResourceGather, kReadsVariable},
+     PrepareResourceGather, kReadsVariable, GatherShape},
     {"ResourceGatherNd", "resource: resource, indices: Tindices -> output: dtype", PrepareResourceGatherNd,
-     kReadsVariable},
+     kReadsVariable, GatherNdShape},
 };
 const OpFamily kFamily("Arrays", kOps);
 

@@ -5,6 +5,7 @@
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -109,11 +110,23 @@ Kernel PrepareMirrorPadGrad(const Attrs& attrs) {
   };
 }
 
+void PadShape(ShapeContext& c) {
+  if (!c.IsConstant(1)) return shapes::OfRankOf(c);
+  const Dims sides = c.Integers(1);
+  Dims dims = c.DimsOf(0, static_cast<int>(sides.size() / 2));
+  for (size_t axis = 0; axis < dims.size(); ++axis)
+    dims[axis] = Plus(dims[axis], Plus(sides[2 * axis], sides[2 * axis + 1]));
+  c.Set(dims);
+}
+
 constexpr OpDef kOps[] = {
-    {"Pad", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32", Plain<ComputePad>},
-    {"PadV2", "input: T, paddings: Tpaddings, constant_values: T -> output: T; Tpaddings = int32", Plain<ComputePad>},
-    {"MirrorPad", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32, mode", PrepareMirrorPad},
-    {"MirrorPadGrad", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32, mode", PrepareMirrorPadGrad},
+    {"Pad", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32", Plain<ComputePad>, kPure, PadShape},
+    {"PadV2", "input: T, paddings: Tpaddings, constant_values: T -> output: T; Tpaddings = int32", Plain<ComputePad>,
+     kPure, PadShape},
+    {"MirrorPad", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32, mode", PrepareMirrorPad, kPure,
+     PadShape},
+    {"MirrorPadGrad", "input: T, paddings: Tpaddings -> output: T; Tpaddings = int32, mode", PrepareMirrorPadGrad,
+     kPure, shapes::OfRankOf<0>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

@@ -4,6 +4,7 @@
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -57,10 +58,17 @@ Kernel PrepareDynamicStitch(const Attrs& attrs) {
   };
 }
 
+void PartitionShape(ShapeContext& c) { c.SetAll(Inserting(From(c.DimsOf(0), std::ssize(c.DimsOf(1))), 0, kUnknown)); }
+
+void StitchShape(ShapeContext& c) {
+  c.Set(Inserting(From(c.DimsOf(c.input_count() / 2), std::ssize(c.DimsOf(0))), 0, kUnknown));
+}
+
 constexpr OpDef kOps[] = {
-    {"DynamicPartition", "data: T, partitions: int32 -> outputs: num_partitions * T", Plain<ComputeDynamicPartition>},
-    {"DynamicStitch", "indices: N * int32, data: N * T -> merged: T", PrepareDynamicStitch},
-    {"ParallelDynamicStitch", "indices: N * int32, data: N * T -> merged: T", PrepareDynamicStitch},
+    {"DynamicPartition", "data: T, partitions: int32 -> outputs: num_partitions * T", Plain<ComputeDynamicPartition>,
+     kPure, PartitionShape},
+    {"DynamicStitch", "indices: N * int32, data: N * T -> merged: T", PrepareDynamicStitch, kPure, StitchShape},
+    {"ParallelDynamicStitch", "indices: N * int32, data: N * T -> merged: T", PrepareDynamicStitch, kPure, StitchShape},
 };
 const OpFamily kFamily("Arrays", kOps);
 

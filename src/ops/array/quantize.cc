@@ -7,6 +7,7 @@
 #include "base/quantized.h"
 #include "ops/array/channels.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -143,11 +144,11 @@ constexpr OpDef kOps[] = {
      "input: float32, min_range: float32, max_range: float32 -> output: T, output_min: float32, output_max: float32; "
      "mode = 'MIN_COMBINED', round_mode = 'HALF_AWAY_FROM_ZERO', narrow_range = false, axis = -1, ensure_minimum_range "
      "= 0.01",
-     PrepareQuantize},
+     PrepareQuantize, kPure, shapes::Like<0>},
     {"Dequantize",
      "input: T, min_range: float32, max_range: float32 -> output: dtype; mode = 'MIN_COMBINED', narrow_range = false, "
      "axis = -1, dtype = float32",
-     PrepareDequantize, kWidensHalves},
+     PrepareDequantize, kWidensHalves, shapes::Like<0>},
 };
 const OpFamily kFamily("Quantisation", kOps);
 

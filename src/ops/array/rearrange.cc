@@ -4,6 +4,7 @@
 #include "ops/array/index_list.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -163,17 +164,34 @@ void ComputeRoll(KernelContext& c) {
   RollFrom(0, shifts, c, whole, c.Output(0, input.dtype(), input.shape()), whole);
 }
 
+void TransposeShape(ShapeContext& c) {
+  if (!c.IsConstant(1)) return shapes::OfRankOf(c);
+  Dims dims = c.Integers(1);
+  const Dims source = c.DimsOf(0, static_cast<int>(dims.size()));
+  for (int64_t& axis : dims) axis = At(source, axis);
+  c.Set(dims);
+}
+
+void TileShape(ShapeContext& c) {
+  Dims dims = c.Lengths(1);
+  const Dims source = c.DimsOf(0, static_cast<int>(dims.size()));
+  for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = Times(dims[axis], source[axis]);
+  c.Set(dims);
+}
+
 constexpr OpDef kOps[] = {
-    {"Transpose", "x: T, perm: Tperm -> y: T; Tperm = int32", Plain<ComputeTranspose>},
-    {"ConjugateTranspose", "x: T, perm: Tperm -> y: T; Tperm = int32", PrepareConjugateTranspose},
-    {"InvertPermutation", "x: T -> y: T; T = int32", Plain<ComputeInvertPermutation>},
-    {"Tile", "input: T, multiples: Tmultiples -> output: T; Tmultiples = int32", Plain<ComputeTile>},
-    {"BroadcastTo", "input: T, shape: Tidx -> output: T; Tidx = int32", Plain<ComputeBroadcastTo>},
-    {"Reverse", "tensor: T, dims: bool -> output: T", Plain<ComputeReverse>},
-    {"ReverseV2", "tensor: T, axis: Tidx -> output: T; Tidx = int32", Plain<ComputeReverseV2>},
+    {"Transpose", "x: T, perm: Tperm -> y: T; Tperm = int32", Plain<ComputeTranspose>, kPure, TransposeShape},
+    {"ConjugateTranspose", "x: T, perm: Tperm -> y: T; Tperm = int32", PrepareConjugateTranspose, kPure,
+     TransposeShape},
+    {"InvertPermutation", "x: T -> y: T; T = int32", Plain<ComputeInvertPermutation>, kPure, shapes::Like<0>},
+    {"Tile", "input: T, multiples: Tmultiples -> output: T; Tmultiples = int32", Plain<ComputeTile>, kPure, TileShape},
+    {"BroadcastTo", "input: T, shape: Tidx -> output: T; Tidx = int32", Plain<ComputeBroadcastTo>, kPure,
+     shapes::ListedBy<1>},
+    {"Reverse", "tensor: T, dims: bool -> output: T", Plain<ComputeReverse>, kPure, shapes::Like<0>},
+    {"ReverseV2", "tensor: T, axis: Tidx -> output: T; Tidx = int32", Plain<ComputeReverseV2>, kPure, shapes::Like<0>},
     {"ReverseSequence", "input: T, seq_lengths: Tlen -> output: T; seq_dim, batch_dim = 0, Tlen = int64",
-     PrepareReverseSequence},
-    {"Roll", "input: T, shift: Tshift, axis: Taxis -> output: T", Plain<ComputeRoll>},
+     PrepareReverseSequence, kPure, shapes::Like<0>},
+    {"Roll", "input: T, shift: Tshift, axis: Taxis -> output: T", Plain<ComputeRoll>, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

@@ -4,6 +4,7 @@
 #include "base/complex.h"
 #include "ops/array/index_list.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -100,10 +101,14 @@ void ComputeUnravelIndex(KernelContext& c) {
   c.SetIndexOutput(0, indices.dtype(), shape, coordinates);
 }
 
+void WhereShape(ShapeContext& c) { c.Set({kUnknown, c.Input(0).shape.rank()}); }
+
 constexpr OpDef kOps[] = {
-    {"Where", "input: T -> index: int64; T = bool", PrepareWhere, kWidens},
-    {"LowerBound", "sorted_inputs: T, values: T -> output: out_type; out_type = int32", PrepareBound, kWidens},
-    {"UpperBound", "sorted_inputs: T, values: T -> output: out_type; out_type = int32", PrepareBound, kWidens},
+    {"Where", "input: T -> index: int64; T = bool", PrepareWhere, kWidens, WhereShape},
+    {"LowerBound", "sorted_inputs: T, values: T -> output: out_type; out_type = int32", PrepareBound, kWidens,
+     shapes::Like<1>},
+    {"UpperBound", "sorted_inputs: T, values: T -> output: out_type; out_type = int32", PrepareBound, kWidens,
+     shapes::Like<1>},
     {"UnravelIndex", "indices: Tidx, dims: Tidx -> output: Tidx; Tidx = int32", Plain<ComputeUnravelIndex>},
 };
 const OpFamily kFamily("Arrays", kOps);

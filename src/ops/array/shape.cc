@@ -3,6 +3,7 @@
 
 #include "ops/array/index_list.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -147,18 +148,71 @@ void ComputeBroadcastGradientArgs(KernelContext& c) {
   }
 }
 
+void ShapeShape(ShapeContext& c) {
+  for (int i = 0; i < c.output_count(); ++i) {
+    c.Set(i, {c.Input(i).shape.rank()});
+    if (c.HasRank(i)) c.Output(i).lengths = c.DimsOf(i);
+  }
+}
+
+void SizeShape(ShapeContext& c) {
+  c.Set({});
+  c.Output().lengths = Dims{ProductOf(c.DimsOf(0))};
+}
+
+void RankShape(ShapeContext& c) {
+  c.Set({});
+  c.Output().lengths = Dims{c.Input(0).shape.rank()};
+}
+
+void ReshapeShape(ShapeContext& c) {
+  Dims dims = c.Lengths(1);
+  if (const auto open = std::ranges::find(dims, kUnknown); open != dims.end() && c.HasRank(0))
+    *open = Over(ProductOf(c.DimsOf(0)), ProductOf(Without(dims, open - dims.begin())));
+  c.Set(dims);
+  c.Output().lengths = c.Input(0).lengths;
+}
+
+void ExpandDimsShape(ShapeContext& c) {
+  c.Set(Dims(c.DimsOf(0).size() + 1, kUnknown));
+  c.Set(Inserting(c.DimsOf(0), c.Integer(1), 1));
+  c.Output().lengths = c.Input(0).lengths;
+}
+
+void SqueezeShape(ShapeContext& c) {
+  constexpr int64_t kGone = -2;
+  Dims dims = c.DimsOf(0);
+  const Dims axes = c.attrs().Ints("squeeze_dims");
+  if (axes.empty() && std::ranges::count(dims, kUnknown) > 0) GiveUp();
+  for (const int64_t axis : axes) At(dims, axis) = kGone;
+  std::erase(dims, axes.empty() ? 1 : kGone);
+  c.Set(dims);
+  c.Output().lengths = c.Input(0).lengths;
+}
+
+void EnsuredShape(ShapeContext& c) {
+  c.Output().shape = c.Input(0).shape.MergedWith(c.attrs().DeclaredShape("shape")).value_or(PartialShape());
+}
+
+void BitcastShape(ShapeContext& c) {
+  const auto from = static_cast<int64_t>(ElementSize(c.attrs().Type("T"))),
+             to = static_cast<int64_t>(ElementSize(c.attrs().Type("type")));
+  c.Set(from == to ? c.DimsOf(0) : from < to ? Without(c.DimsOf(0), -1) : Inserting(c.DimsOf(0), -1, Over(from, to)));
+}
+
 constexpr OpDef kOps[] = {
-    {"Shape", "input: T -> output: out_type; out_type = int32", PrepareShape},
-    {"ShapeN", "input: N * T -> output: N * out_type; out_type = int32", PrepareShape},
-    {"Size", "input: T -> output: out_type; out_type = int32", PrepareSize},
-    {"Rank", "input: T -> output: int32", Plain<ComputeRank>},
-    {"Reshape", "tensor: T, shape: Tshape -> output: T; Tshape = int32", Plain<ComputeReshape>},
-    {"ExpandDims", "input: T, dim: Tdim -> output: T; Tdim = int32", Plain<ComputeExpandDims>},
-    {"Squeeze", "input: T -> output: T; squeeze_dims = []", PrepareSqueeze},
-    {"EnsureShape", "input: T -> output: T; shape", PrepareEnsureShape},
-    {"Bitcast", "input: T -> output: type", PrepareBitcast},
-    {"BroadcastArgs", "s0: T, s1: T -> r0: T; T = int32", Plain<ComputeBroadcastArgs>},
-    {"BroadcastGradientArgs", "s0: T, s1: T -> r0: T, r1: T; T = int32", Plain<ComputeBroadcastGradientArgs>},
+    {"Shape", "input: T -> output: out_type; out_type = int32", PrepareShape, kPure, ShapeShape},
+    {"ShapeN", "input: N * T -> output: N * out_type; out_type = int32", PrepareShape, kPure, ShapeShape},
+    {"Size", "input: T -> output: out_type; out_type = int32", PrepareSize, kPure, SizeShape},
+    {"Rank", "input: T -> output: int32", Plain<ComputeRank>, kPure, RankShape},
+    {"Reshape", "tensor: T, shape: Tshape -> output: T; Tshape = int32", Plain<ComputeReshape>, kPure, ReshapeShape},
+    {"ExpandDims", "input: T, dim: Tdim -> output: T; Tdim = int32", Plain<ComputeExpandDims>, kPure, ExpandDimsShape},
+    {"Squeeze", "input: T -> output: T; squeeze_dims = []", PrepareSqueeze, kPure, SqueezeShape},
+    {"EnsureShape", "input: T -> output: T; shape", PrepareEnsureShape, kPure, EnsuredShape},
+    {"Bitcast", "input: T -> output: type", PrepareBitcast, kPure, BitcastShape},
+    {"BroadcastArgs", "s0: T, s1: T -> r0: T; T = int32", Plain<ComputeBroadcastArgs>, kPure, shapes::OfRanks<1>},
+    {"BroadcastGradientArgs", "s0: T, s1: T -> r0: T, r1: T; T = int32", Plain<ComputeBroadcastGradientArgs>, kPure,
+     shapes::OfRanks<1, 1>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

@@ -6,6 +6,7 @@
 #include "ops/array/move.h"
 #include "ops/array/variable_input.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -138,24 +139,77 @@ Kernel PrepareSliceAssign(const Attrs& attrs) {
   };
 }
 
+void SliceShape(ShapeContext& c) {
+  Dims dims = c.Lengths(2);
+  const Dims source = c.DimsOf(0, static_cast<int>(dims.size()));
+  for (size_t axis = 0; c.IsConstant(1) && c.IsConstant(2) && axis < dims.size(); ++axis) {
+    if (dims[axis] == -1) dims[axis] = Minus(source[axis], c.Integers(1).at(axis));
+  }
+  c.Set(dims);
+  if (c.Input(0).lengths && dims.at(0) != kUnknown)
+    c.Output().lengths = Before(From(c.Lengths(0), c.Integer(1)), dims[0]);
+}
+
+// The first index and the number of indices that item `i` of a strided slice takes from an axis.
+std::pair<int64_t, int64_t> KnownRange(const ShapeContext& c, int i, int64_t length) {
+  const auto is_open = [&](std::string_view mask) { return (c.attrs().Int(mask) >> i & 1) != 0; };
+  const bool open_begin = is_open("begin_mask"), open_end = is_open("end_mask");
+  if (length == kUnknown || !c.IsConstant(3) || (!open_begin && !c.IsConstant(1)) || (!open_end && !c.IsConstant(2)))
+    return {0, kUnknown};
+  const int64_t stride = std::max(c.Integers(3).at(i), -INT64_MAX), low = stride > 0 ? 0 : -1, high = length + low;
+  const auto place = [&](int64_t index) { return std::clamp(index < 0 ? index + length : index, low, high); };
+  const int64_t begin = !open_begin ? place(c.Integers(1).at(i)) : stride > 0 ? low : high;
+  const int64_t end = !open_end ? place(c.Integers(2).at(i)) : stride > 0 ? high : low;
+  const int64_t span = stride > 0 ? end - begin : begin - end;
+  return {begin, span <= 0 ? 0 : Plus(Over(span - 1, std::abs(stride)), 1)};
+}
+
+void StridedSliceShape(ShapeContext& c) {
+  const Dims source = c.DimsOf(0);
+  const auto count = static_cast<int>(c.Lengths(1).size());
+  const auto is_set = [&](std::string_view mask, int i) { return (c.attrs().Int(mask) >> i & 1) != 0; };
+  Dims dims;
+  int64_t axis = 0;
+  for (int i = 0; i < count; ++i) {
+    if (is_set("ellipsis_mask", i)) {
+      int64_t end = std::ssize(source);
+      for (int later = i + 1; later < count; ++later) end -= is_set("new_axis_mask", later) ? 0 : 1;
+      while (axis < end) dims.push_back(source[axis++]);
+    } else if (is_set("new_axis_mask", i)) {
+      dims.push_back(1);
+    } else if (const int64_t length = source.at(axis++); !is_set("shrink_axis_mask", i)) {
+      dims.push_back(KnownRange(c, i, length).second);
+    }
+  }
+  c.Set(Joined(dims, From(source, axis)));
+
+  // This is how a graph picks from a shape.
+  if (!c.Input(0).lengths || count != 1 || axis != 1 || is_set("ellipsis_mask", 0)) return;
+  if (dims.empty()) return void(c.Output().lengths = Dims{At(c.Lengths(0), c.Integer(1))});
+  const auto [first, taken] = KnownRange(c, 0, source[0]);
+  Dims picked;
+  for (int64_t i = 0; i < taken; ++i) picked.push_back(c.Lengths(0).at(first + i * c.Integer(3)));
+  if (taken != kUnknown) c.Output().lengths = picked;
+}
+
 constexpr OpDef kOps[] = {
-    {"Slice", "input: T, begin: Index, size: Index -> output: T", Plain<ComputeSlice>},
+    {"Slice", "input: T, begin: Index, size: Index -> output: T", Plain<ComputeSlice>, kPure, SliceShape},
     {"StridedSlice",
      "input: T, begin: Index, end: Index, strides: Index -> output: T; begin_mask = 0, end_mask = 0, ellipsis_mask = "
      "0, new_axis_mask = 0, shrink_axis_mask = 0",
-     PrepareStridedSlice},
+     PrepareStridedSlice, kPure, StridedSliceShape},
     {"StridedSliceGrad",
      "shape: Index, begin: Index, end: Index, strides: Index, dy: T -> output: T; begin_mask = 0, end_mask = 0, "
      "ellipsis_mask = 0, new_axis_mask = 0, shrink_axis_mask = 0",
-     PrepareStridedSliceGrad},
+     PrepareStridedSliceGrad, kPure, shapes::ListedBy<0>},
     {"TensorStridedSliceUpdate",
      "input: T, begin: Index, end: Index, strides: Index, value: T -> output: T; begin_mask = 0, end_mask = 0, "
      "ellipsis_mask = 0, new_axis_mask = 0, shrink_axis_mask = 0",
-     PrepareSliceUpdate},
+     PrepareSliceUpdate, kPure, shapes::Like<0>},
     {"StridedSliceAssign",
      "ref: Ref(T), begin: Index, end: Index, strides: Index, value: T -> output_ref: Ref(T); begin_mask = 0, end_mask "
      "= 0, ellipsis_mask = 0, new_axis_mask = 0, shrink_axis_mask = 0",
-     PrepareSliceAssign, kStateful},
+     PrepareSliceAssign, kStateful, shapes::Like<0>},
     {"ResourceStridedSliceAssign",
      "ref: resource, begin: Index, end: Index, strides: Index, value: T ->; begin_mask = 0, end_mask = 0, "
      "ellipsis_mask = 0, new_axis_mask = 0, shrink_axis_mask = 0",

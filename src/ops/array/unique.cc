@@ -6,6 +6,7 @@
 #include "ops/array/move.h"
 #include "ops/convert.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -79,13 +80,19 @@ Kernel PrepareListDiff(const Attrs& attrs) {
   };
 }
 
+void UniqueShape(ShapeContext& c) {
+  c.SetAll({kUnknown});
+  c.Set(1, c.DimsOf(0, 1));
+}
+
 constexpr OpDef kOps[] = {
-    {"Unique", "x: T -> y: T, idx: out_idx; out_idx = int32", PrepareUnique},
+    {"Unique", "x: T -> y: T, idx: out_idx; out_idx = int32", PrepareUnique, kPure, UniqueShape},
     {"UniqueV2", "x: T, axis: Taxis -> y: T, idx: out_idx; Taxis = int64, out_idx = int32", PrepareUnique},
-    {"UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx; out_idx = int32", PrepareUnique},
+    {"UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx; out_idx = int32", PrepareUnique, kPure,
+     UniqueShape},
     {"UniqueWithCountsV2", "x: T, axis: Taxis -> y: T, idx: out_idx, count: out_idx; Taxis = int64, out_idx = int32",
      PrepareUnique},
-    {"ListDiff", "x: T, y: T -> out: T, idx: out_idx; out_idx = int32", PrepareListDiff},
+    {"ListDiff", "x: T, y: T -> out: T, idx: out_idx; out_idx = int32", PrepareListDiff, kPure, shapes::OfRanks<1, 1>},
 };
 const OpFamily kFamily("Arrays", kOps);
 

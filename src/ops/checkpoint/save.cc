@@ -10,6 +10,7 @@
 #include "ops/checkpoint/strings_input.h"
 #include "ops/file_access.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -97,8 +98,10 @@ constexpr OpDef kOps[] = {
     {"MergeV2Checkpoints",
      "checkpoint_prefixes: string, destination_prefix: string ->; delete_old_dirs = true, allow_missing_files = false",
      PrepareMerge, kStateful},
-    {"ShardedFilename", "basename: string, shard: int32, num_shards: int32 -> filename: string", Plain<NameShard>},
-    {"ShardedFilespec", "basename: string, num_shards: int32 -> filename: string", Plain<NameShard>},
+    {"ShardedFilename", "basename: string, shard: int32, num_shards: int32 -> filename: string", Plain<NameShard>,
+     kPure, shapes::Scalars},
+    {"ShardedFilespec", "basename: string, num_shards: int32 -> filename: string", Plain<NameShard>, kPure,
+     shapes::Scalars},
 };
 const OpFamily kFamily("Files", kOps);
 

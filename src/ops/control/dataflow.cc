@@ -3,6 +3,7 @@
 
 #include "ops/function.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -79,12 +80,24 @@ Kernel PrepareLoop(const Attrs& attrs) {
   };
 }
 
+void MergeShape(ShapeContext& c) {
+  c.Set(1, {});
+  Dims dims = c.DimsOf(0);
+  for (int i = 1; i < c.input_count(); ++i) {
+    const Dims other = c.DimsOf(i);
+    if (other.size() != dims.size()) GiveUp();
+    for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = dims[axis] == other[axis] ? dims[axis] : kUnknown;
+  }
+  c.Set(dims);
+}
+
 constexpr OpDef kOps[] = {
-    {"Switch", "data: T, pred: bool -> output_false: T, output_true: T", Plain<Switch>, kMakesDead},
-    {"RefSwitch", "data: Ref(T), pred: bool -> output_false: Ref(T), output_true: Ref(T)", Plain<Switch>, kMakesDead},
+    {"Switch", "data: T, pred: bool -> output_false: T, output_true: T", Plain<Switch>, kMakesDead, shapes::AllLike<0>},
+    {"RefSwitch", "data: Ref(T), pred: bool -> output_false: Ref(T), output_true: Ref(T)", Plain<Switch>, kMakesDead,
+     shapes::AllLike<0>},
     {"_SwitchN", "data: T, output_index: int32 -> outputs: num_outs * T", PrepareSwitchN, kMakesDead},
-    {"Merge", "inputs: N * T -> output: T, value_index: int32", PrepareMerge, kAcceptsDead},
-    {"RefMerge", "inputs: Ref(N * T) -> output: Ref(T), value_index: int32", PrepareMerge, kAcceptsDead},
+    {"Merge", "inputs: N * T -> output: T, value_index: int32", PrepareMerge, kAcceptsDead, MergeShape},
+    {"RefMerge", "inputs: Ref(N * T) -> output: Ref(T), value_index: int32", PrepareMerge, kAcceptsDead, MergeShape},
     {"RefSelect", "index: int32, inputs: Ref(N * T) -> output: Ref(T)", Plain<RefSelect>},
     {"Enter", "data: T -> output: T; frame_name, is_constant = false, parallel_iterations = 10", PrepareLifted},
     {"RefEnter", "data: Ref(T) -> output: Ref(T); frame_name, is_constant = false, parallel_iterations = 10",

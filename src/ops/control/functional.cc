@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "ops/function.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -121,20 +122,25 @@ Kernel PrepareFakeParam(const Attrs& attrs) {
   return [shape, dtype = attrs.Type("dtype")](KernelContext& c) { c.ZeroOutput(0, dtype, shape); };
 }
 
+void StatedShapes(ShapeContext& c) {
+  int output = 0;
+  for (const PartialShape& shape : c.attrs().DeclaredShapes("output_shapes")) c.Output(output++).shape = shape;
+}
+
 constexpr std::string_view kIf =
     "cond: Tcond, input: Tin -> output: Tout; then_branch, else_branch, output_shapes = []";
 constexpr std::string_view kCase = "branch_index: int32, input: Tin -> output: Tout; branches, output_shapes = []";
 constexpr std::string_view kWhile = "input: T -> output: T; cond, body, output_shapes = [], parallel_iterations = 10";
 
 constexpr OpDef kOps[] = {
-    {"If", kIf, PrepareIf, kStateful},
-    {"StatelessIf", kIf, PrepareIf, kStateful},
-    {"Case", kCase, PrepareCase, kStateful},
-    {"StatelessCase", kCase, PrepareCase, kStateful},
-    {"While", kWhile, PrepareWhile, kStateful},
-    {"StatelessWhile", kWhile, PrepareWhile, kStateful},
+    {"If", kIf, PrepareIf, kStateful, StatedShapes},
+    {"StatelessIf", kIf, PrepareIf, kStateful, StatedShapes},
+    {"Case", kCase, PrepareCase, kStateful, StatedShapes},
+    {"StatelessCase", kCase, PrepareCase, kStateful, StatedShapes},
+    {"While", kWhile, PrepareWhile, kStateful, StatedShapes},
+    {"StatelessWhile", kWhile, PrepareWhile, kStateful, StatedShapes},
     {"For", "start: int32, limit: int32, delta: int32, input: T -> output: T; body", PrepareFor, kStateful},
-    {"ToBool", "input: T -> output: bool", Plain<ToBool>},
+    {"ToBool", "input: T -> output: bool", Plain<ToBool>, kPure, shapes::Scalars},
     {"FakeParam", "-> output: dtype; shape", PrepareFakeParam},
 };
 const OpFamily kFamily("Control flow", kOps);

@@ -7,6 +7,7 @@
 #include "format/output_file.h"
 #include "ops/file_access.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/summarize.h"
 #include "resource/container.h"
 
@@ -65,6 +66,7 @@ Kernel PreparePrintV2(const Attrs& attrs) {
     attrs.Choice("output_stream", {"stdout", "stderr", "log(info)", "log(warning)", "log(error)"});
   return [stream, end = attrs.Text("end")](KernelContext& c) {
     ChargedString text(c.Scalar<String>(0, "input").view(), c.account());
+    if (!stream.starts_with(kFileScheme) && TellLogListeners(text)) return;
     if (stream == "log(info)") return LogInfo(text);
     if (stream == "log(warning)") return LogWarning(text);
     if (stream == "log(error)") return LogError(text);
@@ -83,9 +85,10 @@ void Timestamp(KernelContext& c) {
 
 constexpr OpDef kOps[] = {
     {"Assert", "condition: bool, data: T ->; summarize = 3", PrepareAssert, kStateful},
-    {"Print", "input: T, data: U -> output: T; message = '', first_n = -1, summarize = 3", PreparePrint, kStateful},
+    {"Print", "input: T, data: U -> output: T; message = '', first_n = -1, summarize = 3", PreparePrint, kStateful,
+     shapes::Like<0>},
     {"PrintV2", "input: string ->; output_stream = 'stderr', end = '\n'", PreparePrintV2, kStateful},
-    {"Timestamp", "-> ts: float64", Plain<Timestamp>, kStateful},
+    {"Timestamp", "-> ts: float64", Plain<Timestamp>, kStateful, shapes::Scalars},
 };
 const OpFamily kFamily("Control flow", kOps);
 

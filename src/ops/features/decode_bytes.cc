@@ -5,6 +5,7 @@
 #include "format/inflater.h"
 #include "format/json_example.h"
 #include "format/tensor_proto.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -101,14 +102,18 @@ void SerializeTensor(KernelContext& c) {
   EncodeTensor(c.Input(0), [&](size_t size) { return c.Output(0, DType::kString, {}).ResizeString(0, size); });
 }
 
+void DecodeRawShape(ShapeContext& c) { c.Set(Inserting(c.DimsOf(0), -1, kUnknown)); }
+
 constexpr OpDef kOps[] = {
-    {"DecodeRaw", "bytes: string -> output: out_type; little_endian = true", PrepareDecodeRaw},
+    {"DecodeRaw", "bytes: string -> output: out_type; little_endian = true", PrepareDecodeRaw, kPure, DecodeRawShape},
     {"DecodePaddedRaw", "input_bytes: string, fixed_length: int32 -> output: out_type; little_endian = true",
-     PrepareDecodePaddedRaw},
-    {"DecodeCompressed", "bytes: string -> output: string; compression_type = ''", PrepareDecodeCompressed},
-    {"DecodeJSONExample", "json_examples: string -> binary_examples: string", Plain<DecodeJsonExamples>},
+     PrepareDecodePaddedRaw, kPure, DecodeRawShape},
+    {"DecodeCompressed", "bytes: string -> output: string; compression_type = ''", PrepareDecodeCompressed, kPure,
+     shapes::Like<0>},
+    {"DecodeJSONExample", "json_examples: string -> binary_examples: string", Plain<DecodeJsonExamples>, kPure,
+     shapes::Like<0>},
     {"ParseTensor", "serialized: string -> output: out_type", PrepareParseTensor},
-    {"SerializeTensor", "tensor: T -> serialized: string", Plain<SerializeTensor>},
+    {"SerializeTensor", "tensor: T -> serialized: string", Plain<SerializeTensor>, kPure, shapes::Scalars},
 };
 const OpFamily kFamily("Features", kOps);
 

@@ -3,6 +3,7 @@
 
 #include "format/csv.h"
 #include "format/numbers.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -75,7 +76,7 @@ constexpr OpDef kOps[] = {
     {"DecodeCSV",
      "records: string, record_defaults: OUT_TYPE -> output: OUT_TYPE; field_delim = ',', use_quote_delim = true, "
      "na_value = '', select_cols = []",
-     PrepareDecodeCsv},
+     PrepareDecodeCsv, kPure, shapes::AllLike<0>},
 };
 const OpFamily kFamily("Features", kOps);
 

@@ -6,6 +6,7 @@
 #include "format/output_file.h"
 #include "ops/file_access.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -39,9 +40,9 @@ void MatchingFiles(KernelContext& c) {
 }
 
 constexpr OpDef kOps[] = {
-    {"ReadFile", "filename: string -> contents: string", Plain<ReadFile>, kStateful},
+    {"ReadFile", "filename: string -> contents: string", Plain<ReadFile>, kStateful, shapes::Scalars},
     {"WriteFile", "filename: string, contents: string ->", Plain<WriteFile>, kStateful},
-    {"MatchingFiles", "pattern: string -> filenames: string", Plain<MatchingFiles>, kStateful},
+    {"MatchingFiles", "pattern: string -> filenames: string", Plain<MatchingFiles>, kStateful, shapes::OfRanks<1>},
 };
 const OpFamily kFamily("Files", kOps);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -118,13 +119,14 @@ void ComputeAdjustContrast(KernelContext& c) {
 }
 
 constexpr OpDef kOps[] = {
-    {"RGBToHSV", "images: T -> output: T; T = float32", PrepareRgbToHsv, kWidensHalves},
-    {"HSVToRGB", "images: T -> output: T; T = float32", PrepareHsvToRgb, kWidensHalves},
-    {"AdjustHue", "images: T, delta: float32 -> output: T; T = float32", Plain<ComputeAdjustHue>, kWidensHalves},
+    {"RGBToHSV", "images: T -> output: T; T = float32", PrepareRgbToHsv, kWidensHalves, shapes::Like<0>},
+    {"HSVToRGB", "images: T -> output: T; T = float32", PrepareHsvToRgb, kWidensHalves, shapes::Like<0>},
+    {"AdjustHue", "images: T, delta: float32 -> output: T; T = float32", Plain<ComputeAdjustHue>, kWidensHalves,
+     shapes::Like<0>},
     {"AdjustSaturation", "images: T, scale: float32 -> output: T; T = float32", Plain<ComputeAdjustSaturation>,
-     kWidensHalves},
+     kWidensHalves, shapes::Like<0>},
     {"AdjustContrastv2", "images: T, contrast_factor: float32 -> output: T; T = float32", Plain<ComputeAdjustContrast>,
-     kWidensHalves},
+     kWidensHalves, shapes::Like<0>},
 };
 const OpFamily kFamily("Images", kOps);
 

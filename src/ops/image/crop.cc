@@ -4,6 +4,7 @@
 #include <random>
 
 #include "ops/image/image_batch.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -214,22 +215,27 @@ Kernel PrepareExtractGlimpse(const Attrs& attrs) {
   };
 }
 
+void CropShape(ShapeContext& c) {
+  const Dims size = c.Input(3).lengths.value_or(Dims(2, kUnknown));
+  c.Set({c.DimsOf(1, 2)[0], size.at(0), size.at(1), c.DimsOf(0, 4)[3]});
+}
+
 constexpr OpDef kOps[] = {
     {"CropAndResize",
      "image: T, boxes: float32, box_ind: int32, crop_size: int32 -> crops: float32; method = 'bilinear', "
      "extrapolation_value = 0.0",
-     PrepareCropAndResize},
+     PrepareCropAndResize, kPure, CropShape},
     {"ExtractGlimpse",
      "input: float32, size: int32, offsets: float32 -> glimpse: float32; centered = true, normalized = true, "
      "uniform_noise = true, noise = 'uniform'",
-     PrepareExtractGlimpse<1>, kStateful},
+     PrepareExtractGlimpse<1>, kStateful, shapes::Resized},
     {"ExtractGlimpseV2",
      "input: float32, size: int32, offsets: float32 -> glimpse: float32; centered = true, normalized = true, "
      "uniform_noise = true, noise = 'uniform'",
-     PrepareExtractGlimpse<2>, kStateful},
+     PrepareExtractGlimpse<2>, kStateful, shapes::Resized},
     {"CropAndResizeGradImage",
      "grads: float32, boxes: float32, box_ind: int32, image_size: int32 -> output: T; method = 'bilinear'",
-     PrepareCropGradient, kWidensHalves},
+     PrepareCropGradient, kWidensHalves, shapes::ListedBy<3>},
 };
 const OpFamily kFamily("Images", kOps);
 

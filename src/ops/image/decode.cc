@@ -4,6 +4,7 @@
 
 #include "ops/image/codec.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -139,21 +140,29 @@ Kernel PrepareExtractJpegShape(const Attrs& attrs) {
   };
 }
 
+void ImageShape(ShapeContext& c) {
+  const int64_t channels = c.attrs().Int("channels");
+  c.Set({kUnknown, kUnknown, channels == 0 ? kUnknown : channels});
+}
+
 constexpr OpDef kOps[] = {
     {"DecodeJpeg",
      "contents: string -> image: uint8; channels = 0, ratio = 1, fancy_upscaling = true, try_recover_truncated = "
      "false, acceptable_fraction = 1.0, dct_method = ''",
-     PrepareDecode<kJpeg | kPng | kGif>},
+     PrepareDecode<kJpeg | kPng | kGif>, kPure, ImageShape},
     {"DecodeAndCropJpeg",
      "contents: string, crop_window: int32 -> image: uint8; channels = 0, ratio = 1, fancy_upscaling = true, "
      "try_recover_truncated = false, acceptable_fraction = 1.0, dct_method = ''",
-     PrepareDecode<kJpeg>},
-    {"DecodePng", "contents: string -> image: dtype; channels = 0, dtype = uint8", PrepareDecode<kJpeg | kPng | kGif>},
-    {"DecodeGif", "contents: string -> image: uint8", PrepareDecode<kJpeg | kPng | kGif, FrameAxis::kAlways>},
-    {"DecodeBmp", "contents: string -> image: uint8; channels = 0", PrepareDecode<kBmp>},
+     PrepareDecode<kJpeg>, kPure, ImageShape},
+    {"DecodePng", "contents: string -> image: dtype; channels = 0, dtype = uint8", PrepareDecode<kJpeg | kPng | kGif>,
+     kPure, ImageShape},
+    {"DecodeGif", "contents: string -> image: uint8", PrepareDecode<kJpeg | kPng | kGif, FrameAxis::kAlways>, kPure,
+     shapes::OfRanks<4>},
+    {"DecodeBmp", "contents: string -> image: uint8; channels = 0", PrepareDecode<kBmp>, kPure, ImageShape},
     {"DecodeImage", "contents: string -> image: dtype; channels = 0, dtype = uint8, expand_animations = true",
      PrepareDecodeImage},
-    {"ExtractJpegShape", "contents: string -> image_shape: output_type; output_type = int32", PrepareExtractJpegShape},
+    {"ExtractJpegShape", "contents: string -> image_shape: output_type; output_type = int32", PrepareExtractJpegShape,
+     kPure, shapes::OfRanks<1>},
 };
 const OpFamily kFamily("Images", kOps);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/image/image_batch.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -66,9 +67,9 @@ void ComputeDrawBoundingBoxes(KernelContext& c) {
 
 constexpr OpDef kOps[] = {
     {"DrawBoundingBoxes", "images: T, boxes: float32 -> output: T; T = float32", Plain<ComputeDrawBoundingBoxes>,
-     kWidensHalves},
+     kWidensHalves, shapes::Like<0>},
     {"DrawBoundingBoxesV2", "images: T, boxes: float32, colors: float32 -> output: T; T = float32",
-     Plain<ComputeDrawBoundingBoxes>, kWidensHalves},
+     Plain<ComputeDrawBoundingBoxes>, kWidensHalves, shapes::Like<0>},
 };
 const OpFamily kFamily("Images", kOps);
 

@@ -1,6 +1,7 @@
 // The ops that write image files.
 #include "ops/image/codec.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -67,9 +68,9 @@ constexpr OpDef kOps[] = {
     {"EncodeJpeg",
      "image: uint8 -> contents: string; format = '', quality = 95, progressive = false, optimize_size = false, "
      "chroma_downsampling = true, density_unit = 'in', x_density = 300, y_density = 300, xmp_metadata = ''",
-     PrepareEncodeJpeg},
+     PrepareEncodeJpeg, kPure, shapes::Scalars},
     {"EncodeJpegVariableQuality", "images: uint8, quality: int32 -> contents: string",
-     Plain<ComputeEncodeJpegVariableQuality>},
+     Plain<ComputeEncodeJpegVariableQuality>, kPure, shapes::Scalars},
     {"EncodePng", "image: T -> contents: string; compression = -1, T = uint8", PrepareEncodePng},
 };
 const OpFamily kFamily("Images", kOps);

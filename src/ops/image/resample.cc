@@ -8,6 +8,7 @@
 
 #include "ops/image/image_batch.h"
 #include "ops/image/resize_grid.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -303,19 +304,20 @@ Kernel OfFloats(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"ResizeBicubic",
      "images: T, size: int32 -> resized_images: float32; align_corners = false, half_pixel_centers = false",
-     PrepareResize<BicubicTaps>},
-    {"ResizeArea", "images: T, size: int32 -> resized_images: float32; align_corners = false", PrepareResize<AreaTaps>},
+     PrepareResize<BicubicTaps>, kPure, shapes::Resized},
+    {"ResizeArea", "images: T, size: int32 -> resized_images: float32; align_corners = false", PrepareResize<AreaTaps>,
+     kPure, shapes::Resized},
     {"ScaleAndTranslate",
      "images: T, size: int32, scale: float32, translation: float32 -> resized_images: float32; kernel_type = "
      "'lanczos3', antialias = true",
-     PrepareScaleAndTranslate<Resample>},
+     PrepareScaleAndTranslate<Resample>, kPure, shapes::Resized},
     {"ResizeBicubicGrad",
      "grads: float32, original_image: T -> output: T; align_corners = false, half_pixel_centers = false",
-     OfFloats<PrepareResize<BicubicTaps, SpreadGradient>>},
+     OfFloats<PrepareResize<BicubicTaps, SpreadGradient>>, kPure, shapes::Like<1>},
     {"ScaleAndTranslateGrad",
      "grads: T, original_image: T, scale: float32, translation: float32 -> output: T; kernel_type = 'lanczos3', "
      "antialias = true",
-     OfFloats<PrepareScaleAndTranslate<FilterGradient>>},
+     OfFloats<PrepareScaleAndTranslate<FilterGradient>>, kPure, shapes::Like<1>},
 };
 const OpFamily kFamily("Images", kOps);
 

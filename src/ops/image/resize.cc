@@ -7,6 +7,7 @@
 #include "base/pace.h"
 #include "ops/image/image_batch.h"
 #include "ops/image/resize_grid.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -207,16 +208,16 @@ Kernel PrepareNearestGradient(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"ResizeBilinearGrad",
      "grads: float32, original_image: T -> output: T; align_corners = false, half_pixel_centers = false",
-     PrepareBilinearGradient, kWidensHalves},
+     PrepareBilinearGradient, kWidensHalves, shapes::Like<1>},
     {"ResizeNearestNeighborGrad",
      "grads: T, size: int32 -> output: T; align_corners = false, half_pixel_centers = false", PrepareNearestGradient,
-     kWidens},
+     kWidens, shapes::Resized},
     {"ResizeBilinear",
      "images: T, size: int32 -> resized_images: float32; align_corners = false, half_pixel_centers = false",
-     PrepareResizeBilinear},
+     PrepareResizeBilinear, kPure, shapes::Resized},
     {"ResizeNearestNeighbor",
      "images: T, size: int32 -> resized_images: T; align_corners = false, half_pixel_centers = false",
-     PrepareResizeNearestNeighbor},
+     PrepareResizeNearestNeighbor, kPure, shapes::Resized},
 };
 const OpFamily kFamily("Images", kOps);
 

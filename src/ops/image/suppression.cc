@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -248,33 +249,33 @@ Kernel PrepareCombinedSuppression(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"NonMaxSuppression",
      "boxes: float32, scores: float32, max_output_size: int32 -> selected_indices: int32; iou_threshold = 0.5",
-     PrepareNonMaxSuppression},
+     PrepareNonMaxSuppression, kPure, shapes::OfRanks<1>},
     {"NonMaxSuppressionV2",
      "boxes: T, scores: T, max_output_size: int32, iou_threshold: T_threshold -> selected_indices: int32; T = float32, "
      "T_threshold = float32",
-     PrepareNonMaxSuppression, kWidensHalves},
+     PrepareNonMaxSuppression, kWidensHalves, shapes::OfRanks<1>},
     {"NonMaxSuppressionV3",
      "boxes: T, scores: T, max_output_size: int32, iou_threshold: T_threshold, score_threshold: T_threshold -> "
      "selected_indices: int32; T = float32, T_threshold = float32",
-     PrepareNonMaxSuppression, kWidensHalves},
+     PrepareNonMaxSuppression, kWidensHalves, shapes::OfRanks<1>},
     {"NonMaxSuppressionV4",
      "boxes: T, scores: T, max_output_size: int32, iou_threshold: T_threshold, score_threshold: T_threshold -> "
      "selected_indices: int32, valid_outputs: int32; T = float32, T_threshold = float32, pad_to_max_output_size = "
      "false",
-     PrepareNonMaxSuppression, kWidensHalves},
+     PrepareNonMaxSuppression, kWidensHalves, shapes::OfRanks<1, 0>},
     {"NonMaxSuppressionV5",
      "boxes: T, scores: T, max_output_size: int32, iou_threshold: T, score_threshold: T, soft_nms_sigma: T -> "
      "selected_indices: int32, selected_scores: T, valid_outputs: int32; T = float32, pad_to_max_output_size = false",
-     PrepareNonMaxSuppression, kWidensHalves},
+     PrepareNonMaxSuppression, kWidensHalves, shapes::OfRanks<1, 1, 0>},
     {"NonMaxSuppressionWithOverlaps",
      "overlaps: float32, scores: float32, max_output_size: int32, overlap_threshold: float32, score_threshold: float32 "
      "-> selected_indices: int32",
-     Plain<ComputeSuppressionWithOverlaps>},
+     Plain<ComputeSuppressionWithOverlaps>, kPure, shapes::OfRanks<1>},
     {"CombinedNonMaxSuppression",
      "boxes: float32, scores: float32, max_output_size_per_class: int32, max_total_size: int32, iou_threshold: "
      "float32, score_threshold: float32 -> nmsed_boxes: float32, nmsed_scores: float32, nmsed_classes: float32, "
      "valid_detections: int32; pad_per_class = false, clip_boxes = true",
-     PrepareCombinedSuppression},
+     PrepareCombinedSuppression, kPure, shapes::OfRanks<3, 2, 2, 1>},
 };
 const OpFamily kFamily("Images", kOps);
 

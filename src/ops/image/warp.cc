@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/image/image_batch.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -114,11 +115,11 @@ constexpr OpDef kOps[] = {
     {"ImageProjectiveTransformV2",
      "images: dtype, transforms: float32, output_shape: int32 -> transformed_images: dtype; interpolation, fill_mode = "
      "'CONSTANT'",
-     PrepareProjectiveTransform, kWidensHalves},
+     PrepareProjectiveTransform, kWidensHalves, shapes::OfRanks<4>},
     {"ImageProjectiveTransformV3",
      "images: dtype, transforms: float32, output_shape: int32, fill_value: float32 -> transformed_images: dtype; "
      "interpolation, fill_mode = 'CONSTANT'",
-     PrepareProjectiveTransform, kWidensHalves},
+     PrepareProjectiveTransform, kWidensHalves, shapes::OfRanks<4>},
 };
 const OpFamily kFamily("Images", kOps);
 

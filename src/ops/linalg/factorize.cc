@@ -4,6 +4,7 @@
 
 #include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -118,7 +119,7 @@ Kernel PrepareQr(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"Cholesky", "input: T -> output: T", PrepareCholesky, kWidensHalves},
+    {"Cholesky", "input: T -> output: T", PrepareCholesky, kWidensHalves, shapes::Like<0>},
     {"Qr", "input: T -> q: T, r: T; full_matrices = false", PrepareQr, kWidensHalves},
 };
 const OpFamily kFamily("Linear algebra", kOps);

@@ -5,6 +5,7 @@
 #include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
 #include "ops/math/broadcast.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -161,14 +162,17 @@ Kernel PrepareLu(const Attrs& attrs) {
   });
 }
 
+void DeterminantShape(ShapeContext& c) { c.SetAll(Before(c.DimsOf(0), -2)); }
+
 constexpr OpDef kOps[] = {
-    {"Lu", "input: T -> lu: T, p: output_idx_type; output_idx_type = int32", PrepareLu},
-    {"MatrixInverse", "input: T -> output: T; adjoint = false", PrepareInverse, kWidensHalves},
-    {"MatrixSolve", "matrix: T, rhs: T -> output: T; adjoint = false", PrepareSolve, kWidensHalves},
+    {"Lu", "input: T -> lu: T, p: output_idx_type; output_idx_type = int32", PrepareLu, kPure, shapes::Like<0>},
+    {"MatrixInverse", "input: T -> output: T; adjoint = false", PrepareInverse, kWidensHalves, shapes::Like<0>},
+    {"MatrixSolve", "matrix: T, rhs: T -> output: T; adjoint = false", PrepareSolve, kWidensHalves, shapes::Like<1>},
     {"MatrixTriangularSolve", "matrix: T, rhs: T -> output: T; lower = true, adjoint = false", PrepareTriangularSolve,
      kWidensHalves},
-    {"MatrixDeterminant", "input: T -> output: T", PrepareDeterminant, kWidensHalves},
-    {"LogMatrixDeterminant", "input: T -> sign: T, log_abs_determinant: T", PrepareDeterminant, kWidensHalves},
+    {"MatrixDeterminant", "input: T -> output: T", PrepareDeterminant, kWidensHalves, DeterminantShape},
+    {"LogMatrixDeterminant", "input: T -> sign: T, log_abs_determinant: T", PrepareDeterminant, kWidensHalves,
+     DeterminantShape},
 };
 const OpFamily kFamily("Linear algebra", kOps);
 

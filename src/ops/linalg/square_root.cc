@@ -4,6 +4,7 @@
 
 #include "base/pace.h"
 #include "ops/linalg/matrix_view.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -145,7 +146,8 @@ Kernel PrepareSquareRoot(const Attrs& attrs) {
   });
 }
 
-constexpr OpDef kOps[] = {{"MatrixSquareRoot", "input: T -> output: T", PrepareSquareRoot, kWidensHalves}};
+constexpr OpDef kOps[] = {
+    {"MatrixSquareRoot", "input: T -> output: T", PrepareSquareRoot, kWidensHalves, shapes::Like<0>}};
 const OpFamily kFamily("Linear algebra", kOps);
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
 #include "ops/math/work.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -166,33 +167,36 @@ Kernel PrepareAddN(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"Add", kBinarySignature, PrepareAdd, kWidens},
-    {"AddV2", kBinarySignature, PrepareAdd, kWidens},
-    {"AddN", "inputs: N * T -> sum: T", PrepareAddN, kWidens},
-    {"AccumulateNV2", "inputs: N * T -> sum: T; shape", PrepareAddN, kWidens},
-    {"Sub", kBinarySignature, VectorBinary<V::kSubtract, OtherNumberTypes, kSubtract>, kWidens},
-    {"Mul", kBinarySignature, VectorBinary<V::kMultiply, OtherNumberTypes, kMultiply>, kWidens},
-    {"MulNoNan", kBinarySignature, VectorBinary<V::kMultiplyNoNan, OtherInexactTypes, kMultiplyNoNan>, kWidensHalves},
-    {"Div", kBinarySignature, VectorBinary<V::kDivide, OtherNumberTypes, kDivide>, kWidens},
-    {"RealDiv", kBinarySignature, VectorBinary<V::kDivide, OtherNumberTypes, kDivide>, kWidens},
-    {"DivNoNan", kBinarySignature, VectorBinary<V::kDivideNoNan, OtherInexactTypes, kDivideNoNan>, kWidensHalves},
-    {"TruncateDiv", kBinarySignature, Binary<RealTypes, kTruncateDivide>, kWidens},
-    {"FloorDiv", kBinarySignature, Binary<RealTypes, kFloorDivide>, kWidens},
-    {"Mod", kBinarySignature, Binary<SignedTypes, kRemainder>, kWidens},
-    {"TruncateMod", kBinarySignature, Binary<SignedTypes, kRemainder>, kWidens},
-    {"FloorMod", kBinarySignature, Binary<RealTypes, kFloorRemainder>, kWidens},
-    {"Pow", kBinarySignature, PreparePow, kWidens},
-    {"Maximum", kBinarySignature, VectorBinary<V::kMaximum, OtherRealTypes, kMaximum>, kWidens},
-    {"Minimum", kBinarySignature, VectorBinary<V::kMinimum, OtherRealTypes, kMinimum>, kWidens},
+    {"Add", kBinarySignature, PrepareAdd, kWidens, shapes::Broadcast},
+    {"AddV2", kBinarySignature, PrepareAdd, kWidens, shapes::Broadcast},
+    {"AddN", "inputs: N * T -> sum: T", PrepareAddN, kWidens, shapes::Like<0>},
+    {"AccumulateNV2", "inputs: N * T -> sum: T; shape", PrepareAddN, kWidens, shapes::Like<0>},
+    {"Sub", kBinarySignature, VectorBinary<V::kSubtract, OtherNumberTypes, kSubtract>, kWidens, shapes::Broadcast},
+    {"Mul", kBinarySignature, VectorBinary<V::kMultiply, OtherNumberTypes, kMultiply>, kWidens, shapes::Broadcast},
+    {"MulNoNan", kBinarySignature, VectorBinary<V::kMultiplyNoNan, OtherInexactTypes, kMultiplyNoNan>, kWidensHalves,
+     shapes::Broadcast},
+    {"Div", kBinarySignature, VectorBinary<V::kDivide, OtherNumberTypes, kDivide>, kWidens, shapes::Broadcast},
+    {"RealDiv", kBinarySignature, VectorBinary<V::kDivide, OtherNumberTypes, kDivide>, kWidens, shapes::Broadcast},
+    {"DivNoNan", kBinarySignature, VectorBinary<V::kDivideNoNan, OtherInexactTypes, kDivideNoNan>, kWidensHalves,
+     shapes::Broadcast},
+    {"TruncateDiv", kBinarySignature, Binary<RealTypes, kTruncateDivide>, kWidens, shapes::Broadcast},
+    {"FloorDiv", kBinarySignature, Binary<RealTypes, kFloorDivide>, kWidens, shapes::Broadcast},
+    {"Mod", kBinarySignature, Binary<SignedTypes, kRemainder>, kWidens, shapes::Broadcast},
+    {"TruncateMod", kBinarySignature, Binary<SignedTypes, kRemainder>, kWidens, shapes::Broadcast},
+    {"FloorMod", kBinarySignature, Binary<RealTypes, kFloorRemainder>, kWidens, shapes::Broadcast},
+    {"Pow", kBinarySignature, PreparePow, kWidens, shapes::Broadcast},
+    {"Maximum", kBinarySignature, VectorBinary<V::kMaximum, OtherRealTypes, kMaximum>, kWidens, shapes::Broadcast},
+    {"Minimum", kBinarySignature, VectorBinary<V::kMinimum, OtherRealTypes, kMinimum>, kWidens, shapes::Broadcast},
     {"SquaredDifference", kBinarySignature,
-     VectorBinary<V::kSquaredDifference, Join<OtherInexactTypes, IndexTypes>, kSquaredDifference>, kWidensHalves},
-    {"Xdivy", kBinarySignature, Binary<InexactTypes, kXdivy>, kWidensHalves},
-    {"Xlogy", kBinarySignature, Binary<InexactTypes, kXlogy, kLibraryMath>, kWidensHalves},
-    {"Xlog1py", kBinarySignature, Binary<InexactTypes, kXlog1py, kLibraryMath>, kWidensHalves},
+     VectorBinary<V::kSquaredDifference, Join<OtherInexactTypes, IndexTypes>, kSquaredDifference>, kWidensHalves,
+     shapes::Broadcast},
+    {"Xdivy", kBinarySignature, Binary<InexactTypes, kXdivy>, kWidensHalves, shapes::Broadcast},
+    {"Xlogy", kBinarySignature, Binary<InexactTypes, kXlogy, kLibraryMath>, kWidensHalves, shapes::Broadcast},
+    {"Xlog1py", kBinarySignature, Binary<InexactTypes, kXlog1py, kLibraryMath>, kWidensHalves, shapes::Broadcast},
     {"Atan2", "y: T, x: T -> z: T", Binary<FloatTypes, [](auto y, auto x) { return std::atan2(y, x); }, kLibraryMath>,
-     kWidensHalves},
+     kWidensHalves, shapes::Broadcast},
     {"NextAfter", "x1: T, x2: T -> output: T; T = float32",
-     Binary<FloatTypes, [](auto from, auto to) { return std::nextafter(from, to); }>},
+     Binary<FloatTypes, [](auto from, auto to) { return std::nextafter(from, to); }>, kPure, shapes::Broadcast},
 };
 const OpFamily kFamily("Math", kOps);
 

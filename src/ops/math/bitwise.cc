@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "ops/math/elementwise.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -22,13 +23,17 @@ constexpr auto kCountBits = []<class T>(T x) {
 };
 
 constexpr OpDef kOps[] = {
-    {"BitwiseAnd", kBinarySignature, Binary<IntegerTypes, [](auto x, auto y) { return x & y; }>, kWidensSmallIntegers},
-    {"BitwiseOr", kBinarySignature, Binary<IntegerTypes, [](auto x, auto y) { return x | y; }>, kWidensSmallIntegers},
-    {"BitwiseXor", kBinarySignature, Binary<IntegerTypes, [](auto x, auto y) { return x ^ y; }>, kWidensSmallIntegers},
-    {"Invert", kUnarySignature, Unary<IntegerTypes, [](auto x) { return ~x; }>, kWidensSmallIntegers},
-    {"LeftShift", kBinarySignature, Binary<AllIntegerTypes, kShiftLeft>},
-    {"RightShift", kBinarySignature, Binary<AllIntegerTypes, kShiftRight>},
-    {"PopulationCount", "x: T -> y: uint8", Unary<AllIntegerTypes, kCountBits>},
+    {"BitwiseAnd", kBinarySignature, Binary<IntegerTypes, [](auto x, auto y) { return x & y; }>, kWidensSmallIntegers,
+     shapes::Broadcast},
+    {"BitwiseOr", kBinarySignature, Binary<IntegerTypes, [](auto x, auto y) { return x | y; }>, kWidensSmallIntegers,
+     shapes::Broadcast},
+    {"BitwiseXor", kBinarySignature, Binary<IntegerTypes, [](auto x, auto y) { return x ^ y; }>, kWidensSmallIntegers,
+     shapes::Broadcast},
+    {"Invert", kUnarySignature, Unary<IntegerTypes, [](auto x) { return ~x; }>, kWidensSmallIntegers,
+     shapes::Broadcast},
+    {"LeftShift", kBinarySignature, Binary<AllIntegerTypes, kShiftLeft>, kPure, shapes::Broadcast},
+    {"RightShift", kBinarySignature, Binary<AllIntegerTypes, kShiftRight>, kPure, shapes::Broadcast},
+    {"PopulationCount", "x: T -> y: uint8", Unary<AllIntegerTypes, kCountBits>, kPure, shapes::Broadcast},
 };
 const OpFamily kFamily("Math", kOps);
 

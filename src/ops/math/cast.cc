@@ -4,6 +4,7 @@
 #include "ops/convert.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -73,16 +74,25 @@ Kernel PrepareComplex(const Attrs& attrs) {
                                                      []<class T>() { return BinaryLoop<T, decltype(kJoinParts)>(); })));
 }
 
+void CastShape(ShapeContext& c) {
+  shapes::Like(c);
+  // A narrowing cast could turn any other number into a length, but not a length into another.
+  c.Output().lengths = c.Input(0).lengths;
+}
+
 constexpr std::string_view kPartSignature = "input: T -> output: Tout; T = complex64, Tout = float32";
 
 constexpr OpDef kOps[] = {
-    {"Cast", "x: SrcT -> y: DstT; Truncate = false", PrepareCast},
-    {"Complex", "real: T, imag: T -> out: Tout; T = float32, Tout = complex64", PrepareComplex},
-    {"ComplexAbs", "x: T -> y: Tout; T = complex64, Tout = float32", PreparePart<[](auto x) { return std::abs(x); }>},
-    {"Real", kPartSignature, PreparePart<[](auto x) { return x.real(); }>},
-    {"Imag", kPartSignature, PreparePart<[](auto x) { return x.imag(); }>},
-    {"Angle", kPartSignature, PreparePart<[](auto x) { return std::arg(x); }>},
-    {"Conj", "input: T -> output: T; T = complex64", Unary<ComplexTypes, [](auto x) { return std::conj(x); }>},
+    {"Cast", "x: SrcT -> y: DstT; Truncate = false", PrepareCast, kPure, CastShape},
+    {"Complex", "real: T, imag: T -> out: Tout; T = float32, Tout = complex64", PrepareComplex, kPure,
+     shapes::Broadcast},
+    {"ComplexAbs", "x: T -> y: Tout; T = complex64, Tout = float32", PreparePart<[](auto x) { return std::abs(x); }>,
+     kPure, shapes::Broadcast},
+    {"Real", kPartSignature, PreparePart<[](auto x) { return x.real(); }>, kPure, shapes::Broadcast},
+    {"Imag", kPartSignature, PreparePart<[](auto x) { return x.imag(); }>, kPure, shapes::Broadcast},
+    {"Angle", kPartSignature, PreparePart<[](auto x) { return std::arg(x); }>, kPure, shapes::Broadcast},
+    {"Conj", "input: T -> output: T; T = complex64", Unary<ComplexTypes, [](auto x) { return std::conj(x); }>, kPure,
+     shapes::Broadcast},
 };
 const OpFamily kFamily("Math", kOps);
 

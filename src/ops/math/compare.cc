@@ -1,6 +1,7 @@
 // Comparisons and logic.
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -53,16 +54,18 @@ constexpr std::string_view kEqualitySignature = "x: T, y: T -> z: bool; incompat
 constexpr std::string_view kOrderSignature = "x: T, y: T -> z: bool";
 
 constexpr OpDef kOps[] = {
-    {"Equal", kEqualitySignature, PrepareEquality<true>, kWidens},
-    {"NotEqual", kEqualitySignature, PrepareEquality<false>, kWidens},
-    {"Less", kOrderSignature, Binary<RealTypes, kLess>, kWidens},
-    {"LessEqual", kOrderSignature, Binary<RealTypes, kLessEqual>, kWidens},
-    {"Greater", kOrderSignature, Binary<RealTypes, kGreater>, kWidens},
-    {"GreaterEqual", kOrderSignature, Binary<RealTypes, kGreaterEqual>, kWidens},
-    {"ApproximateEqual", "x: T, y: T -> z: bool; tolerance = 1e-05", PrepareApproximateEqual, kWidensHalves},
-    {"LogicalAnd", "x: bool, y: bool -> z: bool", PrepareLogic<decltype(kAnd)>},
-    {"LogicalOr", "x: bool, y: bool -> z: bool", PrepareLogic<decltype(kOr)>},
-    {"LogicalNot", "x: bool -> y: bool", [](const Attrs&) { return UnaryKernel(UnaryLoop<bool, decltype(kNot)>()); }},
+    {"Equal", kEqualitySignature, PrepareEquality<true>, kWidens, shapes::Broadcast},
+    {"NotEqual", kEqualitySignature, PrepareEquality<false>, kWidens, shapes::Broadcast},
+    {"Less", kOrderSignature, Binary<RealTypes, kLess>, kWidens, shapes::Broadcast},
+    {"LessEqual", kOrderSignature, Binary<RealTypes, kLessEqual>, kWidens, shapes::Broadcast},
+    {"Greater", kOrderSignature, Binary<RealTypes, kGreater>, kWidens, shapes::Broadcast},
+    {"GreaterEqual", kOrderSignature, Binary<RealTypes, kGreaterEqual>, kWidens, shapes::Broadcast},
+    {"ApproximateEqual", "x: T, y: T -> z: bool; tolerance = 1e-05", PrepareApproximateEqual, kWidensHalves,
+     shapes::Broadcast},
+    {"LogicalAnd", "x: bool, y: bool -> z: bool", PrepareLogic<decltype(kAnd)>, kPure, shapes::Broadcast},
+    {"LogicalOr", "x: bool, y: bool -> z: bool", PrepareLogic<decltype(kOr)>, kPure, shapes::Broadcast},
+    {"LogicalNot", "x: bool -> y: bool", [](const Attrs&) { return UnaryKernel(UnaryLoop<bool, decltype(kNot)>()); },
+     kPure, shapes::Broadcast},
 };
 const OpFamily kFamily("Math", kOps);
 

@@ -4,10 +4,12 @@
 // copied only if its labels cannot be merged into rows and columns, or if some are its alone to be summed over.
 #include <array>
 #include <bit>
+#include <map>
 #include <string>
 
 #include "ops/math/matrix_product.h"
 #include "ops/math/scalar.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -249,7 +251,33 @@ Kernel PrepareEinsum(const Attrs& attrs) {
   });
 }
 
-constexpr OpDef kOps[] = {{"Einsum", "inputs: N * T -> output: T; equation", PrepareEinsum, kWidensHalves}};
+void EinsumShape(ShapeContext& c) {
+  constexpr std::string_view kEllipsis = "...";
+  std::string_view equation = c.attrs().Text("equation");
+  std::map<char, int64_t> lengths;
+  Dims batch;
+  for (int i = 0; i < c.input_count(); ++i) {
+    const std::string_view labels = equation.substr(0, equation.find_first_of(",-"));
+    equation = equation.substr(labels.size() + (i + 1 < c.input_count() ? 1 : 2));
+    const size_t gap = labels.find(kEllipsis);
+    const Dims dims = gap == std::string_view::npos ? c.DimsOf(i, static_cast<int>(labels.size())) : c.DimsOf(i);
+    const std::string_view before = labels.substr(0, gap),
+                           after = gap == std::string_view::npos ? "" : labels.substr(gap + kEllipsis.size());
+    const auto note = [&](char label, int64_t length) {
+      lengths[label] = Merged(lengths.emplace(label, length).first->second, length);
+    };
+    for (size_t k = 0; k < before.size(); ++k) note(before[k], dims.at(k));
+    for (size_t k = 0; k < after.size(); ++k) note(after[k], dims.at(dims.size() - after.size() + k));
+    batch = Broadcasted(batch, From(Before(dims, std::ssize(dims) - std::ssize(after)), std::ssize(before)));
+  }
+  Dims dims;
+  for (size_t k = 0; k < equation.size(); k += equation[k] == '.' ? kEllipsis.size() : 1)
+    dims = Joined(dims, equation[k] == '.' ? batch : Dims{lengths.at(equation[k])});
+  c.Set(dims);
+}
+
+constexpr OpDef kOps[] = {
+    {"Einsum", "inputs: N * T -> output: T; equation", PrepareEinsum, kWidensHalves, EinsumShape}};
 const OpFamily kFamily("Math", kOps);
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/matrix_product.h"
 #include "ops/math/scalar.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -103,21 +104,31 @@ Kernel PrepareCross(const Attrs& attrs) {
   });
 }
 
+void MatMulShape(ShapeContext& c) {
+  c.Set({c.DimsOf(0, 2)[c.attrs().Bool("transpose_a") ? 1 : 0], c.DimsOf(1, 2)[c.attrs().Bool("transpose_b") ? 0 : 1]});
+}
+
+void BatchMatMulShape(ShapeContext& c) {
+  const Dims x = c.DimsOf(0), y = c.DimsOf(1);
+  c.Set(Joined(Broadcasted(Before(x, -2), Before(y, -2)),
+               {At(x, c.attrs().Bool("adj_x") ? -1 : -2), At(y, c.attrs().Bool("adj_y") ? -2 : -1)}));
+}
+
 constexpr std::string_view kBatchSignature =
     "x: T, y: T -> output: T; adj_x = false, adj_y = false, grad_x = false, grad_y = false";
 
 constexpr OpDef kOps[] = {
     {"MatMul", "a: T, b: T -> product: T; transpose_a = false, transpose_b = false, grad_a = false, grad_b = false",
-     PrepareMatMul, kWidens},
+     PrepareMatMul, kWidens, MatMulShape},
     {"SparseMatMul",
      "a: Ta, b: Tb -> product: float32; transpose_a = false, transpose_b = false, a_is_sparse = false, b_is_sparse = "
      "false, Ta = float32, Tb = float32",
-     PrepareMatMul},
-    {"BatchMatMul", kBatchSignature, PrepareBatchMatMul<false>, kWidens},
-    {"BatchMatMulV2", kBatchSignature, PrepareBatchMatMul<true>, kWidens},
+     PrepareMatMul, kPure, MatMulShape},
+    {"BatchMatMul", kBatchSignature, PrepareBatchMatMul<false>, kWidens, BatchMatMulShape},
+    {"BatchMatMulV2", kBatchSignature, PrepareBatchMatMul<true>, kWidens, BatchMatMulShape},
     {"BatchMatMulV3", "x: Ta, y: Tb -> output: Tout; adj_x = false, adj_y = false, grad_x = false, grad_y = false",
-     PrepareBatchMatMul<true>, kWidens},
-    {"Cross", "a: T, b: T -> product: T", PrepareCross, kWidens},
+     PrepareBatchMatMul<true>, kWidens, BatchMatMulShape},
+    {"Cross", "a: T, b: T -> product: T", PrepareCross, kWidens, shapes::Like<0>},
 };
 const OpFamily kFamily("Math", kOps);
 

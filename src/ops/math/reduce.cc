@@ -6,6 +6,7 @@
 #include "ops/math/scalar.h"
 #include "ops/math/work.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "simd/binary.h"
 
 namespace plateau::core {
@@ -227,14 +228,15 @@ constexpr std::string_view kLogicSignature =
     "input: bool, reduction_indices: Tidx -> output: bool; keep_dims = false, Tidx = int32";
 
 constexpr OpDef kOps[] = {
-    {"Sum", kSignature, PrepareReduction<NumberTypes, kSum>, kWidens},
-    {"Mean", kSignature, PrepareReduction<NumberTypes, kMean>, kWidens},
-    {"Prod", kSignature, PrepareReduction<NumberTypes, kProduct>, kWidens},
-    {"EuclideanNorm", kSignature, PrepareReduction<Join<OrderedTypes, ComplexTypes>, kNorm>, kWidensHalves},
-    {"Max", kSignature, PrepareReduction<OrderedTypes, kLargest>, kWidensHalves},
-    {"Min", kSignature, PrepareReduction<OrderedTypes, kSmallest>, kWidensHalves},
-    {"Any", kLogicSignature, PrepareReduction<Types<bool>, kLargest>},
-    {"All", kLogicSignature, PrepareReduction<Types<bool>, kSmallest>},
+    {"Sum", kSignature, PrepareReduction<NumberTypes, kSum>, kWidens, shapes::Reduction},
+    {"Mean", kSignature, PrepareReduction<NumberTypes, kMean>, kWidens, shapes::Reduction},
+    {"Prod", kSignature, PrepareReduction<NumberTypes, kProduct>, kWidens, shapes::Reduction},
+    {"EuclideanNorm", kSignature, PrepareReduction<Join<OrderedTypes, ComplexTypes>, kNorm>, kWidensHalves,
+     shapes::Reduction},
+    {"Max", kSignature, PrepareReduction<OrderedTypes, kLargest>, kWidensHalves, shapes::Reduction},
+    {"Min", kSignature, PrepareReduction<OrderedTypes, kSmallest>, kWidensHalves, shapes::Reduction},
+    {"Any", kLogicSignature, PrepareReduction<Types<bool>, kLargest>, kPure, shapes::Reduction},
+    {"All", kLogicSignature, PrepareReduction<Types<bool>, kSmallest>, kPure, shapes::Reduction},
 };
 const OpFamily kFamily("Math", kOps);
 

@@ -2,6 +2,7 @@
 #include "ops/math/scalar.h"
 #include "ops/math/work.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -87,12 +88,12 @@ constexpr std::string_view kArgSignature =
     "input: T, dimension: Tidx -> output: output_type; Tidx = int32, output_type = int64";
 
 constexpr OpDef kOps[] = {
-    {"Cumsum", kScanSignature, PrepareScan<NumberTypes, kAdd, [] { return 0; }>, kWidens},
-    {"Cumprod", kScanSignature, PrepareScan<NumberTypes, kMultiply, [] { return 1; }>, kWidens},
+    {"Cumsum", kScanSignature, PrepareScan<NumberTypes, kAdd, [] { return 0; }>, kWidens, shapes::Like<0>},
+    {"Cumprod", kScanSignature, PrepareScan<NumberTypes, kMultiply, [] { return 1; }>, kWidens, shapes::Like<0>},
     {"CumulativeLogsumexp", kScanSignature, PrepareScan<FloatTypes, kLogAddExp, [] { return -HUGE_VAL; }>,
-     kWidensHalves},
-    {"ArgMax", kArgSignature, PrepareArgExtreme<true>, kWidens},
-    {"ArgMin", kArgSignature, PrepareArgExtreme<false>, kWidens},
+     kWidensHalves, shapes::Like<0>},
+    {"ArgMax", kArgSignature, PrepareArgExtreme<true>, kWidens, shapes::Reduction},
+    {"ArgMin", kArgSignature, PrepareArgExtreme<false>, kWidens, shapes::Reduction},
 };
 const OpFamily kFamily("Math", kOps);
 

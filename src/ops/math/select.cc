@@ -1,6 +1,7 @@
 // Choosing each element from one of several tensors.
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -126,9 +127,10 @@ Kernel PrepareClipByValue(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"Select", "condition: bool, t: T, e: T -> output: T", Plain<ComputeSelect>},
-    {"SelectV2", "condition: bool, t: T, e: T -> output: T", Plain<ComputeSelectV2>},
-    {"ClipByValue", "t: T, clip_value_min: T, clip_value_max: T -> output: T", PrepareClipByValue, kWidens},
+    {"Select", "condition: bool, t: T, e: T -> output: T", Plain<ComputeSelect>, kPure, shapes::Like<1>},
+    {"SelectV2", "condition: bool, t: T, e: T -> output: T", Plain<ComputeSelectV2>, kPure, shapes::Broadcast},
+    {"ClipByValue", "t: T, clip_value_min: T, clip_value_max: T -> output: T", PrepareClipByValue, kWidens,
+     shapes::Like<0>},
 };
 const OpFamily kFamily("Math", kOps);
 

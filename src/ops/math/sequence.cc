@@ -4,6 +4,7 @@
 
 #include "ops/math/work.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -81,10 +82,18 @@ Kernel PrepareBucketize(const Attrs& attrs) {
   });
 }
 
+void RangeShape(ShapeContext& c) {
+  c.Set({kUnknown});
+  if (c.Integer(2) == 1) c.Set({Minus(c.Length(1), c.Length(0))});
+}
+
+void LinSpaceShape(ShapeContext& c) { c.Set({c.Length(2)}); }
+
 constexpr OpDef kOps[] = {
-    {"Range", "start: Tidx, limit: Tidx, delta: Tidx -> output: Tidx; Tidx = int32", PrepareRange, kWidens},
-    {"LinSpace", "start: T, stop: T, num: Tidx -> output: T; Tidx = int32", PrepareLinSpace, kWidensHalves},
-    {"Bucketize", "input: T -> output: int32; boundaries", PrepareBucketize},
+    {"Range", "start: Tidx, limit: Tidx, delta: Tidx -> output: Tidx; Tidx = int32", PrepareRange, kWidens, RangeShape},
+    {"LinSpace", "start: T, stop: T, num: Tidx -> output: T; Tidx = int32", PrepareLinSpace, kWidensHalves,
+     LinSpaceShape},
+    {"Bucketize", "input: T -> output: int32; boundaries", PrepareBucketize, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Math", kOps);
 

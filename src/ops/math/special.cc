@@ -4,6 +4,7 @@
 
 #include "ops/math/elementwise.h"
 #include "ops/math/special_functions.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -59,32 +60,32 @@ Kernel PrepareBetainc(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"Lgamma", kUnarySignature, OfOne<LogGamma>, kWidensHalves},
-    {"Digamma", kUnarySignature, OfOne<Digamma>, kWidensHalves},
-    {"Polygamma", "a: T, x: T -> z: T", OfTwo<Polygamma>},
-    {"Zeta", "x: T, q: T -> z: T", OfTwo<HurwitzZeta>},
-    {"Igamma", "a: T, x: T -> z: T", OfTwo<LowerGamma>, kWidensHalves},
-    {"Igammac", "a: T, x: T -> z: T", OfTwo<UpperGamma>, kWidensHalves},
-    {"Betainc", "a: T, b: T, x: T -> z: T", PrepareBetainc},
-    {"Dawsn", kUnarySignature, OfOne<Dawson>, kWidensHalves},
-    {"Expint", kUnarySignature, OfOne<ExponentialIntegral>, kWidensHalves},
-    {"Spence", kUnarySignature, OfOne<Spence>, kWidensHalves},
-    {"FresnelCos", kUnarySignature, OfOne<FresnelCos>, kWidensHalves},
-    {"FresnelSin", kUnarySignature, OfOne<FresnelSin>, kWidensHalves},
-    {"Ndtri", kUnarySignature, OfOne<NormalQuantile>, kWidensHalves},
-    {"Erfinv", kUnarySignature, OfOne<InverseErf>, kWidensHalves},
-    {"BesselI0", kUnarySignature, OfOne<BesselI<0, false>>, kWidensHalves},
-    {"BesselI0e", kUnarySignature, OfOne<BesselI<0, true>>, kWidensHalves},
-    {"BesselI1", kUnarySignature, OfOne<BesselI<1, false>>, kWidensHalves},
-    {"BesselI1e", kUnarySignature, OfOne<BesselI<1, true>>, kWidensHalves},
-    {"BesselK0", kUnarySignature, OfOne<BesselK<0, false>>, kWidensHalves},
-    {"BesselK0e", kUnarySignature, OfOne<BesselK<0, true>>, kWidensHalves},
-    {"BesselK1", kUnarySignature, OfOne<BesselK<1, false>>, kWidensHalves},
-    {"BesselK1e", kUnarySignature, OfOne<BesselK<1, true>>, kWidensHalves},
-    {"BesselJ0", kUnarySignature, OfOne<BesselJ<0>>, kWidensHalves},
-    {"BesselJ1", kUnarySignature, OfOne<BesselJ<1>>, kWidensHalves},
-    {"BesselY0", kUnarySignature, OfOne<BesselY<0>>, kWidensHalves},
-    {"BesselY1", kUnarySignature, OfOne<BesselY<1>>, kWidensHalves},
+    {"Lgamma", kUnarySignature, OfOne<LogGamma>, kWidensHalves, shapes::Broadcast},
+    {"Digamma", kUnarySignature, OfOne<Digamma>, kWidensHalves, shapes::Broadcast},
+    {"Polygamma", "a: T, x: T -> z: T", OfTwo<Polygamma>, kPure, shapes::Broadcast},
+    {"Zeta", "x: T, q: T -> z: T", OfTwo<HurwitzZeta>, kPure, shapes::Broadcast},
+    {"Igamma", "a: T, x: T -> z: T", OfTwo<LowerGamma>, kWidensHalves, shapes::Broadcast},
+    {"Igammac", "a: T, x: T -> z: T", OfTwo<UpperGamma>, kWidensHalves, shapes::Broadcast},
+    {"Betainc", "a: T, b: T, x: T -> z: T", PrepareBetainc, kPure, shapes::Broadcast},
+    {"Dawsn", kUnarySignature, OfOne<Dawson>, kWidensHalves, shapes::Broadcast},
+    {"Expint", kUnarySignature, OfOne<ExponentialIntegral>, kWidensHalves, shapes::Broadcast},
+    {"Spence", kUnarySignature, OfOne<Spence>, kWidensHalves, shapes::Broadcast},
+    {"FresnelCos", kUnarySignature, OfOne<FresnelCos>, kWidensHalves, shapes::Broadcast},
+    {"FresnelSin", kUnarySignature, OfOne<FresnelSin>, kWidensHalves, shapes::Broadcast},
+    {"Ndtri", kUnarySignature, OfOne<NormalQuantile>, kWidensHalves, shapes::Broadcast},
+    {"Erfinv", kUnarySignature, OfOne<InverseErf>, kWidensHalves, shapes::Broadcast},
+    {"BesselI0", kUnarySignature, OfOne<BesselI<0, false>>, kWidensHalves, shapes::Broadcast},
+    {"BesselI0e", kUnarySignature, OfOne<BesselI<0, true>>, kWidensHalves, shapes::Broadcast},
+    {"BesselI1", kUnarySignature, OfOne<BesselI<1, false>>, kWidensHalves, shapes::Broadcast},
+    {"BesselI1e", kUnarySignature, OfOne<BesselI<1, true>>, kWidensHalves, shapes::Broadcast},
+    {"BesselK0", kUnarySignature, OfOne<BesselK<0, false>>, kWidensHalves, shapes::Broadcast},
+    {"BesselK0e", kUnarySignature, OfOne<BesselK<0, true>>, kWidensHalves, shapes::Broadcast},
+    {"BesselK1", kUnarySignature, OfOne<BesselK<1, false>>, kWidensHalves, shapes::Broadcast},
+    {"BesselK1e", kUnarySignature, OfOne<BesselK<1, true>>, kWidensHalves, shapes::Broadcast},
+    {"BesselJ0", kUnarySignature, OfOne<BesselJ<0>>, kWidensHalves, shapes::Broadcast},
+    {"BesselJ1", kUnarySignature, OfOne<BesselJ<1>>, kWidensHalves, shapes::Broadcast},
+    {"BesselY0", kUnarySignature, OfOne<BesselY<0>>, kWidensHalves, shapes::Broadcast},
+    {"BesselY1", kUnarySignature, OfOne<BesselY<1>>, kWidensHalves, shapes::Broadcast},
 };
 const OpFamily kFamily("Math", kOps);
 

@@ -2,6 +2,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/half_steps.h"
 #include "ops/math/scalar.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -64,29 +65,32 @@ constexpr std::string_view kByOutput = "gradients: T, outputs: T -> backprops: T
 constexpr std::string_view kOfFunction = "y: T, dy: T -> z: T";
 
 constexpr OpDef kOps[] = {
-    {"Relu", kActivation, VectorUnary<V::kRelu, OtherRealTypes, kRelu>, kWidens},
-    {"Relu6", kActivation, VectorUnary<V::kRelu6, OtherRealTypes, kRelu6>, kWidens},
+    {"Relu", kActivation, VectorUnary<V::kRelu, OtherRealTypes, kRelu>, kWidens, shapes::Like<0>},
+    {"Relu6", kActivation, VectorUnary<V::kRelu6, OtherRealTypes, kRelu6>, kWidens, shapes::Like<0>},
     {"LeakyRelu", "features: T -> activations: T; alpha = 0.2, T = float32",
-     WithHalfSteps<kHalfLeakyRelu, VectorUnary<V::kLeakyRelu, Float64, kLeakyRelu>>},
-    {"Elu", kActivation, WithHalfSteps<kHalfElu, VectorUnary<V::kElu, Float64, kElu, kLibraryMath>>},
-    {"Selu", kActivation, WithHalfSteps<kHalfSelu, VectorUnary<V::kSelu, Float64, kSelu, kLibraryMath>>},
-    {"Softplus", kActivation,
-     WithHalfSteps<kHalfSoftplus, VectorUnary<V::kSoftplus, Float64, kSoftplus, kLibraryMath>>},
-    {"Softsign", kActivation, WithHalfSteps<kHalfSoftsign, VectorUnary<V::kSoftsign, Float64, kSoftsign>>},
-    {"ReluGrad", kByInput, Gradient<RealTypes, kReluGrad>, kWidens},
-    {"Relu6Grad", kByInput, Gradient<RealTypes, kRelu6Grad>, kWidens},
+     WithHalfSteps<kHalfLeakyRelu, VectorUnary<V::kLeakyRelu, Float64, kLeakyRelu>>, kPure, shapes::Like<0>},
+    {"Elu", kActivation, WithHalfSteps<kHalfElu, VectorUnary<V::kElu, Float64, kElu, kLibraryMath>>, kPure,
+     shapes::Like<0>},
+    {"Selu", kActivation, WithHalfSteps<kHalfSelu, VectorUnary<V::kSelu, Float64, kSelu, kLibraryMath>>, kPure,
+     shapes::Like<0>},
+    {"Softplus", kActivation, WithHalfSteps<kHalfSoftplus, VectorUnary<V::kSoftplus, Float64, kSoftplus, kLibraryMath>>,
+     kPure, shapes::Like<0>},
+    {"Softsign", kActivation, WithHalfSteps<kHalfSoftsign, VectorUnary<V::kSoftsign, Float64, kSoftsign>>, kPure,
+     shapes::Like<0>},
+    {"ReluGrad", kByInput, Gradient<RealTypes, kReluGrad>, kWidens, shapes::Like<0>},
+    {"Relu6Grad", kByInput, Gradient<RealTypes, kRelu6Grad>, kWidens, shapes::Like<0>},
     {"LeakyReluGrad", "gradients: T, features: T -> backprops: T; alpha = 0.2, T = float32",
-     Gradient<FloatTypes, kLeakyReluGrad>, kWidensHalves},
-    {"EluGrad", kByOutput, Gradient<FloatTypes, kEluGrad>, kWidensHalves},
-    {"SeluGrad", kByOutput, Gradient<FloatTypes, kSeluGrad>, kWidensHalves},
-    {"SoftplusGrad", kByInput, Gradient<FloatTypes, kSoftplusGrad>, kWidensHalves},
-    {"SoftsignGrad", kByInput, Gradient<FloatTypes, kSoftsignGrad>, kWidensHalves},
-    {"TanhGrad", kOfFunction, Gradient<InexactTypes, kTanhGrad>, kWidensHalves},
-    {"SigmoidGrad", kOfFunction, Gradient<InexactTypes, kSigmoidGrad>, kWidensHalves},
-    {"SqrtGrad", kOfFunction, Gradient<InexactTypes, kSqrtGrad>, kWidensHalves},
-    {"RsqrtGrad", kOfFunction, Gradient<InexactTypes, kRsqrtGrad>, kWidensHalves},
-    {"ReciprocalGrad", kOfFunction, Gradient<InexactTypes, kReciprocalGrad>, kWidensHalves},
-    {"InvGrad", kOfFunction, Gradient<InexactTypes, kReciprocalGrad>, kWidensHalves},
+     Gradient<FloatTypes, kLeakyReluGrad>, kWidensHalves, shapes::Like<0>},
+    {"EluGrad", kByOutput, Gradient<FloatTypes, kEluGrad>, kWidensHalves, shapes::Like<0>},
+    {"SeluGrad", kByOutput, Gradient<FloatTypes, kSeluGrad>, kWidensHalves, shapes::Like<0>},
+    {"SoftplusGrad", kByInput, Gradient<FloatTypes, kSoftplusGrad>, kWidensHalves, shapes::Like<0>},
+    {"SoftsignGrad", kByInput, Gradient<FloatTypes, kSoftsignGrad>, kWidensHalves, shapes::Like<0>},
+    {"TanhGrad", kOfFunction, Gradient<InexactTypes, kTanhGrad>, kWidensHalves, shapes::Like<0>},
+    {"SigmoidGrad", kOfFunction, Gradient<InexactTypes, kSigmoidGrad>, kWidensHalves, shapes::Like<0>},
+    {"SqrtGrad", kOfFunction, Gradient<InexactTypes, kSqrtGrad>, kWidensHalves, shapes::Like<0>},
+    {"RsqrtGrad", kOfFunction, Gradient<InexactTypes, kRsqrtGrad>, kWidensHalves, shapes::Like<0>},
+    {"ReciprocalGrad", kOfFunction, Gradient<InexactTypes, kReciprocalGrad>, kWidensHalves, shapes::Like<0>},
+    {"InvGrad", kOfFunction, Gradient<InexactTypes, kReciprocalGrad>, kWidensHalves, shapes::Like<0>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

@@ -1,5 +1,6 @@
 // Convolutions in two and three dimensions: plain, grouped and depthwise.
 #include "ops/nn/convolution.h"
+#include "ops/nn/window_shapes.h"
 #include "ops/scratch_scope.h"
 
 namespace plateau::core {
@@ -66,13 +67,22 @@ Kernel PrepareGeneralConv(const Attrs& attrs) {
   });
 }
 
+template <int kRank>
+void ConvShape(ShapeContext& c) {
+  const Dims filter = c.DimsOf(1, kRank);
+  const int channel_axis = HasChannelsFirst(c.attrs()) ? 1 : -1;
+  const Dims window = Inserting(Inserting(Before(filter, -2), 0, 1), channel_axis, 1);
+  const int64_t channels = ProductOf(From(filter, c.attrs().op_name().starts_with("Depthwise") ? -2 : -1));
+  c.Set(With(AfterSliding(c.attrs(), c.DimsOf(0, kRank), window, c.attrs().Ints("strides")), channel_axis, channels));
+}
+
 constexpr OpDef kOps[] = {
     {"Conv2D",
      "input: T, filter: T -> output: T; strides, use_cudnn_on_gpu = true, padding, explicit_paddings = [], data_format "
      "= 'NHWC', dilations = [1, 1, 1, 1]",
-     PrepareConv<2>, kWidensHalves},
+     PrepareConv<2>, kWidensHalves, ConvShape<4>},
     {"Conv3D", "input: T, filter: T -> output: T; strides, padding, data_format = 'NDHWC', dilations = [1, 1, 1, 1, 1]",
-     PrepareConv<3>, kWidensHalves},
+     PrepareConv<3>, kWidensHalves, ConvShape<5>},
     {"Conv",
      "input: T, filter: T -> output: T; strides, padding, explicit_paddings = [], data_format = 'CHANNELS_LAST', "
      "dilations = [], batch_dims = 1, groups = 1",
@@ -80,7 +90,7 @@ constexpr OpDef kOps[] = {
     {"DepthwiseConv2dNative",
      "input: T, filter: T -> output: T; strides, padding, explicit_paddings = [], data_format = 'NHWC', dilations = "
      "[1, 1, 1, 1]",
-     PrepareDepthwise, kWidensHalves},
+     PrepareDepthwise, kWidensHalves, ConvShape<4>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

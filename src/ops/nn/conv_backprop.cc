@@ -112,34 +112,40 @@ Kernel PrepareFilterGradient(const Attrs& attrs) {
   });
 }
 
+// The sizes may be only the height and the width.
+void InputGradientShape(ShapeContext& c) {
+  c.Set(Dims(4, kUnknown));
+  if (c.Lengths(0).size() == 4) c.Set(c.Lengths(0));
+}
+
 constexpr OpDef kOps[] = {
     {"Conv2DBackpropInput",
      "input_sizes: int32, filter: T, out_backprop: T -> output: T; strides, use_cudnn_on_gpu = true, padding, "
      "explicit_paddings = [], data_format = 'NHWC', dilations = [1, 1, 1, 1]",
-     PrepareInputGradient<2, ShapeBy::kSizes>, kWidensHalves},
+     PrepareInputGradient<2, ShapeBy::kSizes>, kWidensHalves, InputGradientShape},
     {"Conv3DBackpropInput",
      "input: T, filter: T, out_backprop: T -> output: T; strides, padding, dilations = [1, 1, 1, 1, 1]",
-     PrepareInputGradient<3, ShapeBy::kExample>, kWidensHalves},
+     PrepareInputGradient<3, ShapeBy::kExample>, kWidensHalves, shapes::Like<0>},
     {"Conv3DBackpropInputV2",
      "input_sizes: Tshape, filter: T, out_backprop: T -> output: T; strides, padding, data_format = 'NDHWC', dilations "
      "= [1, 1, 1, 1, 1], Tshape = int32",
-     PrepareInputGradient<3, ShapeBy::kSizes>, kWidensHalves},
+     PrepareInputGradient<3, ShapeBy::kSizes>, kWidensHalves, shapes::ListedBy<0>},
     {"DepthwiseConv2dNativeBackpropInput",
      "input_sizes: int32, filter: T, out_backprop: T -> output: T; strides, padding, explicit_paddings = [], "
      "data_format = 'NHWC', dilations = [1, 1, 1, 1]",
-     PrepareDepthwiseInputGradient, kWidensHalves},
+     PrepareDepthwiseInputGradient, kWidensHalves, shapes::ListedBy<0>},
     {"Conv2DBackpropFilter",
      "input: T, filter_sizes: int32, out_backprop: T -> output: T; strides, use_cudnn_on_gpu = true, padding, "
      "explicit_paddings = [], data_format = 'NHWC', dilations = [1, 1, 1, 1]",
-     PrepareFilterGradient<2>, kWidensHalves},
+     PrepareFilterGradient<2>, kWidensHalves, shapes::ListedBy<1>},
     {"Conv3DBackpropFilterV2",
      "input: T, filter_sizes: int32, out_backprop: T -> output: T; strides, padding, data_format = 'NDHWC', dilations "
      "= [1, 1, 1, 1, 1]",
-     PrepareFilterGradient<3>, kWidensHalves},
+     PrepareFilterGradient<3>, kWidensHalves, shapes::ListedBy<1>},
     {"DepthwiseConv2dNativeBackpropFilter",
      "input: T, filter_sizes: int32, out_backprop: T -> output: T; strides, padding, explicit_paddings = [], "
      "data_format = 'NHWC', dilations = [1, 1, 1, 1]",
-     PrepareFilterGradient<2, true>, kWidensHalves},
+     PrepareFilterGradient<2, true>, kWidensHalves, shapes::ListedBy<1>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

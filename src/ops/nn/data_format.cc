@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -50,8 +51,10 @@ Kernel PrepareVecPermute(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"DataFormatDimMap", "x: T -> y: T; T = int32, src_format = 'NHWC', dst_format = 'NCHW'", PrepareDimMap},
-    {"DataFormatVecPermute", "x: T -> y: T; T = int32, src_format = 'NHWC', dst_format = 'NCHW'", PrepareVecPermute},
+    {"DataFormatDimMap", "x: T -> y: T; T = int32, src_format = 'NHWC', dst_format = 'NCHW'", PrepareDimMap, kPure,
+     shapes::Like<0>},
+    {"DataFormatVecPermute", "x: T -> y: T; T = int32, src_format = 'NHWC', dst_format = 'NCHW'", PrepareVecPermute,
+     kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

@@ -94,9 +94,10 @@ class Dense {
 Kernel PrepareDense(const Attrs& attrs) { return Dense(attrs); }
 
 constexpr OpDef kOps[] = {
-    {"BiasAdd", "value: T, bias: T -> output: T; data_format = 'NHWC'", PrepareBiasAdd, kWidens},
-    {"BiasAddV1", "value: T, bias: T -> output: T", PrepareBiasAdd, kWidens},
-    {"BiasAddGrad", "out_backprop: T -> output: T; data_format = 'NHWC'", PrepareBiasAddGrad, kWidens},
+    {"BiasAdd", "value: T, bias: T -> output: T; data_format = 'NHWC'", PrepareBiasAdd, kWidens, shapes::Like<0>},
+    {"BiasAddV1", "value: T, bias: T -> output: T", PrepareBiasAdd, kWidens, shapes::Like<0>},
+    {"BiasAddGrad", "out_backprop: T -> output: T; data_format = 'NHWC'", PrepareBiasAddGrad, kWidens,
+     shapes::OfRanks<1>},
     {"_Dense",
      "x: float32, weights: variant, operands: N * float32 -> y: float32; depth_axes, rank, or_higher_rank, terms, "
      "epsilon = 0.0, activation = '', alpha = 0.2",

@@ -6,6 +6,7 @@
 #include "base/pace.h"
 #include "ops/math/work.h"
 #include "ops/nn/window.h"
+#include "ops/shape_rules.h"
 #include "simd/binary.h"
 
 namespace plateau::core {
@@ -240,44 +241,49 @@ Kernel PrepareLocalResponseGradient(const Attrs& attrs) {
   };
 }
 
+void BatchNormShape(ShapeContext& c) {
+  shapes::Like(c);
+  for (const int statistic : {1, 2}) c.Set(statistic, c.DimsOf(1, 1));
+}
+
 constexpr OpDef kOps[] = {
     {"FusedBatchNorm",
      "x: T, scale: T, offset: T, mean: T, variance: T -> y: T, batch_mean: T, batch_variance: T, reserve_space_1: T, "
      "reserve_space_2: T; epsilon = 1e-04, exponential_avg_factor = 1.0, data_format = 'NHWC', is_training = true",
-     PrepareFusedBatchNorm, kWidensHalves},
+     PrepareFusedBatchNorm, kWidensHalves, BatchNormShape},
     {"FusedBatchNormV2",
      "x: T, scale: U, offset: U, mean: U, variance: U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
      "reserve_space_2: U; epsilon = 1e-04, exponential_avg_factor = 1.0, data_format = 'NHWC', is_training = true",
-     PrepareFusedBatchNorm, kWidensHalves},
+     PrepareFusedBatchNorm, kWidensHalves, BatchNormShape},
     {"FusedBatchNormV3",
      "x: T, scale: U, offset: U, mean: U, variance: U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
      "reserve_space_2: U, reserve_space_3: U; epsilon = 1e-04, exponential_avg_factor = 1.0, data_format = 'NHWC', "
      "is_training = true",
-     PrepareFusedBatchNorm, kWidensHalves},
+     PrepareFusedBatchNorm, kWidensHalves, BatchNormShape},
     {"BatchNormWithGlobalNormalization",
      "t: T, m: T, v: T, beta: T, gamma: T -> result: T; variance_epsilon, scale_after_normalization",
-     PrepareGlobalNormalization, kWidensHalves},
+     PrepareGlobalNormalization, kWidensHalves, shapes::Like<0>},
     {"FusedBatchNormGrad",
      "y_backprop: T, x: T, scale: T, reserve_space_1: T, reserve_space_2: T -> x_backprop: T, scale_backprop: T, "
      "offset_backprop: T, reserve_space_3: T, reserve_space_4: T; epsilon = 1e-04, data_format = 'NHWC', is_training = "
      "true",
-     PrepareBatchNormGradient, kWidensHalves},
+     PrepareBatchNormGradient, kWidensHalves, shapes::Like<0>},
     {"FusedBatchNormGradV2",
      "y_backprop: T, x: T, scale: float32, reserve_space_1: U, reserve_space_2: U -> x_backprop: T, scale_backprop: U, "
      "offset_backprop: U, reserve_space_3: U, reserve_space_4: U; epsilon = 1e-04, data_format = 'NHWC', is_training = "
      "true",
-     PrepareBatchNormGradient, kWidensHalves},
+     PrepareBatchNormGradient, kWidensHalves, shapes::Like<0>},
     {"FusedBatchNormGradV3",
      "y_backprop: T, x: T, scale: float32, reserve_space_1: U, reserve_space_2: U, reserve_space_3: U -> x_backprop: "
      "T, scale_backprop: U, offset_backprop: U, reserve_space_4: U, reserve_space_5: U; epsilon = 1e-04, data_format = "
      "'NHWC', is_training = true",
-     PrepareBatchNormGradient, kWidensHalves},
+     PrepareBatchNormGradient, kWidensHalves, shapes::Like<0>},
     {"LRN", "input: T -> output: T; depth_radius = 5, bias = 1.0, alpha = 1.0, beta = 0.5, T = float32",
-     PrepareLocalResponse, kWidensHalves},
+     PrepareLocalResponse, kWidensHalves, shapes::Like<0>},
     {"LRNGrad",
      "input_grads: T, input_image: T, output_image: T -> output: T; depth_radius = 5, bias = 1.0, alpha = 1.0, beta = "
      "0.5, T = float32",
-     PrepareLocalResponseGradient, kWidensHalves},
+     PrepareLocalResponseGradient, kWidensHalves, shapes::Like<0>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

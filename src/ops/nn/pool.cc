@@ -3,6 +3,7 @@
 
 #include "base/pace.h"
 #include "ops/nn/window.h"
+#include "ops/nn/window_shapes.h"
 
 namespace plateau::core {
 namespace {
@@ -189,38 +190,47 @@ Kernel PreparePoolGradient(const Attrs& attrs) {
 
 using enum Pooling;
 
+template <int kRank>
+void PoolShape(ShapeContext& c) {
+  c.SetAll(Dims(kRank, kUnknown));
+  const bool has_attrs = c.input_count() == 1;
+  c.SetAll(AfterSliding(c.attrs(), c.DimsOf(0, kRank), has_attrs ? c.attrs().Ints("ksize") : c.Integers(1),
+                        has_attrs ? c.attrs().Ints("strides") : c.Integers(2)));
+}
+
 constexpr OpDef kOps[] = {
     {"MaxPool",
      "input: T -> output: T; T = float32, ksize, strides, padding, explicit_paddings = [], data_format = 'NHWC'",
-     PreparePool<kMax, 2>, kWidens},
+     PreparePool<kMax, 2>, kWidens, PoolShape<4>},
     {"MaxPoolV2", "input: T, ksize: int32, strides: int32 -> output: T; T = float32, padding, data_format = 'NHWC'",
-     PrepareMaxPoolV2, kWidens},
+     PrepareMaxPoolV2, kWidens, PoolShape<4>},
     {"MaxPool3D", "input: T -> output: T; ksize, strides, padding, data_format = 'NDHWC'", PreparePool<kMax, 3>,
-     kWidensHalves},
+     kWidensHalves, PoolShape<5>},
     {"MaxPoolWithArgmax",
      "input: T -> output: T, argmax: Targmax; ksize, strides, Targmax = int64, padding, include_batch_in_index = false",
-     PrepareMaxPoolWithArgmax, kWidens},
+     PrepareMaxPoolWithArgmax, kWidens, PoolShape<4>},
     {"AvgPool", "value: T -> output: T; ksize, strides, padding, data_format = 'NHWC'", PreparePool<kAverage, 2>,
-     kWidensHalves},
+     kWidensHalves, PoolShape<4>},
     {"AvgPool3D", "input: T -> output: T; ksize, strides, padding, data_format = 'NDHWC'", PreparePool<kAverage, 3>,
-     kWidensHalves},
-    {"Dilation2D", "input: T, filter: T -> output: T; strides, rates, padding", PrepareDilation, kWidens},
+     kWidensHalves, PoolShape<5>},
+    {"Dilation2D", "input: T, filter: T -> output: T; strides, rates, padding", PrepareDilation, kWidens,
+     shapes::OfRanks<4>},
     {"MaxPoolGrad",
      "orig_input: T, orig_output: T, grad: T -> output: T; ksize, strides, padding, explicit_paddings = [], "
      "data_format = 'NHWC', T = float32",
-     PreparePoolGradient<kMax, 2>, kWidensHalves},
+     PreparePoolGradient<kMax, 2>, kWidensHalves, shapes::Like<0>},
     {"MaxPoolGradV2",
      "orig_input: T, orig_output: T, grad: T, ksize: int32, strides: int32 -> output: T; padding, data_format = "
      "'NHWC', T = float32",
-     PreparePoolGradient<kMax, 2>, kWidensHalves},
+     PreparePoolGradient<kMax, 2>, kWidensHalves, shapes::Like<0>},
     {"MaxPool3DGrad",
      "orig_input: TInput, orig_output: TInput, grad: T -> output: T; ksize, strides, padding, data_format = 'NDHWC', T "
      "= float32, TInput = float32",
-     PreparePoolGradient<kMax, 3>, kWidensHalves},
+     PreparePoolGradient<kMax, 3>, kWidensHalves, shapes::Like<0>},
     {"AvgPool3DGrad", "orig_input_shape: int32, grad: T -> output: T; ksize, strides, padding, data_format = 'NDHWC'",
-     PreparePoolGradient<kAverage, 3>, kWidensHalves},
+     PreparePoolGradient<kAverage, 3>, kWidensHalves, shapes::ListedBy<0>},
     {"AvgPoolGrad", "orig_input_shape: int32, grad: T -> output: T; ksize, strides, padding, data_format = 'NHWC'",
-     PreparePoolGradient<kAverage, 2>, kWidensHalves},
+     PreparePoolGradient<kAverage, 2>, kWidensHalves, shapes::ListedBy<0>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

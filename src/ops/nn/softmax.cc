@@ -5,6 +5,7 @@
 #include "ops/math/broadcast.h"
 #include "ops/math/work.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "simd/reduce.h"
 
 namespace plateau::core {
@@ -104,14 +105,22 @@ Kernel PrepareL2Loss(const Attrs& attrs) {
   });
 }
 
+void CrossEntropyShape(ShapeContext& c) {
+  const bool is_sparse = c.attrs().op_name().starts_with("Sparse");
+  c.Set(0, {kUnknown});
+  const Dims logits = is_sparse ? c.DimsOf(0, 2) : Broadcasted(c.DimsOf(0), c.DimsOf(1));
+  c.Set(0, {logits.at(0)});
+  c.Set(1, logits);
+}
+
 constexpr OpDef kOps[] = {
-    {"Softmax", "logits: T -> softmax: T", PrepareSoftmax<false>, kWidensHalves},
-    {"LogSoftmax", "logits: T -> logsoftmax: T", PrepareSoftmax<true>, kWidensHalves},
+    {"Softmax", "logits: T -> softmax: T", PrepareSoftmax<false>, kWidensHalves, shapes::Like<0>},
+    {"LogSoftmax", "logits: T -> logsoftmax: T", PrepareSoftmax<true>, kWidensHalves, shapes::Like<0>},
     {"SoftmaxCrossEntropyWithLogits", "features: T, labels: T -> loss: T, backprop: T", PrepareCrossEntropy,
-     kWidensHalves},
+     kWidensHalves, CrossEntropyShape},
     {"SparseSoftmaxCrossEntropyWithLogits", "features: T, labels: Tlabels -> loss: T, backprop: T; Tlabels = int64",
-     PrepareSparseCrossEntropy, kWidensHalves},
-    {"L2Loss", "t: T -> output: T", PrepareL2Loss, kWidensHalves},
+     PrepareSparseCrossEntropy, kWidensHalves, CrossEntropyShape},
+    {"L2Loss", "t: T -> output: T", PrepareL2Loss, kWidensHalves, shapes::Scalars},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

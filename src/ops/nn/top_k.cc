@@ -5,6 +5,7 @@
 
 #include "ops/nn/heap_ranking.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "simd/rank.h"
 
 namespace plateau::core {
@@ -146,17 +147,24 @@ Kernel PrepareInTopK(const Attrs& attrs) {
   };
 }
 
+void TopKShape(ShapeContext& c) {
+  c.SetAll(With(c.DimsOf(0), -1, c.input_count() > 1 ? c.Length(1) : c.attrs().Int("k")));
+}
+void NthShape(ShapeContext& c) { c.Set(Without(c.DimsOf(0), -1)); }
+
 constexpr OpDef kOps[] = {
-    {"TopK", "input: T -> values: T, indices: int32; k, sorted = true", PrepareTopK, kWidens},
+    {"TopK", "input: T -> values: T, indices: int32; k, sorted = true", PrepareTopK, kWidens, TopKShape},
     {"TopKV2", "input: T, k: Tk -> values: T, indices: index_type; sorted = true, Tk = int32, index_type = int32",
-     PrepareTopK, kWidens},
+     PrepareTopK, kWidens, TopKShape},
     {"ApproxTopK",
      "input: T -> values: T, indices: int32; k, reduction_dimension = -1, recall_target = 0.95, is_max_k = true, "
      "reduction_input_size_override = -1, aggregate_to_topk = true",
      PrepareApproxTopK, kWidens},
-    {"NthElement", "input: T, n: int32 -> values: T; reverse = false", PrepareNthElement, kWidens},
-    {"InTopK", "predictions: float32, targets: T -> precision: bool; k, T = int32", PrepareInTopK},
-    {"InTopKV2", "predictions: float32, targets: T, k: T -> precision: bool; T = int32", PrepareInTopK},
+    {"NthElement", "input: T, n: int32 -> values: T; reverse = false", PrepareNthElement, kWidens, NthShape},
+    {"InTopK", "predictions: float32, targets: T -> precision: bool; k, T = int32", PrepareInTopK, kPure,
+     shapes::Like<1>},
+    {"InTopKV2", "predictions: float32, targets: T, k: T -> precision: bool; T = int32", PrepareInTopK, kPure,
+     shapes::Like<1>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

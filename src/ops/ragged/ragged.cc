@@ -7,6 +7,7 @@
 #include "ops/array/move.h"
 #include "ops/op.h"
 #include "ops/ragged/splits.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -101,7 +102,7 @@ Kernel PrepareRaggedGather(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"RaggedRange",
      "starts: T, limits: T, deltas: T -> rt_nested_splits: Tsplits, rt_dense_values: T; T = int32, Tsplits = int64",
-     PrepareRaggedRange, kWidensHalves},
+     PrepareRaggedRange, kWidensHalves, shapes::OfRanks<1, 1>},
     {"RaggedGather",
      "params_nested_splits: PARAMS_RAGGED_RANK * Tsplits, params_dense_values: Tvalues, indices: Tindices -> "
      "output_nested_splits: OUTPUT_RAGGED_RANK * Tsplits, output_dense_values: Tvalues; Tsplits = int64",

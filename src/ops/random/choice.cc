@@ -4,6 +4,7 @@
 #include "ops/op.h"
 #include "ops/random/draws.h"
 #include "ops/random/source.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -82,15 +83,18 @@ Kernel PrepareStatelessMultinomial(const Attrs& attrs) {
   });
 }
 
+void MultinomialShape(ShapeContext& c) { c.Set({c.DimsOf(0, 2)[0], c.Length(1)}); }
+
 constexpr OpDef kOps[] = {
-    {"RandomShuffle", "value: T -> output: T; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareShuffle>, kStateful},
+    {"RandomShuffle", "value: T -> output: T; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareShuffle>, kStateful,
+     shapes::Like<0>},
     {"StatelessShuffle", "value: T, key: uint64, counter: uint64, alg: int32 -> output: T",
-     Seeded<kKeyCounter, PrepareShuffle>},
+     Seeded<kKeyCounter, PrepareShuffle>, kPure, shapes::Like<0>},
     {"Multinomial", "logits: T, num_samples: int32 -> output: output_dtype; seed = 0, seed2 = 0, output_dtype = int64",
-     Seeded<kAttributes, PrepareMultinomial>, kStateful | kWidensHalves},
+     Seeded<kAttributes, PrepareMultinomial>, kStateful | kWidensHalves, MultinomialShape},
     {"StatelessMultinomial",
      "logits: T, num_samples: int32, seed: Tseed -> output: output_dtype; Tseed = int64, output_dtype = int64",
-     PrepareStatelessMultinomial, kWidensHalves},
+     PrepareStatelessMultinomial, kWidensHalves, MultinomialShape},
 };
 const OpFamily kFamily("Random numbers", kOps);
 

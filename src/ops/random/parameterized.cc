@@ -6,6 +6,7 @@
 #include "ops/random/bounded_normal.h"
 #include "ops/random/samplers.h"
 #include "ops/random/source.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -159,33 +160,35 @@ Kernel PrepareBoundedNormal(const Attrs& attrs, const RandomSource& source) {
   });
 }
 
+void DrawsShape(ShapeContext& c) { c.Set(Joined(c.Lengths(0), c.DimsOf(1))); }
+
 constexpr OpDef kOps[] = {
     {"RandomGamma", "shape: S, alpha: T -> output: T; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareGamma>,
-     kStateful},
+     kStateful, DrawsShape},
     {"StatelessRandomGammaV2", "shape: T, seed: Tseed, alpha: dtype -> output: dtype; Tseed = int64",
-     Seeded<kSeed, PrepareGamma>},
+     Seeded<kSeed, PrepareGamma>, kPure, shapes::ListedBy<0>},
     {"StatelessRandomGammaV3",
      "shape: shape_dtype, key: uint64, counter: uint64, alg: int32, alpha: dtype -> output: dtype; shape_dtype = int32",
-     Seeded<kKeyCounter, PrepareGamma>},
+     Seeded<kKeyCounter, PrepareGamma>, kPure, shapes::ListedBy<0>},
     {"RandomPoisson", "shape: S, rate: dtype -> output: dtype; seed = 0, seed2 = 0",
-     Seeded<kAttributes, PreparePoisson>, kStateful},
+     Seeded<kAttributes, PreparePoisson>, kStateful, DrawsShape},
     {"RandomPoissonV2", "shape: S, rate: R -> output: dtype; seed = 0, seed2 = 0, R = float64, dtype = int64",
-     Seeded<kAttributes, PreparePoisson>, kStateful},
+     Seeded<kAttributes, PreparePoisson>, kStateful, DrawsShape},
     {"StatelessRandomPoisson", "shape: T, seed: Tseed, lam: Rtype -> output: dtype; Tseed = int64",
-     Seeded<kSeed, PreparePoisson>},
+     Seeded<kSeed, PreparePoisson>, kPure, shapes::ListedBy<0>},
     {"StatelessRandomBinomial",
      "shape: S, seed: Tseed, counts: T, probs: T -> output: dtype; Tseed = int64, T = float64, dtype = int64",
-     Seeded<kSeed, PrepareBinomial>},
+     Seeded<kSeed, PrepareBinomial>, kPure, shapes::ListedBy<0>},
     {"StatefulRandomBinomial",
      "resource: resource, algorithm: int64, shape: S, counts: T, probs: T -> output: dtype; T = float64, dtype = int64",
-     Seeded<kGenerator, PrepareBinomial>, kStateful},
+     Seeded<kGenerator, PrepareBinomial>, kStateful, shapes::ListedBy<2>},
     {"ParameterizedTruncatedNormal",
      "shape: T, means: dtype, stdevs: dtype, minvals: dtype, maxvals: dtype -> output: dtype; seed = 0, seed2 = 0",
-     Seeded<kAttributes, PrepareBoundedNormal>, kStateful},
+     Seeded<kAttributes, PrepareBoundedNormal>, kStateful, shapes::ListedBy<0>},
     {"StatelessParameterizedTruncatedNormal",
      "shape: S, seed: Tseed, means: dtype, stddevs: dtype, minvals: dtype, maxvals: dtype -> output: dtype; Tseed = "
      "int64",
-     Seeded<kSeed, PrepareStatelessBoundedNormal>},
+     Seeded<kSeed, PrepareStatelessBoundedNormal>, kPure, shapes::ListedBy<0>},
 };
 const OpFamily kFamily("Random numbers", kOps);
 

@@ -2,6 +2,7 @@
 #include "ops/op.h"
 #include "ops/random/draws.h"
 #include "ops/random/source.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -111,57 +112,59 @@ Kernel PrepareIntegers(const Attrs& attrs, const RandomSource& source) {
 }
 
 constexpr OpDef kOps[] = {
-    {"RandomUniform", "shape: T -> output: dtype; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareUniform>, kStateful},
+    {"RandomUniform", "shape: T -> output: dtype; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareUniform>, kStateful,
+     shapes::ListedBy<0>},
     {"StatelessRandomUniform", "shape: T, seed: Tseed -> output: dtype; dtype = float32, T = int32, Tseed = int64",
-     Seeded<kSeed, PrepareUniform>},
+     Seeded<kSeed, PrepareUniform>, kPure, shapes::ListedBy<0>},
     {"StatelessRandomUniformV2",
      "shape: Tshape, key: uint64, counter: uint64, alg: int32 -> output: dtype; dtype = float32, Tshape = int32",
-     Seeded<kKeyCounter, PrepareUniform>},
+     Seeded<kKeyCounter, PrepareUniform>, kPure, shapes::ListedBy<0>},
     {"StatefulUniform",
      "resource: resource, algorithm: int64, shape: shape_dtype -> output: dtype; dtype = float32, shape_dtype = int64",
-     Seeded<kGenerator, PrepareUniform>, kStateful},
+     Seeded<kGenerator, PrepareUniform>, kStateful, shapes::ListedBy<2>},
     {"RandomStandardNormal", "shape: T -> output: dtype; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareNormal>,
-     kStateful},
+     kStateful, shapes::ListedBy<0>},
     {"StatelessRandomNormal", "shape: T, seed: Tseed -> output: dtype; dtype = float32, T = int32, Tseed = int64",
-     Seeded<kSeed, PrepareNormal>},
+     Seeded<kSeed, PrepareNormal>, kPure, shapes::ListedBy<0>},
     {"StatelessRandomNormalV2",
      "shape: Tshape, key: uint64, counter: uint64, alg: int32 -> output: dtype; dtype = float32, Tshape = int32",
-     Seeded<kKeyCounter, PrepareNormal>},
+     Seeded<kKeyCounter, PrepareNormal>, kPure, shapes::ListedBy<0>},
     {"StatefulStandardNormalV2",
      "resource: resource, algorithm: int64, shape: shape_dtype -> output: dtype; dtype = float32, shape_dtype = int64",
-     Seeded<kGenerator, PrepareNormal>, kStateful},
+     Seeded<kGenerator, PrepareNormal>, kStateful, shapes::ListedBy<2>},
     {"TruncatedNormal", "shape: T -> output: dtype; seed = 0, seed2 = 0", Seeded<kAttributes, PrepareTruncatedNormal>,
-     kStateful},
+     kStateful, shapes::ListedBy<0>},
     {"StatelessTruncatedNormal", "shape: T, seed: Tseed -> output: dtype; dtype = float32, T = int32, Tseed = int64",
-     Seeded<kSeed, PrepareTruncatedNormal>},
+     Seeded<kSeed, PrepareTruncatedNormal>, kPure, shapes::ListedBy<0>},
     {"StatelessTruncatedNormalV2",
      "shape: Tshape, key: uint64, counter: uint64, alg: int32 -> output: dtype; dtype = float32, Tshape = int32",
-     Seeded<kKeyCounter, PrepareTruncatedNormal>},
+     Seeded<kKeyCounter, PrepareTruncatedNormal>, kPure, shapes::ListedBy<0>},
     {"StatefulTruncatedNormal",
      "resource: resource, algorithm: int64, shape: shape_dtype -> output: dtype; dtype = float32, shape_dtype = int64",
-     Seeded<kGenerator, PrepareTruncatedNormal>, kStateful},
+     Seeded<kGenerator, PrepareTruncatedNormal>, kStateful, shapes::ListedBy<2>},
     {"RandomUniformInt", "shape: T, minval: Tout, maxval: Tout -> output: Tout; seed = 0, seed2 = 0",
-     Seeded<kAttributes, PrepareIntegers>, kStateful},
+     Seeded<kAttributes, PrepareIntegers>, kStateful, shapes::ListedBy<0>},
     {"StatelessRandomUniformInt", "shape: T, seed: Tseed, minval: dtype, maxval: dtype -> output: dtype; Tseed = int64",
-     Seeded<kSeed, PrepareIntegers>},
+     Seeded<kSeed, PrepareIntegers>, kPure, shapes::ListedBy<0>},
     {"StatelessRandomUniformIntV2",
      "shape: Tshape, key: uint64, counter: uint64, alg: int32, minval: dtype, maxval: dtype -> output: dtype; Tshape = "
      "int32",
-     Seeded<kKeyCounter, PrepareIntegers>},
+     Seeded<kKeyCounter, PrepareIntegers>, kPure, shapes::ListedBy<0>},
     {"StatefulUniformInt",
      "resource: resource, algorithm: int64, shape: shape_dtype, minval: dtype, maxval: dtype -> output: dtype; dtype = "
      "int64, shape_dtype = int64",
-     Seeded<kGenerator, PrepareIntegers>, kStateful},
+     Seeded<kGenerator, PrepareIntegers>, kStateful, shapes::ListedBy<2>},
     {"NonDeterministicInts", "shape: shape_dtype -> output: dtype; dtype = int64, shape_dtype = int64",
-     Seeded<kAttributes, PrepareBits>, kStateful},
+     Seeded<kAttributes, PrepareBits>, kStateful, shapes::ListedBy<0>},
     {"StatelessRandomUniformFullInt",
-     "shape: T, seed: Tseed -> output: dtype; dtype = uint64, T = int32, Tseed = int64", Seeded<kSeed, PrepareBits>},
+     "shape: T, seed: Tseed -> output: dtype; dtype = uint64, T = int32, Tseed = int64", Seeded<kSeed, PrepareBits>,
+     kPure, shapes::ListedBy<0>},
     {"StatelessRandomUniformFullIntV2",
      "shape: Tshape, key: uint64, counter: uint64, alg: int32 -> output: dtype; dtype = uint64, Tshape = int32",
-     Seeded<kKeyCounter, PrepareBits>},
+     Seeded<kKeyCounter, PrepareBits>, kPure, shapes::ListedBy<0>},
     {"StatefulUniformFullInt",
      "resource: resource, algorithm: int64, shape: shape_dtype -> output: dtype; dtype = uint64, shape_dtype = int64",
-     Seeded<kGenerator, PrepareBits>, kStateful},
+     Seeded<kGenerator, PrepareBits>, kStateful, shapes::ListedBy<2>},
 };
 const OpFamily kFamily("Random numbers", kOps);
 

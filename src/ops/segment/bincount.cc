@@ -5,6 +5,7 @@
 
 #include "ops/op.h"
 #include "ops/ragged/splits.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/sparse_input.h"
 
 namespace plateau::core {
@@ -163,8 +164,10 @@ Kernel PrepareHistogram(const Attrs& attrs) {
   });
 }
 
+void BincountShape(ShapeContext& c) { c.Set({c.Length(1)}); }
+
 constexpr OpDef kOps[] = {
-    {"Bincount", "arr: int32, size: int32, weights: T -> bins: T", PrepareBincount<FlatSamples>},
+    {"Bincount", "arr: int32, size: int32, weights: T -> bins: T", PrepareBincount<FlatSamples>, kPure, BincountShape},
     {"DenseBincount", "input: Tidx, size: Tidx, weights: T -> output: T; binary_output = false",
      PrepareBincount<DenseSamples>},
     {"SparseBincount",
@@ -184,7 +187,8 @@ constexpr OpDef kOps[] = {
      "splits: int64, values: T, weights: output_type -> output_indices: int64, output_values: output_type, "
      "output_dense_shape: int64; minlength = -1, maxlength = -1, binary_output",
      PrepareCount<RaggedSamples>},
-    {"HistogramFixedWidth", "values: T, value_range: T, nbins: int32 -> out: dtype; dtype = int32", PrepareHistogram},
+    {"HistogramFixedWidth", "values: T, value_range: T, nbins: int32 -> out: dtype; dtype = int32", PrepareHistogram,
+     kPure, shapes::OfRanks<1>},
 };
 const OpFamily kFamily("Segments and counts", kOps);
 

@@ -10,6 +10,7 @@
 #include "ops/array/move.h"
 #include "ops/math/nan_in_extremes.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -224,56 +225,64 @@ Kernel PrepareSparseGradient(const Attrs& attrs) {
   };
 }
 
+void SegmentsShape(ShapeContext& c) { c.Set(With(c.DimsOf(0), 0, c.input_count() > 3 ? c.Length(3) : kUnknown)); }
+
+void CountedShape(ShapeContext& c) { c.Set(Inserting(From(c.DimsOf(0), std::ssize(c.DimsOf(1))), 0, c.Length(2))); }
+
 constexpr OpDef kOps[] = {
-    {"SegmentSum", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kAdd>, kWidensHalves},
-    {"SegmentMean", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kAdd, Divisor::kCount>, kWidens},
-    {"SegmentProd", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMultiply>, kWidensHalves},
-    {"SegmentMin", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMinOrNew>, kWidensHalves},
-    {"SegmentMax", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMaxOrNew>, kWidensHalves},
+    {"SegmentSum", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kAdd>, kWidensHalves, SegmentsShape},
+    {"SegmentMean", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kAdd, Divisor::kCount>, kWidens,
+     SegmentsShape},
+    {"SegmentProd", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMultiply>, kWidensHalves,
+     SegmentsShape},
+    {"SegmentMin", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMinOrNew>, kWidensHalves,
+     SegmentsShape},
+    {"SegmentMax", "data: T, segment_ids: Tindices -> output: T", PrepareSorted<kMaxOrNew>, kWidensHalves,
+     SegmentsShape},
     {"SegmentSumV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kAdd>, kWidensHalves},
+     PrepareUnsorted<kAdd>, kWidensHalves, CountedShape},
     {"SegmentProdV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMultiply>, kWidensHalves},
+     PrepareUnsorted<kMultiply>, kWidensHalves, CountedShape},
     {"SegmentMinV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMinOrNew>},
+     PrepareUnsorted<kMinOrNew>, kPure, CountedShape},
     {"SegmentMaxV2", "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMaxOrNew>},
+     PrepareUnsorted<kMaxOrNew>, kPure, CountedShape},
     {"UnsortedSegmentSum",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kAdd>, kWidensHalves},
+     PrepareUnsorted<kAdd>, kWidensHalves, CountedShape},
     {"UnsortedSegmentProd",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMultiply>, kWidensHalves},
+     PrepareUnsorted<kMultiply>, kWidensHalves, CountedShape},
     {"UnsortedSegmentMin",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMinOrNew>},
+     PrepareUnsorted<kMinOrNew>, kPure, CountedShape},
     {"UnsortedSegmentMax",
      "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output: T; Tnumsegments = int32",
-     PrepareUnsorted<kMaxOrNew>},
+     PrepareUnsorted<kMaxOrNew>, kPure, CountedShape},
     {"SparseSegmentSum",
      "data: T, indices: Tidx, segment_ids: Tsegmentids -> output: T; Tidx = int32, Tsegmentids = int32, "
      "sparse_gradient = false",
-     PrepareSparse<Divisor::kOne>, kWidensHalves},
+     PrepareSparse<Divisor::kOne>, kWidensHalves, SegmentsShape},
     {"SparseSegmentMean",
      "data: T, indices: Tidx, segment_ids: Tsegmentids -> output: T; Tidx = int32, Tsegmentids = int32, "
      "sparse_gradient = false",
-     PrepareSparse<Divisor::kCount>, kWidensHalves},
+     PrepareSparse<Divisor::kCount>, kWidensHalves, SegmentsShape},
     {"SparseSegmentSqrtN",
      "data: T, indices: Tidx, segment_ids: Tsegmentids -> output: T; Tidx = int32, Tsegmentids = int32, "
      "sparse_gradient = false",
-     PrepareSparse<Divisor::kRootOfCount>, kWidensHalves},
+     PrepareSparse<Divisor::kRootOfCount>, kWidensHalves, SegmentsShape},
     {"SparseSegmentSumWithNumSegments",
      "data: T, indices: Tidx, segment_ids: Tsegmentids, num_segments: Tnumsegments -> output: T; Tidx = int32, "
      "Tnumsegments = int32, Tsegmentids = int32, sparse_gradient = false",
-     PrepareSparse<Divisor::kOne>, kWidensHalves},
+     PrepareSparse<Divisor::kOne>, kWidensHalves, SegmentsShape},
     {"SparseSegmentMeanWithNumSegments",
      "data: T, indices: Tidx, segment_ids: Tsegmentids, num_segments: Tnumsegments -> output: T; Tidx = int32, "
      "Tnumsegments = int32, Tsegmentids = int32, sparse_gradient = false",
-     PrepareSparse<Divisor::kCount>, kWidensHalves},
+     PrepareSparse<Divisor::kCount>, kWidensHalves, SegmentsShape},
     {"SparseSegmentSqrtNWithNumSegments",
      "data: T, indices: Tidx, segment_ids: Tsegmentids, num_segments: Tnumsegments -> output: T; Tidx = int32, "
      "Tnumsegments = int32, Tsegmentids = int32, sparse_gradient = false",
-     PrepareSparse<Divisor::kRootOfCount>, kWidensHalves},
+     PrepareSparse<Divisor::kRootOfCount>, kWidensHalves, SegmentsShape},
     {"SparseSegmentSumGrad",
      "grad: T, indices: Tidx, segment_ids: Tsegmentids, output_dim0: int32 -> output: T; Tidx = int32, Tsegmentids = "
      "int32",

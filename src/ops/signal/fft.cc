@@ -1,6 +1,7 @@
 // Fourier transforms over the last one, two or three axes, taken one axis at a time.
 #include "base/complex.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/signal/fourier.h"
 
 namespace plateau::core {
@@ -131,24 +132,24 @@ Kernel PrepareInverse(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"FFT", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareForward<1>},
-    {"FFT2D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareForward<2>},
-    {"FFT3D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareForward<3>},
-    {"IFFT", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareInverse<1>},
-    {"IFFT2D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareInverse<2>},
-    {"IFFT3D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareInverse<3>},
+    {"FFT", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareForward<1>, kPure, shapes::Like<0>},
+    {"FFT2D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareForward<2>, kPure, shapes::Like<0>},
+    {"FFT3D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareForward<3>, kPure, shapes::Like<0>},
+    {"IFFT", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareInverse<1>, kPure, shapes::Like<0>},
+    {"IFFT2D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareInverse<2>, kPure, shapes::Like<0>},
+    {"IFFT3D", "input: Tcomplex -> output: Tcomplex; Tcomplex = complex64", PrepareInverse<3>, kPure, shapes::Like<0>},
     {"RFFT", "input: Treal, fft_length: int32 -> output: Tcomplex; Treal = float32, Tcomplex = complex64",
-     PrepareForward<1>},
+     PrepareForward<1>, kPure, shapes::OfRankOf<0>},
     {"RFFT2D", "input: Treal, fft_length: int32 -> output: Tcomplex; Treal = float32, Tcomplex = complex64",
-     PrepareForward<2>},
+     PrepareForward<2>, kPure, shapes::OfRankOf<0>},
     {"RFFT3D", "input: Treal, fft_length: int32 -> output: Tcomplex; Treal = float32, Tcomplex = complex64",
-     PrepareForward<3>},
+     PrepareForward<3>, kPure, shapes::OfRankOf<0>},
     {"IRFFT", "input: Tcomplex, fft_length: int32 -> output: Treal; Treal = float32, Tcomplex = complex64",
-     PrepareInverse<1>},
+     PrepareInverse<1>, kPure, shapes::OfRankOf<0>},
     {"IRFFT2D", "input: Tcomplex, fft_length: int32 -> output: Treal; Treal = float32, Tcomplex = complex64",
-     PrepareInverse<2>},
+     PrepareInverse<2>, kPure, shapes::OfRankOf<0>},
     {"IRFFT3D", "input: Tcomplex, fft_length: int32 -> output: Treal; Treal = float32, Tcomplex = complex64",
-     PrepareInverse<3>},
+     PrepareInverse<3>, kPure, shapes::OfRankOf<0>},
 };
 const OpFamily kFamily("Signals", kOps);
 

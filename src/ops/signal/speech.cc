@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/signal/fourier.h"
 
 namespace plateau::core {
@@ -156,11 +157,11 @@ Kernel PrepareMfcc(const Attrs& attrs) {
 
 constexpr OpDef kOps[] = {
     {"AudioSpectrogram", "input: float32 -> spectrogram: float32; window_size, stride, magnitude_squared = false",
-     PrepareAudioSpectrogram},
+     PrepareAudioSpectrogram, kPure, shapes::OfRanks<3>},
     {"Mfcc",
      "spectrogram: float32, sample_rate: int32 -> output: float32; upper_frequency_limit = 4000.0, "
      "lower_frequency_limit = 20.0, filterbank_channel_count = 40, dct_coefficient_count = 13",
-     PrepareMfcc},
+     PrepareMfcc, kPure, shapes::OfRanks<3>},
 };
 const OpFamily kFamily("Signals", kOps);
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -134,8 +135,9 @@ void ComputeEncodeWav(KernelContext& c) {
 
 constexpr OpDef kOps[] = {
     {"DecodeWav", "contents: string -> audio: float32, sample_rate: int32; desired_channels = -1, desired_samples = -1",
-     PrepareDecodeWav},
-    {"EncodeWav", "audio: float32, sample_rate: int32 -> contents: string", Plain<ComputeEncodeWav>},
+     PrepareDecodeWav, kPure, shapes::OfRanks<2, 0>},
+    {"EncodeWav", "audio: float32, sample_rate: int32 -> contents: string", Plain<ComputeEncodeWav>, kPure,
+     shapes::Scalars},
 };
 const OpFamily kFamily("Signals", kOps);
 

@@ -4,6 +4,7 @@
 #include "ops/array/combine.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/sparse_input.h"
 
 namespace plateau::core {
@@ -108,11 +109,11 @@ constexpr OpDef kSparseOps[] = {
     {"SparseToDense",
      "sparse_indices: Tindices, output_shape: Tindices, sparse_values: T, default_value: T -> dense: T; "
      "validate_indices = true",
-     PrepareSparseToDense},
+     PrepareSparseToDense, kPure, shapes::ListedBy<1>},
     {"SparseFillEmptyRows",
      "indices: int64, values: T, dense_shape: int64, default_value: T -> output_indices: int64, output_values: T, "
      "empty_row_indicator: bool, reverse_index_map: int64",
-     Plain<ComputeSparseFillEmptyRows>},
+     Plain<ComputeSparseFillEmptyRows>, kPure, shapes::OfRanks<2, 1, 1, 1>},
     {"SparseFillEmptyRowsGrad", "reverse_index_map: int64, grad_values: T -> d_values: T, d_default_value: T",
      PrepareFillEmptyRowsGrad},
 };

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/sparse_input.h"
 
 namespace plateau::core {
@@ -115,15 +116,15 @@ constexpr OpDef kOps[] = {
     {"DenseToDenseSetOperation",
      "set1: T, set2: T -> result_indices: int64, result_values: T, result_shape: int64; set_operation, "
      "validate_indices = true",
-     PrepareSetOperation, kWidensSmallIntegers},
+     PrepareSetOperation, kWidensSmallIntegers, shapes::OfRanks<2, 1, 1>},
     {"DenseToSparseSetOperation",
      "set1: T, set2_indices: int64, set2_values: T, set2_shape: int64 -> result_indices: int64, result_values: T, "
      "result_shape: int64; set_operation, validate_indices = true",
-     PrepareSetOperation, kWidensSmallIntegers},
+     PrepareSetOperation, kWidensSmallIntegers, shapes::OfRanks<2, 1, 1>},
     {"SparseToSparseSetOperation",
      "set1_indices: int64, set1_values: T, set1_shape: int64, set2_indices: int64, set2_values: T, set2_shape: int64 "
      "-> result_indices: int64, result_values: T, result_shape: int64; set_operation, validate_indices = true",
-     PrepareSetOperation, kWidensSmallIntegers},
+     PrepareSetOperation, kWidensSmallIntegers, shapes::OfRanks<2, 1, 1>},
     {"SetSize", "set_indices: int64, set_values: T, set_shape: int64 -> size: int32; validate_indices = true",
      PrepareSetSize, kWidensSmallIntegers},
 };

@@ -3,6 +3,7 @@
 
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/sparse_input.h"
 
 namespace plateau::core {
@@ -164,18 +165,18 @@ void ComputeSparseSplit(KernelContext& c) {
 constexpr OpDef kOps[] = {
     {"SparseReshape",
      "input_indices: int64, input_shape: int64, new_shape: int64 -> output_indices: int64, output_shape: int64",
-     Plain<ComputeSparseReshape>},
+     Plain<ComputeSparseReshape>, kPure, shapes::OfRanks<2, 1>},
     {"SparseReorder",
      "input_indices: int64, input_values: T, input_shape: int64 -> output_indices: int64, output_values: T",
-     Plain<ComputeSparseReorder>},
+     Plain<ComputeSparseReorder>, kPure, shapes::OfRanks<2, 1>},
     {"SparseConcat",
      "indices: N * int64, values: N * T, shapes: N * int64 -> output_indices: int64, output_values: T, output_shape: "
      "int64; concat_dim",
-     PrepareSparseConcat},
+     PrepareSparseConcat, kPure, shapes::OfRanks<2, 1, 1>},
     {"SparseSlice",
      "indices: int64, values: T, shape: int64, start: int64, size: int64 -> output_indices: int64, output_values: T, "
      "output_shape: int64",
-     Plain<ComputeSparseSlice>},
+     Plain<ComputeSparseSlice>, kPure, shapes::OfRanks<2, 1, 1>},
     {"SparseSplit",
      "split_dim: int64, indices: int64, values: T, shape: int64 -> output_indices: num_split * int64, output_values: "
      "num_split * T, output_shape: num_split * int64",

@@ -7,6 +7,7 @@
 #include "ops/array/combine.h"
 #include "ops/array/move.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/sparse_input.h"
 
 namespace plateau::core {
@@ -177,27 +178,27 @@ constexpr OpDef kOps[] = {
     {"SparseAdd",
      "a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: int64, thresh: Treal -> "
      "sum_indices: int64, sum_values: T, sum_shape: int64",
-     PrepareSparseAdd, kWidens},
+     PrepareSparseAdd, kWidens, shapes::OfRanks<2, 1, 1>},
     {"SparseSparseMaximum",
      "a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: int64 -> output_indices: "
      "int64, output_values: T",
-     PrepareSparseSparse<kMaxOrNaN>},
+     PrepareSparseSparse<kMaxOrNaN>, kPure, shapes::OfRanks<2, 1>},
     {"SparseSparseMinimum",
      "a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: int64 -> output_indices: "
      "int64, output_values: T",
-     PrepareSparseSparse<kMinOrNaN>},
+     PrepareSparseSparse<kMinOrNaN>, kPure, shapes::OfRanks<2, 1>},
     {"SparseDenseCwiseAdd", "sp_indices: int64, sp_values: T, sp_shape: int64, dense: T -> output: T",
-     PrepareSparseDense<kAdd>},
+     PrepareSparseDense<kAdd>, kPure, shapes::Like<1>},
     {"SparseDenseCwiseMul", "sp_indices: int64, sp_values: T, sp_shape: int64, dense: T -> output: T",
-     PrepareSparseDense<kMultiply>},
+     PrepareSparseDense<kMultiply>, kPure, shapes::Like<1>},
     {"SparseDenseCwiseDiv", "sp_indices: int64, sp_values: T, sp_shape: int64, dense: T -> output: T",
-     PrepareSparseDense<kDivide>},
+     PrepareSparseDense<kDivide>, kPure, shapes::Like<1>},
     {"SparseTensorDenseAdd", "a_indices: Tindices, a_values: T, a_shape: Tindices, b: T -> output: T",
-     PrepareSparseTensorDenseAdd},
+     PrepareSparseTensorDenseAdd, kPure, shapes::Like<3>},
     {"SparseTensorDenseMatMul",
      "a_indices: Tindices, a_values: T, a_shape: int64, b: T -> product: T; Tindices = int64, adjoint_a = false, "
      "adjoint_b = false",
-     PrepareSparseDenseMatMul, kWidensHalves},
+     PrepareSparseDenseMatMul, kWidensHalves, shapes::OfRanks<2>},
 };
 const OpFamily kFamily("Sparse tensors", kOps);
 

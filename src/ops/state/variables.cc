@@ -2,6 +2,7 @@
 #include "ops/array/combine.h"
 #include "ops/array/variable_input.h"
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "resource/container.h"
 #include "resource/packed_matrix.h"
 #include "resource/variable.h"
@@ -14,6 +15,12 @@ std::shared_ptr<Variable> NewVariable(const KernelContext& c, const std::string&
 }
 
 Kernel PrepareOpen(const Attrs& attrs) {
+  // TensorFlow's name for a variable that belongs to its handles alone.
+  if (attrs.Text("shared_name") == "cd2c89b7-88b7-44c8-ad83-06c2a9158347") {
+    return [name = std::string(attrs.node_name()), dtype = attrs.Type("dtype")](KernelContext& c) {
+      c.SetHandleOutput(0, DType::kResource, NewVariable(c, name, dtype));
+    };
+  }
   return [name = attrs.ResourceName(), dtype = attrs.Type("dtype")](KernelContext& c) {
     auto variable = c.run().resources.FindOrCreate<Variable>(name, [&] { return NewVariable(c, name, dtype); });
     if (variable->dtype() != dtype)
@@ -119,29 +126,40 @@ Kernel PrepareOnLoan(const Attrs&) { throw Internal("the kernel of a lookup in a
 
 void DoNothing(KernelContext&) {}
 
+void HandleShape(ShapeContext& c) {
+  c.Set({});
+  c.Output().held = c.attrs().DeclaredShape("shape");
+}
+
+void HeldShape(ShapeContext& c) { c.Output().shape = c.Input(0).held; }
+
 constexpr OpDef kOps[] = {
     {"VarHandleOp",
      "-> resource: resource; container = '', shared_name = '', debug_name = '', dtype, shape, allowed_devices = []",
-     PrepareOpen, kOpensResource},
+     PrepareOpen, kOpensResource, HandleShape},
     {"Variable", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpen, kOpensResource},
-    {"VariableV2", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpen, kOpensResource},
-    {"TemporaryVariable", "-> ref: Ref(dtype); shape, var_name = ''", PrepareTemporary, kStateful},
-    {"DestroyTemporaryVariable", "ref: Ref(T) -> value: T; var_name", PrepareRead, kStateful},
-    {"ReadVariableOp", "resource: resource -> value: dtype", PrepareRead, kReadsVariable},
-    {"VariableShape", "input: resource -> output: out_type; out_type = int32", PrepareShape, kReadsVariable},
-    {"VarIsInitializedOp", "resource: resource -> is_initialized: bool", Plain<IsInitialized>, kReadsVariable},
-    {"IsVariableInitialized", "ref: Ref(dtype) -> is_initialized: bool", Plain<IsInitialized>, kReadsVariable},
+    {"VariableV2", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpen, kOpensResource,
+     shapes::Declared},
+    {"TemporaryVariable", "-> ref: Ref(dtype); shape, var_name = ''", PrepareTemporary, kStateful, shapes::Declared},
+    {"DestroyTemporaryVariable", "ref: Ref(T) -> value: T; var_name", PrepareRead, kStateful, shapes::Like<0>},
+    {"ReadVariableOp", "resource: resource -> value: dtype", PrepareRead, kReadsVariable, HeldShape},
+    {"VariableShape", "input: resource -> output: out_type; out_type = int32", PrepareShape, kReadsVariable,
+     shapes::OfRanks<1>},
+    {"VarIsInitializedOp", "resource: resource -> is_initialized: bool", Plain<IsInitialized>, kReadsVariable,
+     shapes::Scalars},
+    {"IsVariableInitialized", "ref: Ref(dtype) -> is_initialized: bool", Plain<IsInitialized>, kReadsVariable,
+     shapes::Scalars},
     {"AssignVariableOp", "resource: resource, value: dtype ->; validate_shape = false", PrepareAssign, kStateful},
     {"Assign", "ref: Ref(T), value: T -> output_ref: Ref(T); validate_shape = true, use_locking = true", PrepareAssign,
-     kStateful},
+     kStateful, shapes::Like<1>},
     {"AssignAddVariableOp", "resource: resource, value: dtype ->", PrepareAccumulate<Combine::kAdd>, kStateful},
     {"AssignSubVariableOp", "resource: resource, value: dtype ->", PrepareAccumulate<Combine::kSubtract>, kStateful},
     {"AssignAdd", "ref: Ref(T), value: T -> output_ref: Ref(T); use_locking = false", PrepareAccumulate<Combine::kAdd>,
-     kStateful},
+     kStateful, shapes::Like<1>},
     {"AssignSub", "ref: Ref(T), value: T -> output_ref: Ref(T); use_locking = false",
-     PrepareAccumulate<Combine::kSubtract>, kStateful},
-    {"CountUpTo", "ref: Ref(T) -> output: T; limit", PrepareCountUpTo, kStateful},
-    {"ResourceCountUpTo", "resource: resource -> output: T; limit", PrepareCountUpTo, kStateful},
+     PrepareAccumulate<Combine::kSubtract>, kStateful, shapes::Like<1>},
+    {"CountUpTo", "ref: Ref(T) -> output: T; limit", PrepareCountUpTo, kStateful, shapes::Scalars},
+    {"ResourceCountUpTo", "resource: resource -> output: T; limit", PrepareCountUpTo, kStateful, shapes::Scalars},
     {"DestroyResourceOp", "resource: resource ->; ignore_lookup_error = true", Plain<DestroyResource>, kStateful},
     {"DisableCopyOnRead", "resource: resource ->", Plain<DoNothing>, kReadsVariable},
     {"_ReadPackedVariable", "resource: resource -> packed: variant; packing", PrepareReadPacked, kReadsVariable},

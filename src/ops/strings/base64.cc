@@ -1,6 +1,7 @@
 // Base64 in its web-safe alphabet.
 #include "format/base64.h"
 
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -23,8 +24,8 @@ void DecodeAll(KernelContext& c) {
 }
 
 constexpr OpDef kOps[] = {
-    {"EncodeBase64", "input: string -> output: string; pad = false", PrepareEncode},
-    {"DecodeBase64", "input: string -> output: string", Plain<DecodeAll>},
+    {"EncodeBase64", "input: string -> output: string; pad = false", PrepareEncode, kPure, shapes::Like<0>},
+    {"DecodeBase64", "input: string -> output: string", Plain<DecodeAll>, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Strings", kOps);
 

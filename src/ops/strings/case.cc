@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 #include "ops/strings/unicode_tables.h"
 #include "ops/strings/utf.h"
@@ -97,8 +98,10 @@ Kernel PrepareCase(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"StringLower", "input: string -> output: string; encoding = ''", PrepareCase<Case::kLower>},
-    {"StringUpper", "input: string -> output: string; encoding = ''", PrepareCase<Case::kUpper>},
+    {"StringLower", "input: string -> output: string; encoding = ''", PrepareCase<Case::kLower>, kPure,
+     shapes::Like<0>},
+    {"StringUpper", "input: string -> output: string; encoding = ''", PrepareCase<Case::kUpper>, kPure,
+     shapes::Like<0>},
 };
 const OpFamily kFamily("Strings", kOps);
 

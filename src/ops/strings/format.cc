@@ -1,5 +1,6 @@
 // Tensors printed into a template.
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/summarize.h"
 
 namespace plateau::core {
@@ -33,7 +34,8 @@ Kernel PrepareFormat(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"StringFormat", "inputs: T -> output: string; template = '%s', placeholder = '%s', summarize = 3", PrepareFormat},
+    {"StringFormat", "inputs: T -> output: string; template = '%s', placeholder = '%s', summarize = 3", PrepareFormat,
+     kPure, shapes::Scalars},
 };
 const OpFamily kFamily("Strings", kOps);
 

@@ -1,6 +1,7 @@
 // Hashing strings into buckets, and fingerprints of any tensor.
 #include "base/pace.h"
 #include "format/hashes.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -52,10 +53,12 @@ void Fingerprint(KernelContext& c) {
 }
 
 constexpr OpDef kOps[] = {
-    {"StringToHashBucket", "string_tensor: string -> output: int64; num_buckets", PrepareMurmur},
-    {"StringToHashBucketFast", "input: string -> output: int64; num_buckets", PrepareFast},
-    {"StringToHashBucketStrong", "input: string -> output: int64; num_buckets, key", PrepareStrong},
-    {"Fingerprint", "data: T, method: string -> fingerprint: uint8", Plain<Fingerprint>},
+    {"StringToHashBucket", "string_tensor: string -> output: int64; num_buckets", PrepareMurmur, kPure,
+     shapes::Like<0>},
+    {"StringToHashBucketFast", "input: string -> output: int64; num_buckets", PrepareFast, kPure, shapes::Like<0>},
+    {"StringToHashBucketStrong", "input: string -> output: int64; num_buckets, key", PrepareStrong, kPure,
+     shapes::Like<0>},
+    {"Fingerprint", "data: T, method: string -> fingerprint: uint8", Plain<Fingerprint>, kPure, shapes::OfRanks<2>},
 };
 const OpFamily kFamily("Strings", kOps);
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/pace.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -118,9 +119,9 @@ Kernel PrepareSegmentJoin(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"StringJoin", "inputs: N * string -> output: string; separator = ''", PrepareStringJoin},
+    {"StringJoin", "inputs: N * string -> output: string; separator = ''", PrepareStringJoin, kPure, shapes::Broadcast},
     {"ReduceJoin", "inputs: string, reduction_indices: int32 -> output: string; keep_dims = false, separator = ''",
-     PrepareReduceJoin},
+     PrepareReduceJoin, kPure, shapes::Reduction},
     {"UnsortedSegmentJoin",
      "inputs: string, segment_ids: Tindices, num_segments: Tnumsegments -> output: string; separator = '', "
      "Tnumsegments = int32",

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/pace.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -85,7 +86,7 @@ constexpr OpDef kOps[] = {
     {"StringNGrams",
      "data: string, data_splits: Tsplits -> ngrams: string, ngrams_splits: Tsplits; separator, ngram_widths, "
      "left_pad, right_pad, pad_width, preserve_short_sequences, Tsplits = int64",
-     PrepareNGrams},
+     PrepareNGrams, kPure, shapes::OfRanks<1, 1>},
 };
 const OpFamily kFamily("Strings", kOps);
 

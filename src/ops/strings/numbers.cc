@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/complex.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -131,8 +132,9 @@ Kernel PrepareToNumber(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"AsString",
      "input: T -> output: string; precision = -1, scientific = false, shortest = false, width = -1, fill = ''",
-     PrepareAsString, kWidensHalves},
-    {"StringToNumber", "string_tensor: string -> output: out_type; out_type = float32", PrepareToNumber},
+     PrepareAsString, kWidensHalves, shapes::Like<0>},
+    {"StringToNumber", "string_tensor: string -> output: out_type; out_type = float32", PrepareToNumber, kPure,
+     shapes::Like<0>},
 };
 const OpFamily kFamily("Strings", kOps);
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/mutex.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/compiled_regex.h"
 #include "ops/strings/each_string.h"
 #include "ops/strings/utf.h"
@@ -161,10 +162,11 @@ Kernel PrepareFullMatch(const Attrs& attrs) {
 
 constexpr OpDef kOps[] = {
     {"RegexReplace", "input: string, pattern: string, rewrite: string -> output: string; replace_global = true",
-     PrepareReplace},
-    {"StaticRegexReplace", "input: string -> output: string; pattern, rewrite, replace_global = true", PrepareReplace},
-    {"RegexFullMatch", "input: string, pattern: string -> output: bool", PrepareFullMatch},
-    {"StaticRegexFullMatch", "input: string -> output: bool; pattern", PrepareFullMatch},
+     PrepareReplace, kPure, shapes::Like<0>},
+    {"StaticRegexReplace", "input: string -> output: string; pattern, rewrite, replace_global = true", PrepareReplace,
+     kPure, shapes::Like<0>},
+    {"RegexFullMatch", "input: string, pattern: string -> output: bool", PrepareFullMatch, kPure, shapes::Like<0>},
+    {"StaticRegexFullMatch", "input: string -> output: bool; pattern", PrepareFullMatch, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Strings", kOps);
 

@@ -3,6 +3,7 @@
 
 #include "base/pace.h"
 #include "format/numbers.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -91,9 +92,9 @@ Kernel PrepareSplitV2(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"StringSplit",
      "input: string, delimiter: string -> indices: int64, values: string, shape: int64; skip_empty = true",
-     PrepareSplit},
+     PrepareSplit, kPure, shapes::OfRanks<2, 1, 1>},
     {"StringSplitV2", "input: string, sep: string -> indices: int64, values: string, shape: int64; maxsplit = -1",
-     PrepareSplitV2},
+     PrepareSplitV2, kPure, shapes::OfRanks<2, 1, 1>},
 };
 const OpFamily kFamily("Strings", kOps);
 

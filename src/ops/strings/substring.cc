@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "format/numbers.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 
 namespace plateau::core {
@@ -91,9 +92,10 @@ Kernel PrepareSubstr(const Attrs& attrs) {
 }
 
 constexpr OpDef kOps[] = {
-    {"StringStrip", "input: string -> output: string", Plain<Strip>},
-    {"StringLength", "input: string -> output: int32; unit = 'BYTE'", PrepareLength},
-    {"Substr", "input: string, pos: T, len: T -> output: string; unit = 'BYTE'", PrepareSubstr},
+    {"StringStrip", "input: string -> output: string", Plain<Strip>, kPure, shapes::Broadcast},
+    {"StringLength", "input: string -> output: int32; unit = 'BYTE'", PrepareLength, kPure, shapes::Broadcast},
+    {"Substr", "input: string, pos: T, len: T -> output: string; unit = 'BYTE'", PrepareSubstr, kPure,
+     shapes::Broadcast},
 };
 const OpFamily kFamily("Strings", kOps);
 

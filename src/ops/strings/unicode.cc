@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/pace.h"
+#include "ops/shape_rules.h"
 #include "ops/strings/each_string.h"
 #include "ops/strings/unicode_tables.h"
 #include "ops/strings/utf.h"
@@ -130,20 +131,20 @@ constexpr OpDef kOps[] = {
     {"UnicodeDecode",
      "input: string -> row_splits: Tsplits, char_values: int32; input_encoding, errors = 'replace', "
      "replacement_char = 65533, replace_control_characters = false, Tsplits = int64",
-     PrepareDecode},
+     PrepareDecode, kPure, shapes::OfRanks<1, 1>},
     {"UnicodeDecodeWithOffsets",
      "input: string -> row_splits: Tsplits, char_values: int32, char_to_byte_starts: int64; input_encoding, "
      "errors = 'replace', replacement_char = 65533, replace_control_characters = false, Tsplits = int64",
-     PrepareDecode},
+     PrepareDecode, kPure, shapes::OfRanks<1, 1, 1>},
     {"UnicodeTranscode",
      "input: string -> output: string; input_encoding, output_encoding, errors = 'replace', "
      "replacement_char = 65533, replace_control_characters = false",
-     PrepareTranscode},
+     PrepareTranscode, kPure, shapes::Like<0>},
     {"UnicodeEncode",
      "input_values: int32, input_splits: Tsplits -> output: string; errors = 'replace', output_encoding, "
      "replacement_char = 65533, Tsplits = int64",
-     PrepareEncode},
-    {"UnicodeScript", "input: int32 -> output: int32", Plain<Script>},
+     PrepareEncode, kPure, shapes::OfRanks<1>},
+    {"UnicodeScript", "input: int32 -> output: int32", Plain<Script>, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Strings", kOps);
 

@@ -1,5 +1,6 @@
 // Reading and changing lookup tables.
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "resource/table.h"
 
 namespace plateau::core {
@@ -57,13 +58,18 @@ Kernel PrepareExport(const Attrs& attrs) {
   };
 }
 
+// Only a table whose keys and values are scalars says what it holds.
+void FindShape(ShapeContext& c) {
+  if (c.Input(0).held.rank() == 0) shapes::Like<1>(c);
+}
+
 constexpr OpDef kOps[] = {
     {"LookupTableFind", "table_handle: Ref(string), keys: Tin, default_value: Tout -> values: Tout", Plain<Find>,
-     kStateful},
+     kStateful, FindShape},
     {"LookupTableFindV2", "table_handle: resource, keys: Tin, default_value: Tout -> values: Tout", Plain<Find>,
-     kStateful},
-    {"LookupTableSize", "table_handle: Ref(string) -> size: int64", Plain<Size>, kStateful},
-    {"LookupTableSizeV2", "table_handle: resource -> size: int64", Plain<Size>, kStateful},
+     kStateful, FindShape},
+    {"LookupTableSize", "table_handle: Ref(string) -> size: int64", Plain<Size>, kStateful, shapes::Scalars},
+    {"LookupTableSizeV2", "table_handle: resource -> size: int64", Plain<Size>, kStateful, shapes::Scalars},
     {"LookupTableInsert", "table_handle: Ref(string), keys: Tin, values: Tout ->", Plain<Insert>, kStateful},
     {"LookupTableInsertV2", "table_handle: resource, keys: Tin, values: Tout ->", Plain<Insert>, kStateful},
     {"LookupTableRemoveV2", "table_handle: resource, keys: Tin ->", Plain<Remove>, kStateful},

@@ -1,5 +1,6 @@
 // The ops that make lookup tables, or find them by name.
 #include "ops/op.h"
+#include "ops/shape_rules.h"
 #include "resource/container.h"
 #include "resource/key_tallies.h"
 #include "resource/table_dense.h"
@@ -70,26 +71,29 @@ Kernel PrepareOpenDense(const Attrs& attrs) {
   });
 }
 
+void ScalarTableShape(ShapeContext& c) { c.Output().held = PartialShape(Shape()); }
+
 constexpr OpDef kOps[] = {
     {"HashTable",
      "-> table_handle: Ref(string); container = '', shared_name = '', use_node_name_sharing = false, key_dtype, "
      "value_dtype",
-     PrepareOpen<StaticTable>, kOpensResource},
+     PrepareOpen<StaticTable>, kOpensResource, ScalarTableShape},
     {"HashTableV2",
      "-> table_handle: resource; container = '', shared_name = '', use_node_name_sharing = false, key_dtype, "
      "value_dtype",
-     PrepareOpen<StaticTable>, kOpensResource},
-    {"AnonymousHashTable", "-> table_handle: resource; key_dtype, value_dtype", PrepareOpen<StaticTable>, kStateful},
+     PrepareOpen<StaticTable>, kOpensResource, ScalarTableShape},
+    {"AnonymousHashTable", "-> table_handle: resource; key_dtype, value_dtype", PrepareOpen<StaticTable>, kStateful,
+     ScalarTableShape},
     {"MutableHashTable",
      "-> table_handle: Ref(string); container = '', shared_name = '', use_node_name_sharing = false, key_dtype, "
      "value_dtype",
-     PrepareOpen<MutableTable>, kOpensResource},
+     PrepareOpen<MutableTable>, kOpensResource, ScalarTableShape},
     {"MutableHashTableV2",
      "-> table_handle: resource; container = '', shared_name = '', use_node_name_sharing = false, key_dtype, "
      "value_dtype",
-     PrepareOpen<MutableTable>, kOpensResource},
+     PrepareOpen<MutableTable>, kOpensResource, ScalarTableShape},
     {"AnonymousMutableHashTable", "-> table_handle: resource; key_dtype, value_dtype", PrepareOpen<MutableTable>,
-     kStateful},
+     kStateful, ScalarTableShape},
     {"MutableHashTableOfTensors",
      "-> table_handle: Ref(string); container = '', shared_name = '', use_node_name_sharing = false, key_dtype, "
      "value_dtype, value_shape = shape()",

@@ -5,14 +5,23 @@
 
 namespace plateau::core {
 
-KeyedGraph::KeyedGraph(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)), is_optional_(graph_->size()) {
-  for (int32_t id = 0; id < graph_->size(); ++id)
-    is_optional_[id] = ConstantDefault(*graph_, graph_->node(id)) != nullptr;
+KeyedGraph::KeyedGraph(std::shared_ptr<const Graph> graph)
+    : graph_(std::move(graph)), is_optional_(std::make_shared<AppendOnly<bool>>()) {
+  CatchUp();
+}
+
+KeyedGraph::KeyedGraph(std::shared_ptr<const Graph> graph, const KeyedGraph& earlier)
+    : graph_(std::move(graph)), is_optional_(earlier.is_optional_) {
+  CatchUp();
+}
+
+void KeyedGraph::CatchUp() {
+  for (auto id = static_cast<int32_t>(is_optional_->size()); id < graph_->size(); ++id)
+    is_optional_->Append(ConstantDefault(*graph_, graph_->node(id)) != nullptr);
 }
 
 void KeyedGraph::CheckNode(int32_t node) const {
-  if (static_cast<size_t>(node) >= is_optional_.size())
-    throw InvalidArgument("the session's graph has no node numbered {}", node);
+  if (node < 0 || node >= graph_->size()) throw InvalidArgument("the session's graph has no node numbered {}", node);
 }
 
 uint64_t KeyedGraph::PlanKey(const CallSpec& spec) const {

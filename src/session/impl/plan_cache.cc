@@ -25,13 +25,9 @@ std::shared_ptr<const KeyedGraph> PlanCache::graph() const {
   return graph_;
 }
 
-void PlanCache::Extend(std::shared_ptr<const Graph> graph) {
-  std::shared_ptr<const KeyedGraph> extended = std::make_shared<KeyedGraph>(std::move(graph));
-  Shelf evicted;  // They would each keep the older graph.
+void PlanCache::Extend(const SharedGraph& grown) {
   const std::lock_guard lock(mutex_);
-  if (extended->graph()->size() < graph_->graph()->size()) return;
-  graph_.swap(extended);
-  EvictAllLocked(evicted);
+  graph_ = std::make_shared<KeyedGraph>(grown.snapshot(), *graph_);
 }
 
 PlanCache::Entries::iterator PlanCache::FindOrCompile(const CallSpec& spec, Deadline& deadline,

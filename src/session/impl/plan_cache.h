@@ -20,7 +20,8 @@ class PlanCache final : public Cache {
   PlanCache(std::shared_ptr<const Graph> graph, CompilerState& compiler, size_t limit);
 
   std::shared_ptr<const KeyedGraph> graph() const;
-  void Extend(std::shared_ptr<const Graph> graph);
+  // The plans stay valid, since nodes never change.
+  void Extend(const SharedGraph& grown);
 
   // One caller compiles a plan, and the others wait for it within their deadlines. The deadline of that one restarts,
   // or a call with a short timeout could never be made.

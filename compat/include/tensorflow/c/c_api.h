@@ -1,6 +1,7 @@
 // TensorFlow's C API, as Plateau's libtensorflow.so.2 exports it. docs/c-api.md lists where the two differ.
 #pragma once
 
+#include "plateau_building.h"
 #include "plateau_graph.h"
 #include "plateau_left_out.h"
 #include "tf_attrtype.h"
@@ -49,3 +50,9 @@ PLATEAU_TF_API uint64_t TF_DeviceListIncarnation(const TF_DeviceList* devices, i
 // Always TF_UNIMPLEMENTED: custom ops need TensorFlow itself.
 PLATEAU_TF_API TF_Library* TF_LoadLibrary(const char* path, TF_Status* status);
 PLATEAU_TF_API void TF_DeleteLibraryHandle(TF_Library* library);
+
+// The log, and sessions that follow their graph
+
+// The listener gets Plateau's messages, and the text of print ops in place of their stream.
+PLATEAU_TF_API void TF_RegisterLogListener(void (*listener)(const char* message));
+PLATEAU_TF_API void TF_ExtendSession(TF_Session* session, TF_Status* status);

@@ -11,7 +11,7 @@ PLATEAU_TF_API void TF_DeleteGraph(TF_Graph* graph);
 PLATEAU_TF_API TF_Operation* TF_GraphOperationByName(TF_Graph* graph, const char* name);
 // Start with a position of 0. Null after the last.
 PLATEAU_TF_API TF_Operation* TF_GraphNextOperation(TF_Graph* graph, size_t* position);
-// What the file declares, with -1 for what it does not.
+// What the file declares and what follows from the ops, with -1 for what is unknown.
 PLATEAU_TF_API int TF_GraphGetTensorNumDims(TF_Graph* graph, TF_Output output, TF_Status* status);
 PLATEAU_TF_API void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, int rank,
                                            TF_Status* status);

@@ -133,16 +133,13 @@ typedef struct TF_AttrMetadata {
   int64_t total_size;  // The bytes of its strings, or the dimensions of its shapes.
 } TF_AttrMetadata;
 
-// Only the functions that Plateau leaves out take the rest.
-
-typedef struct TF_ApiDefMap TF_ApiDefMap;
-typedef struct TF_DeprecatedSession TF_DeprecatedSession;
+typedef struct TF_CheckpointReader TF_CheckpointReader;
 typedef struct TF_Function TF_Function;
 typedef struct TF_FunctionOptions TF_FunctionOptions;
 typedef struct TF_OperationDescription TF_OperationDescription;
-typedef struct TF_Server TF_Server;
 typedef struct TFE_Context TFE_Context;
 typedef struct TFE_ContextOptions TFE_ContextOptions;
+typedef struct TFE_Executor TFE_Executor;
 typedef struct TFE_Op TFE_Op;
 typedef struct TFE_TensorDebugInfo TFE_TensorDebugInfo;
 typedef struct TFE_TensorHandle TFE_TensorHandle;
@@ -164,5 +161,10 @@ typedef struct TF_WhileParams {
   TF_Output* const body_outputs;
   const char* name;
 } TF_WhileParams;
+
+// Only functions that Plateau leaves out take these.
+typedef struct TF_ApiDefMap TF_ApiDefMap;
+typedef struct TF_DeprecatedSession TF_DeprecatedSession;
+typedef struct TF_Server TF_Server;
 
 // NOLINTEND(modernize-use-using)

@@ -1,6 +1,9 @@
 // The elements of a TF_STRING tensor: any bytes, with no final zero promised.
 #pragma once
 
+// Programs tell by this that strings are TF_TStrings, as they are from TensorFlow 2.4 on.
+#define TENSORFLOW_C_TF_TSTRING_H_
+
 // Programs count on getting these from TensorFlow's header.
 #include <stdlib.h>
 #include <string.h>

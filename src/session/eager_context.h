@@ -1,0 +1,53 @@
+// Eager execution as TensorFlow has it: any op or function at once, with variables and tables that last between calls.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "eager/value.h"
+#include "session/function_definition.h"
+#include "session/options.h"
+
+namespace plateau::core {
+
+struct EagerCall {
+  std::string op;  // Or a function of the context.
+  AttrMap attrs;   // Those that give the dtypes and the number of the inputs need not be set.
+  std::vector<eager::Value> inputs;
+  std::vector<int> group_sizes;  // How many inputs were added at a time.
+};
+
+// Safe on any thread. It keeps the resources that ops open by name, the functions that it is given, and a bounded
+// cache of kernels. It must outlive the resource and variant tensors that its calls give, and takes no others.
+class EagerContext {
+ public:
+  explicit EagerContext(const SessionOptions& options);
+  ~EagerContext();
+
+  // Does nothing if it has that very function. Another of its name is INVALID_ARGUMENT.
+  void AddFunction(const FunctionDefinition& function);
+  bool HasFunction(std::string_view name) const;
+  // For these two a missing function is NOT_FOUND.
+  FunctionDefinition FindFunction(std::string_view name) const;
+  void RemoveFunction(std::string_view name);
+  void ClearCaches();
+
+  // NOT_FOUND unless it names an op or a function.
+  void RequireCallable(std::string_view op) const;
+  std::vector<eager::Value> Execute(const EagerCall& call);
+
+  // The attributes of the call, with those that its inputs imply.
+  AttrMap CompleteAttrs(const EagerCall& call) const;
+  // How many tensors the op's argument of this name stands for, given the complete attributes.
+  int InputLength(std::string_view op, const AttrMap& attrs, std::string_view name) const;
+  int OutputLength(std::string_view op, const AttrMap& attrs, std::string_view name) const;
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace plateau::core
