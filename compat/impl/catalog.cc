@@ -1,4 +1,4 @@
-// The definitions of ops and kernels.
+// The definitions of ops and kernels, and libraries of them.
 #include <algorithm>
 
 #include "compat/impl/graph.h"
@@ -6,7 +6,28 @@
 #include "session/function_definition.h"
 #include "session/op_catalog.h"
 
+struct TF_Library {
+  std::string op_list;
+};
+
 namespace plateau::compat {
+
+TF_Library* TF_LoadLibrary(const char* path, TF_Status* status) noexcept {
+  return Guard<TF_Library*>(status, nullptr, [&] {
+    std::optional<std::string> ops = OpListOfLibrary(TextOf(path, "the path"));
+    if (ops) return new TF_Library{std::move(*ops)};
+    throw Unimplemented(
+        "TF_LoadLibrary: cannot load '{}': custom ops need TensorFlow itself. Those of TensorFlow Text, "
+        "of decision forests and of ScaNN are built in, and need no library",
+        path);
+  });
+}
+
+TF_Buffer TF_GetOpList(TF_Library* library) noexcept {
+  return library == nullptr ? TF_Buffer() : TF_Buffer{library->op_list.data(), library->op_list.size(), nullptr};
+}
+
+void TF_DeleteLibraryHandle(TF_Library* library) noexcept { delete library; }
 
 TF_Buffer* TF_GetAllOpList() noexcept {
   return Guard<TF_Buffer*>(nullptr, nullptr, [] { return NewBuffer(AllOpsAsOpList()); });

@@ -1,4 +1,4 @@
-// What callers ask of the runtime as a whole: its version, its one device, its log, and libraries of ops.
+// What callers ask of the runtime as a whole: its version, its one device, and its log.
 #include "base/log.h"
 #include "compat/impl/entry_points.h"
 #include "graph/device.h"
@@ -47,16 +47,6 @@ int64_t TF_DeviceListMemoryBytes(const TF_DeviceList* list, int index, TF_Status
 uint64_t TF_DeviceListIncarnation(const TF_DeviceList* list, int index, TF_Status* status) noexcept {
   return AboutDevice<uint64_t>(list, index, status, 0, 1);
 }
-
-TF_Library* TF_LoadLibrary(const char* path, TF_Status* status) noexcept {
-  Guard(status, [&] {
-    throw Unimplemented("TF_LoadLibrary: cannot load '{}': custom ops need TensorFlow itself",
-                        &Required(path, "the path"));
-  });
-  return nullptr;
-}
-
-void TF_DeleteLibraryHandle(TF_Library*) noexcept {}
 
 void TF_RegisterLogListener(TF_LogListener listener) noexcept { AddLogListener(listener); }
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "compat/include/tensorflow/c/c_api_experimental.h"
-#include "compat/include/tensorflow/c/eager/c_api.h"
+#include "compat/include/tensorflow/c/eager/c_api_experimental.h"
 
 // TensorFlow Java's own additions to the C API. All but one serve only custom gradients.
 struct TFJ_Scope {};

@@ -1,5 +1,6 @@
 #include "session/op_catalog.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/mutex.h"
@@ -14,6 +15,30 @@ namespace plateau::core {
 namespace {
 
 constexpr uint32_t kListedItem = 1;  // In an OpList and in a KernelList.
+
+struct Library {
+  std::string_view family;
+  std::string_view names;  // With spaces between them.
+};
+
+constexpr Library kBuiltInLibraries[] = {
+    {"Decision forests", "inference"},
+    {"Nearest neighbours", "scann_ops"},
+    {"TensorFlow Text",
+     "boise_offset_converter byte_splitter constrained_sequence_op fast_bert_normalizer fast_sentencepiece_tokenizer "
+     "fast_wordpiece_tokenizer mst_ops ngrams_op normalize_ops phrase_tokenizer regex_split_ops sentence_breaking_ops "
+     "sentencepiece_tokenizer split_merge_from_logits_tokenizer split_merge_tokenizer state_based_sentence_breaker_op "
+     "text_similarity_metric_ops trimmer_ops unicode_script_tokenizer utf8_binarize_op whitespace_tokenizer "
+     "whitespace_tokenizer_v2 wordpiece_tokenizer"},
+};
+
+// "_normalize_ops.so" and "lib/libnormalize_ops.so.1" give "normalize_ops".
+std::string_view LibraryName(std::string_view path) {
+  std::string_view name = path.substr(path.rfind('/') + 1);
+  if (name.starts_with("lib")) name.remove_prefix(3);
+  if (name.starts_with('_')) name.remove_prefix(1);
+  return name.substr(0, name.find('.'));
+}
 
 std::string ArgDefOf(const Op& op, const OpSignature::Argument& argument) {
   ProtoWriter proto;
@@ -62,6 +87,14 @@ std::string OpDefOf(std::string_view op) { return OpDefOf(FindPublicOp(op)); }
 
 std::string AllOpsAsOpList() {
   return ListOps(OpDefOf, [](const Op& op) { return !op.name.starts_with('_'); });
+}
+
+std::optional<std::string> OpListOfLibrary(std::string_view path) {
+  for (const Library& library : kBuiltInLibraries) {
+    if (std::ranges::count(SplitText(library.names, ' '), LibraryName(path)) > 0)
+      return ListOps(OpDefOf, [&](const Op& op) { return op.family == library.family; });
+  }
+  return std::nullopt;
 }
 
 std::string KernelListOf(std::string_view op) {

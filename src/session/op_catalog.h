@@ -10,6 +10,8 @@ namespace plateau::core {
 // An OpDef has the arguments and the attributes with their types and defaults, but not the values that those allow.
 std::string OpDefOf(std::string_view op);
 std::string AllOpsAsOpList();
+// For a library of custom ops that are built into Plateau, known by the name of its file: the OpList of their family.
+std::optional<std::string> OpListOfLibrary(std::string_view path);
 // A KernelList with one kernel for the op, or for each op if `op` is empty.
 std::string KernelListOf(std::string_view op);
 

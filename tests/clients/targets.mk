@@ -15,6 +15,7 @@ check-long-clients: corpus all ## Score from Go, replay the corpus in ../shared 
 	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau go run examples/go/cgo/main.go | grep -x 'click 0.762'
 	cargo build --quiet --manifest-path examples/rust/Cargo.toml --target-dir $(CLIENTS)/rust
 	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau $(CLIENTS)/rust/debug/ranker | grep -x 'click 0.762'
+	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau $(CLIENTS)/rust/debug/graph | grep -x 'score 0.731'
 	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau tests/clients/judge.py $(CLIENTS)/rust/debug/replay ../shared --lacks bool bytes
 ifeq ($(TF_LIBRARY),)
 	@python3 -m venv $(CLIENTS)/venv

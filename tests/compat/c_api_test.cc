@@ -185,6 +185,18 @@ TEST_F(CApi, TheLeakReportListsWhatWasNeverDeleted) {
   unsetenv("PLATEAU_LEAK_REPORT");
 }
 
+TEST_F(CApi, ALibraryOfOpsThatAreBuiltInLoads) {
+  for (const auto& [path, op] :
+       {std::pair("ops/_normalize_ops.so", "CaseFoldUTF8"), {"inference.so", "SimpleMLInferenceOp"}}) {
+    TF_Library* library = TF_LoadLibrary(path, status);
+    const TF_Buffer ops = TF_GetOpList(library);
+    EXPECT_THAT(std::string(static_cast<const char*>(ops.data), ops.length), HasSubstr(op)) << Problem();
+    TF_DeleteLibraryHandle(library);
+  }
+  EXPECT_EQ(TF_LoadLibrary("my_ops.so", status), nullptr);
+  EXPECT_THAT(Problem(), HasSubstr("UNIMPLEMENTED: TF_LoadLibrary: cannot load 'my_ops.so'"));
+}
+
 TEST(OutsideInference, AFunctionSetsUnimplementedWithItsName) {
   TF_Status* status = TF_NewStatus();
   TF_Graph* graph = TF_NewGraph();

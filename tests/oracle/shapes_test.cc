@@ -51,7 +51,7 @@ void Check(const RecordedCase& recorded, const RecordedRun& run, std::mt19937& r
           if (fed.node == id && !node.op.starts_with("Placeholder")) return;
           // With every value known, the kernel would answer in place of the rule.
           if (fed.node == id)
-            Tell(has_values && (i > 0 || run.feeds[i].shape.rank() == 1) ? Told::kValue : rest, run.feeds[i], random,
+            Tell(has_values && (i > 0 || run.feeds[i].shape.rank() <= 1) ? Told::kValue : rest, run.feeds[i], random,
                  node);
         }
         graph = AddNode(*graph, node, kAccount);

@@ -2,6 +2,7 @@
 #include "base/pace.h"
 #include "ops/nn/convolution.h"
 #include "ops/scratch_scope.h"
+#include "ops/shape_rules.h"
 #include "simd/binary.h"
 
 namespace plateau::core {

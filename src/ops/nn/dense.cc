@@ -4,6 +4,7 @@
 #include "ops/math/same_dims.h"
 #include "ops/math/scalar.h"
 #include "ops/nn/fused_terms.h"
+#include "ops/shape_rules.h"
 #include "resource/packed_matrix.h"
 
 namespace plateau::core {

@@ -47,8 +47,10 @@ PLATEAU_TF_API const char* TF_DeviceListType(const TF_DeviceList* devices, int i
 PLATEAU_TF_API int64_t TF_DeviceListMemoryBytes(const TF_DeviceList* devices, int index, TF_Status* status);
 PLATEAU_TF_API uint64_t TF_DeviceListIncarnation(const TF_DeviceList* devices, int index, TF_Status* status);
 
-// Always TF_UNIMPLEMENTED: custom ops need TensorFlow itself.
+// Opens no file. It accepts the name of a library whose ops Plateau has built in, and any other is TF_UNIMPLEMENTED.
 PLATEAU_TF_API TF_Library* TF_LoadLibrary(const char* path, TF_Status* status);
+// The bytes belong to the library.
+PLATEAU_TF_API TF_Buffer TF_GetOpList(TF_Library* library);
 PLATEAU_TF_API void TF_DeleteLibraryHandle(TF_Library* library);
 
 // The log, and sessions that follow their graph

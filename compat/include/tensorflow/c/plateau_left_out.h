@@ -29,7 +29,6 @@ PLATEAU_TF_API void TF_SetHandleShapeAndType(TF_Graph*, TF_Output, const void*, 
 PLATEAU_TF_API TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap*, const char*, size_t, TF_Status*);
 PLATEAU_TF_API void TF_ApiDefMapPut(TF_ApiDefMap*, const char*, size_t, TF_Status*);
 PLATEAU_TF_API void TF_DeleteApiDefMap(TF_ApiDefMap*);
-PLATEAU_TF_API TF_Buffer TF_GetOpList(TF_Library*);
 PLATEAU_TF_API TF_ApiDefMap* TF_NewApiDefMap(TF_Buffer*, TF_Status*);
 
 // Partial runs
