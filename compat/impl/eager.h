@@ -13,12 +13,6 @@ struct TFE_Context {
 
 struct TFE_TensorHandle {
   std::shared_ptr<plateau::core::EagerContext> context;  // Only for resources and variants.
+  std::shared_ptr<TF_Tensor> lender;                     // Only if the value is borrowed.
   plateau::core::eager::Value value;
 };
-
-namespace plateau::compat {
-
-// The tensor's elements, as a value that outlives it.
-eager::Value EagerValueOf(const TF_Tensor* tensor);
-
-}  // namespace plateau::compat

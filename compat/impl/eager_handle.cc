@@ -13,7 +13,7 @@ struct TFE_TensorDebugInfo {
 namespace plateau::compat {
 namespace {
 
-// A caller may change or free the strings of a TF_Tensor, and an input's memory ends with it.
+// Strings are never shared, since a caller may free those of its TF_Tensor.
 Tensor ShareOrCopy(const Tensor& tensor) {
   const bool can_share = tensor.block() != nullptr && tensor.dtype() != DType::kString;
   return can_share ? tensor : Copy(eager::ValueAccount(), tensor);
@@ -26,10 +26,13 @@ T About(TFE_TensorHandle* handle, TF_Status* status, T on_failure, Callback<T(co
 
 }  // namespace
 
-eager::Value EagerValueOf(const TF_Tensor* tensor) { return eager::Value(ShareOrCopy(ValueOf(tensor))); }
-
 TFE_TensorHandle* TFE_NewTensorHandle(const TF_Tensor* tensor, TF_Status* status) noexcept {
-  return Guard<TFE_TensorHandle*>(status, nullptr, [&] { return new TFE_TensorHandle{nullptr, EagerValueOf(tensor)}; });
+  return Guard<TFE_TensorHandle*>(status, nullptr, [&] {
+    const Tensor& value = ValueOf(tensor);
+    if (value.block() != nullptr || !IsPlain(value.dtype()))
+      return new TFE_TensorHandle{.value = eager::Value(ShareOrCopy(value))};
+    return new TFE_TensorHandle{.lender = Borrow(tensor), .value = eager::Value(value)};
+  });
 }
 
 TFE_TensorHandle* TFE_NewTensorHandleFromTensor(TFE_Context*, TF_Tensor* tensor, TF_Status* status) noexcept {
@@ -43,7 +46,7 @@ TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType type, void* data, si
       throw InvalidArgument("{} bytes are not one number of {}", length, DTypeFromProto(type));
     Tensor scalar = Tensor::Allocate(eager::ValueAccount(), DTypeFromProto(type), {});
     std::memcpy(scalar.mutable_bytes(), BytesOf(data, length).data(), length);
-    return new TFE_TensorHandle{nullptr, eager::Value(std::move(scalar))};
+    return new TFE_TensorHandle{.value = eager::Value(std::move(scalar))};
   });
 }
 

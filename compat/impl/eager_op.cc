@@ -10,6 +10,7 @@ struct TFE_Op {
   std::shared_ptr<plateau::core::EagerContext> context;
   plateau::core::EagerCall call;
   std::string device;
+  std::vector<std::shared_ptr<TF_Tensor>> lenders;  // One for each input.
   // Bindings make every constant with a Const op. Its value is kept as it is, and not as a serialised attribute.
   std::optional<plateau::core::eager::Value> constant;
   // An execution drops the inputs, but bindings then ask for the lengths of lists, which those imply.
@@ -23,7 +24,10 @@ namespace {
 
 void Set(TFE_Op* op, const char* name, TF_Status* status, Callback<AttrValue()> value) noexcept {
   if (op == nullptr) return Guard(status, [&] { Required(op, "the op"); });
-  op->error.Try(status, [&] { op->call.attrs.Set(TextOf(name, "the attribute's name"), value()); });
+  op->error.Try(status, [&] {
+    // As in TensorFlow, the first value stands.
+    if (op->call.attrs.Find(TextOf(name, "the attribute's name")) == nullptr) op->call.attrs.Set(name, value());
+  });
 }
 
 FunctionAttr FunctionValue(const TFE_Op* function) {
@@ -35,9 +39,10 @@ AttrMap CompleteAttrs(const TFE_Op& op) {
   return op.call.inputs.empty() && op.executed_attrs ? *op.executed_attrs : op.context->CompleteAttrs(op.call);
 }
 
-std::unique_ptr<TFE_TensorHandle> HandleOf(const TFE_Op& op, eager::Value value) {
+std::unique_ptr<TFE_TensorHandle> HandleOf(const TFE_Op& op, eager::Value value,
+                                           std::shared_ptr<TF_Tensor> lender = nullptr) {
   std::shared_ptr<EagerContext> context = IsHandle(value.dtype()) ? op.context : nullptr;
-  return std::make_unique<TFE_TensorHandle>(std::move(context), std::move(value));
+  return std::make_unique<TFE_TensorHandle>(std::move(context), std::move(lender), std::move(value));
 }
 
 std::vector<eager::Value> Execute(TFE_Op& op) {
@@ -98,7 +103,10 @@ void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Sta
       if (Required(input, "an input").context && input->context != op->context)
         throw InvalidArgument("an input of {} belongs to another context", input->value.dtype());
     }
-    for (int i = 0; i < count; ++i) call.inputs.push_back(inputs[i]->value);
+    for (int i = 0; i < count; ++i) {
+      op->lenders.push_back(inputs[i]->lender);
+      call.inputs.push_back(inputs[i]->value);
+    }
     call.group_sizes.push_back(count);
   });
 }
@@ -112,7 +120,7 @@ TFE_TensorHandle* TFE_OpGetFlatInput(const TFE_Op* op, int index, TF_Status* sta
     const std::vector<eager::Value>& inputs = Required(op, "the op").call.inputs;
     if (index < 0 || index >= std::ssize(inputs)) throw OutOfRange("the op has no input {}", index);
     op->lent_inputs.resize(inputs.size());
-    if (!op->lent_inputs[index]) op->lent_inputs[index] = HandleOf(*op, inputs[index]);
+    if (!op->lent_inputs[index]) op->lent_inputs[index] = HandleOf(*op, inputs[index], op->lenders[index]);
     return op->lent_inputs[index].get();
   });
 }
@@ -147,6 +155,7 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
     op->executed_attrs = op->context->CompleteAttrs(op->call);
     op->call.inputs.clear();
     op->call.group_sizes.clear();
+    op->lenders.clear();
     op->lent_inputs.clear();
     *count = static_cast<int>(handles.size());
     for (std::unique_ptr<TFE_TensorHandle>& handle : handles) *results++ = handle.release();

@@ -92,7 +92,7 @@ TF_Tensor* Allocate(Request& request, size_t length) {
 void Replace(TF_Tensor& tensor, Tensor value) {
   FreeHeapStrings(tensor);
   tensor.value = std::move(value);
-  tensor.foreign.reset();
+  if (tensor.borrowers == 0) tensor.foreign.reset();
   tensor.problem.reset();
 }
 
@@ -101,6 +101,11 @@ void Replace(TF_Tensor& tensor, Tensor value) {
 const Tensor& ValueOf(const TF_Tensor* tensor) {
   if (Required(tensor, "the tensor").problem) throw Error(*tensor->problem);
   return tensor->value;
+}
+
+std::shared_ptr<TF_Tensor> Borrow(const TF_Tensor* tensor) {
+  ++tensor->borrowers;
+  return {const_cast<TF_Tensor*>(tensor), TF_DeleteTensor};
 }
 
 TF_Tensor* WrapResult(Tensor value) {
@@ -155,12 +160,13 @@ TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int rank, si
 }
 
 TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor) noexcept {
-  const bool is_shared = tensor->value.block() != nullptr && !tensor->value.unique();  // With an eager handle.
+  // With an eager handle.
+  const bool is_shared = tensor->borrowers > 0 || (tensor->value.block() != nullptr && !tensor->value.unique());
   return tensor->foreign || is_shared ? nullptr : tensor;
 }
 
 void TF_DeleteTensor(TF_Tensor* tensor) noexcept {
-  if (tensor == nullptr) return;
+  if (tensor == nullptr || (tensor->borrowers > 0 && tensor->borrowers-- > 0)) return;
   if (Block* home = tensor->home) {
     tensor->~TF_Tensor();
     ReturnInputBlock(home);

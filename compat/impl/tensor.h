@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "compat/impl/entry_points.h"
@@ -25,12 +26,18 @@ struct TF_Tensor {
   std::unique_ptr<plateau::Error> problem;
 
   plateau::core::LeakRecord record;
+
+  // Eager handles that borrow its elements. It is freed by the last of them and its owner.
+  mutable std::atomic<int> borrowers = 0;
 };
 
 namespace plateau::compat {
 
 // Throws the reason why the tensor cannot be used, if there is one.
 const Tensor& ValueOf(const TF_Tensor* tensor);
+
+// Keeps the tensor after its owner has deleted it.
+std::shared_ptr<TF_Tensor> Borrow(const TF_Tensor* tensor);
 
 // For the caller to delete.
 TF_Tensor* WrapResult(Tensor value);

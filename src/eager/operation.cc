@@ -64,7 +64,7 @@ void Operation::Bind(std::span<const Value> inputs, std::span<const int> group_s
     throw Unimplemented("{} runs only in a graph", op_.name);
   try {
     const std::vector<PortType> types = TypesOf(inputs);
-    InferAttrs(op_, types, group_sizes, attrs_);
+    InferAttrs(op_, types, group_sizes, IfSet::kReplace, attrs_);
     CheckInputs(op_.parsed.InputTypes(attrs_), types);
     output_count_ = op_.parsed.OutputTypes(attrs_).size();
     kernel_ = MakeKernel(op_, attrs_, node_name, functions);

@@ -35,10 +35,6 @@ std::vector<int64_t> ArgumentLengths(const Op& op, int64_t total, std::span<cons
   return lengths;
 }
 
-void SetUnlessGiven(std::string_view name, AttrValue value, AttrMap& attrs) {
-  if (!name.empty() && attrs.Find(name) == nullptr) attrs.Set(name, std::move(value));
-}
-
 }  // namespace
 
 const Op& FindPublicOp(std::string_view name) {
@@ -48,20 +44,27 @@ const Op& FindPublicOp(std::string_view name) {
                  origin.empty() ? "" : ": ", origin);
 }
 
-void InferAttrs(const Op& op, std::span<const PortType> inputs, std::span<const int> group_sizes, AttrMap& attrs) {
+void InferAttrs(const Op& op, std::span<const PortType> inputs, std::span<const int> group_sizes, IfSet if_set,
+                AttrMap& attrs) {
   const std::vector<int64_t> lengths = ArgumentLengths(op, std::ssize(inputs), group_sizes, attrs);
+  std::vector<std::string_view> inferred;  // From the first input that implies each.
+  const auto infer = [&](std::string_view name, AttrValue value) {
+    if (name.empty() || std::ranges::count(inferred, name) > 0) return;
+    inferred.push_back(name);
+    if (if_set == IfSet::kReplace || attrs.Find(name) == nullptr) attrs.Set(name, std::move(value));
+  };
   for (size_t i = 0; i < lengths.size(); ++i) {
     const Argument& argument = op.parsed.inputs()[i];
     if (lengths[i] > std::ssize(inputs)) throw InvalidArgument("the input '{}' is missing", argument.name);
     const std::span<const PortType> group = inputs.first(lengths[i]);
     inputs = inputs.subspan(group.size());
-    SetUnlessGiven(argument.count_attr, lengths[i], attrs);
+    infer(argument.count_attr, lengths[i]);
     if (argument.count_attr.empty() && IsList(op, argument)) {
       std::vector<DType> dtypes;
       for (const PortType& input : group) dtypes.push_back(input.dtype);
-      SetUnlessGiven(argument.type_attr, group.empty() ? AttrValue(EmptyListAttr()) : dtypes, attrs);
+      infer(argument.type_attr, group.empty() ? AttrValue(EmptyListAttr()) : dtypes);
     } else if (!group.empty()) {
-      SetUnlessGiven(argument.type_attr, group[0].dtype, attrs);
+      infer(argument.type_attr, group[0].dtype);
     }
   }
 }

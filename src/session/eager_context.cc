@@ -145,7 +145,8 @@ std::vector<eager::Value> EagerContext::Execute(const EagerCall& call) {
 
 AttrMap EagerContext::CompleteAttrs(const EagerCall& call) const {
   AttrMap attrs = call.attrs;
-  if (const Op* op = FindOp(call.op)) InferAttrs(*op, eager::TypesOf(call.inputs), call.group_sizes, attrs);
+  if (const Op* op = FindOp(call.op))
+    InferAttrs(*op, eager::TypesOf(call.inputs), call.group_sizes, IfSet::kReplace, attrs);
   return attrs;
 }
 

@@ -66,7 +66,7 @@ void NodeBuilder::Complete(const Graph& graph) {
     return CheckInputs(ArgumentTypes(graph.ParseFunction(node_.op).arguments, &node_.attrs), inputs);
   const Op& op = FindPublicOp(node_.op);
   CheckGroups(op, group_sizes_);
-  InferAttrs(op, inputs, group_sizes_, node_.attrs);
+  InferAttrs(op, inputs, group_sizes_, IfSet::kKeep, node_.attrs);
   CheckAttrs(op, node_.attrs);
   CheckInputs(op.parsed.InputTypes(node_.attrs), inputs);
   op.parsed.OutputTypes(node_.attrs);

@@ -80,6 +80,27 @@ TEST_F(Eager, AListComesWholeOrOneByOne) {
   TFE_DeleteOp(op);
 }
 
+TEST_F(Eager, TheInputsDecideTheirTypesWhateverABindingSets) {
+  const Handle dims = Wrap(NewTensor<int64_t>(TF_INT64, {1}, {2})), value = Wrap(NewTensor<float>(TF_FLOAT, {}, {7}));
+  const Handle filled = Call("Fill", {dims, value}, [](TFE_Op* op) { TFE_OpSetAttrType(op, "index_type", TF_INT32); });
+  EXPECT_THAT(Take(Resolve(filled)), ElementsAre(7, 7)) << Problem();
+}
+
+TEST_F(Eager, AHandleSharesTheCallersMemoryUntilBothAreDeleted) {
+  alignas(64) float memory[] = {1};
+  int frees = 0;
+  const int64_t one = 1;
+  const auto count = [](void*, size_t, void* counter) { ++*static_cast<int*>(counter); };
+  Handle handle = Wrap(TF_NewTensor(TF_FLOAT, &one, 1, memory, sizeof(memory), count, &frees));
+  memory[0] = 2;
+  const Handle same = Call("Identity", {handle});
+  EXPECT_EQ(frees, 0);
+  handle.reset();
+  EXPECT_EQ(frees, 1);
+  memory[0] = 3;
+  EXPECT_THAT(Take(Resolve(same)), ElementsAre(2));
+}
+
 TEST_F(Eager, MistakesAreNamed) {
   const Handle two = Wrap(NewFloats({1, 2})), three = Wrap(NewFloats({1, 2, 3}));
   const auto problem = [&](const char* op, const std::vector<Handle>& inputs) {
