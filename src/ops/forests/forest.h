@@ -28,7 +28,7 @@ class ForestRows {
   virtual int64_t count() const = 0;
   // Writes what row `first + i` has in column `c` to `columns[c * kBlock + i]`, for each i below `rows`.
   virtual void FillColumns(int64_t first, int rows, int32_t* columns) const = 0;
-  // Decides a split that one test could not express.
+  // Decides a split that a few tests could not express.
   virtual bool Passes(int32_t rule, int64_t row) const = 0;
 
  protected:
@@ -38,19 +38,24 @@ class ForestRows {
 // Safe on any thread once it is built.
 class Forest {
  public:
+  static constexpr size_t kMostTests = 4;
+
   // `account` must outlive the forest. Each leaf has `leaf_width` values.
   Forest(const Account& account, int64_t leaf_width);
 
   // Nodes come depth first, each split followed by the side that fails it and then the side that passes. A node that
   // comes after a whole tree starts the next.
   void Reserve(int64_t nodes);
-  void AddSplit(const ColumnTest& test) { AddSplit({&test, 1}, kNoRule); }
-  // `rule` decides the split. To pass it is to pass any of `same_as`, unless that is empty.
-  void AddSplit(std::span<const ColumnTest> same_as, int32_t rule);
+  // To pass a split is to pass any of its tests. One with none, or with more than kMostTests, needs a `rule` that does
+  // the same.
+  void AddSplit(std::span<const ColumnTest> tests, int32_t rule = 0);
+  void AddSplit(const ColumnTest& test) { AddSplit({&test, 1}); }
   // Returns the leaf's values, which start as zeros.
   std::span<float> AddLeaf();
   // Returns the first of `count` new columns.
   int32_t AddColumns(int32_t count);
+  // Frees the room that was kept for more.
+  void Trim();
 
   int64_t leaf_width() const { return leaf_width_; }
   int64_t tree_count() const { return std::ssize(trees_); }  // Of whole trees.
@@ -63,8 +68,6 @@ class Forest {
   void FindLeaves(KernelContext& c, const ForestRows& rows, int32_t* leaves) const;
 
  private:
-  static constexpr int32_t kNoRule = -1;
-
   // A row goes to `next` if it fails the test, and to the node after that if it passes. A leaf has a test that no row
   // passes, is its own `next`, and keeps its number in `mask`.
   struct Node {
@@ -78,11 +81,14 @@ class Forest {
     int32_t first_leaf;
     uint32_t first_test;
     uint32_t test_count;  // Zero for a tree that cannot be swept.
+    uint32_t most_steps;
   };
   // A node that has a place and is yet to come.
   struct Vacancy {
     uint32_t node;
-    int32_t depth;
+    int32_t depth = 0;
+    uint32_t steps = 0;   // The most that a walk takes to get there.
+    uint32_t copies = 1;  // In every second place from `node` on.
     // For the side that passes a split: that split's tests, and the first leaf of the other side.
     uint32_t first_test = 0;
     uint32_t test_count = 0;
@@ -93,10 +99,14 @@ class Forest {
   using LeafVisitor = Callback<void(const Block& block, int64_t first_tree, int trees, const int32_t* leaves)>;
 
   Vacancy TakeVacancy();
+  void Fill(const Vacancy& place, const Node& node);
   void VisitLeaves(KernelContext& c, const ForestRows& rows, LeafVisitor visit) const;
   void VisitBlock(const Block& block, LeafVisitor visit) const;
-  template <bool kHasRules>
-  void Walk(const Block& block, int64_t first_tree, int trees, int32_t* leaves) const;
+  void WalkRows(const Block& block, const Tree& tree, int32_t* leaves) const;
+  void WalkTrees(const Block& block, int row, std::span<const Tree> trees, int32_t* leaves) const;
+  // Moves each of `places` down to a leaf. Place i is that of the block's row `first_row + i * kRowStep`.
+  template <bool kHasRules, int kRowStep>
+  void Walk(const Block& block, int first_row, uint32_t most_steps, std::span<uint32_t> places) const;
 
   const int64_t leaf_width_;
   ChargedVector<Node> nodes_;

@@ -151,6 +151,7 @@ TreeEnsemble::TreeEnsemble(std::string_view message, int64_t stamp, Account acco
       throw InvalidArgument("the ensemble has more trees than its {} weights", weights.size());
     compiler.AddTree(field.Bytes(), weights[forest_.tree_count()]);
   }
+  forest_.Trim();
 }
 
 void TreeEnsemble::Predict(KernelContext& c, int64_t width) const {

@@ -139,12 +139,13 @@ Model::Model(const Files& files, const Plan& plan, Account account)
   initial_sums_.resize(plan.groups * plan.leaf_width);
   if (std::ssize(initial_sums_) > output_width())
     throw InvalidArgument("the trees give {} values for {} outputs", initial_sums_.size(), output_width());
-  forest_.Reserve(plan.node_count);
+  forest_.Reserve(plan.node_count + plan.node_count / 8);  // A split on many categories takes several.
   files.ForEachNode([&](const Node& node) {
     if (!node.is_leaf) return splits_.Add(files, node.condition, forest_);
     const int32_t depth = forest_.next_depth();
     ReadLeaf(files, node.output, depth, forest_.AddLeaf());
   });
+  forest_.Trim();
 }
 
 void Model::ApplyLink(std::span<float> sums) const {

@@ -167,7 +167,7 @@ void Splits::AddComparison(const Files& files, const Condition& condition, Fores
   const Form form = (KeyOf(feature.typical) > highest_to_fail) == passes_missing ? kMissingIsTypical
                     : passes_missing                                             ? kMissingIsHighest
                                                                                  : kMissingIsLowest;
-  forest.AddSplit({ColumnOf(condition.column, form, forest), ~0, highest_to_fail});
+  forest.AddSplit(ColumnTest{ColumnOf(condition.column, form, forest), ~0, highest_to_fail});
 }
 
 void Splits::AddMembership(const Files& files, const Condition& condition, Forest& forest) {
@@ -202,9 +202,9 @@ void Splits::AddMembership(const Files& files, const Condition& condition, Fores
       if (HasBit(bitmap, category)) admit(category);
     }
   }
-  if (test_count == 1) {
+  if (test_count > 0 && test_count <= Forest::kMostTests) {
     listed_.resize(listed_before);
-    return forest.AddSplit(tests[0]);
+    return forest.AddSplit({tests.data(), test_count});
   }
   rule.first = condition.kind == Kind::kInList ? listed_before : bitmaps_.size();
   rule.count = listed.size() + bitmap.size();

@@ -63,7 +63,7 @@ class Splits {
     float weight;
     float if_missing;
   };
-  // A condition that takes more than one test. It has a range of `terms_`, `listed_` or `bitmaps_`.
+  // A condition that takes more than a few tests. It has a range of `terms_`, `listed_` or `bitmaps_`.
   struct Rule {
     Condition::Kind kind;
     bool passes_missing;
