@@ -6,7 +6,7 @@ TF_PYTHON ?= python3
 # For each fuzzer.
 FUZZ_SECONDS ?= 600
 
-.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python bench-text check-long check-long-text oracle-fresh ops-doc clean help
+.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python bench-text bench-forests check-long check-long-text oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -71,12 +71,16 @@ fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
 bench: corpus all wheel ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
 	tools/bench/run $(BUILD)
 	tools/bench/text $(BUILD) bench
+	tools/bench/forests $(BUILD)
 
 bench-python: corpus wheel ## Only the part of that which times the Python package
 	tools/bench/run $(BUILD) --only-python
 
 bench-text: corpus all ## Only the part which times tokenisers beside TensorFlow Text
 	tools/bench/text $(BUILD) bench
+
+bench-forests: corpus all ## Only the part which times decision forests beside TensorFlow and YDF
+	tools/bench/forests $(BUILD)
 
 oracle-fresh: configure ## Check the ops on a new seed against TensorFlow (TF_PYTHON)
 	@cmake --build $(BUILD) --target oracle_test

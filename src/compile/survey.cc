@@ -8,6 +8,7 @@
 #include "base/float_mode.h"
 #include "compile/build.h"
 #include "compile/passes.h"
+#include "ops/protos/chosen_fields.h"
 
 namespace plateau::core {
 namespace {
@@ -64,6 +65,7 @@ bool LeavesTraces(const IrNode& node) {
                                                "LookupTableFindV2",
                                                "LookupTableSize",
                                                "LookupTableSizeV2",
+                                               "Scann>TensorsToScann",
                                                "SentencepieceTokenizeOp",
                                                "SentencepieceTokenizeWithOffsetsOp",
                                                "SimpleMLInferenceLeafIndexOpWithHandle",
@@ -209,6 +211,9 @@ class Surveyor {
 
     void VisitInputs(const IrNode& node) {
       if (node.op->name.starts_with("LookupTableFind")) RecordLookup(node.inputs[0], node.name);
+      if (const auto* source = node.attrs->FindAs<std::string>("descriptor_source");
+          source && protos::NamesDescriptorFile(*source))
+        uses_.Add(Kind::kFile, *source, First::kReads);
       const bool fills = IsAmong(node, kFillingOps) || node.Is("WriteFile");
       const size_t target = node.Is("MakeIterator") ? 1 : 0;
       const First on_target = fills && !node.may_be_dead            ? First::kFills

@@ -1,6 +1,6 @@
 # The server's JSON mapping needs neither gRPC nor Boost.
 set(server ${PROJECT_SOURCE_DIR}/server)
-plateau_objects(plateau_fuzz_support message.cc mutator.cc seeds.cc target.cc ../oracle/recording.cc
+plateau_objects(plateau_fuzz_support message.cc mutator.cc parts.cc seeds.cc target.cc ../oracle/recording.cc
   ${server}/api/examples.cc ${server}/api/json_bodies.cc ${server}/api/short_body.cc)
 # Every build compiles the driver, and so lints it. Only one for fuzzing can link it.
 plateau_objects(plateau_fuzz_driver driver.cc)
@@ -9,7 +9,7 @@ file(GLOB targets CONFIGURE_DEPENDS targets/*.cc)
 if(NOT PLATEAU_SANITIZE MATCHES fuzzer)
   target_compile_options(plateau_fuzz_support PRIVATE -O0)
   target_compile_options(plateau_fuzz_driver PRIVATE -O0)
-  add_executable(fuzz_test replay_test.cc tokenizers_test.cc ${targets})
+  add_executable(fuzz_test replay_test.cc damage_test.cc ${targets})
   target_link_libraries(fuzz_test PRIVATE plateau_fuzz_support plateau_files plateau_io plateau_core plateau_test_support GTest::gmock_main)
   plateau_register_test(fuzz)
   return()

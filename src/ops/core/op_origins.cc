@@ -13,7 +13,7 @@ struct Origin {
 
 constexpr Origin kOrigins[] = {
     {"SimpleML", "it is an op with which TensorFlow Decision Forests (tensorflow-decision-forests) trains"},
-    {"Scann> TensorsToScann", "it is a custom op of ScaNN (scann)"},
+    {"Scann>", "it is an op with which ScaNN (scann) builds a searcher. Save what serialize_to_module() gives instead"},
     {"Addons>", "it is a custom op of TensorFlow Addons (tensorflow-addons)"},
     {"IO>", "it is a custom op of TensorFlow I/O (tensorflow-io)"},
     {"TFRA>", "it is a custom op of TensorFlow Recommenders Addons (tensorflow-recommenders-addons)"},

@@ -1,4 +1,5 @@
-// A tokeniser's model with a few bytes changed or cut off gives some tokens or an Error, and leaves nothing charged.
+// A tokeniser, a forest or a searcher with a few bytes changed or cut off gives an answer or an Error, and leaves
+// nothing charged.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -9,10 +10,11 @@
 namespace plateau::core::fuzz {
 namespace {
 
-TEST(Fuzz, DamagedTokenizersFailCleanly) {
+TEST(Fuzz, DamagedAssetsFailCleanly) {
   constexpr size_t kLargest = 32 << 10, kHeaderSize = 200;
   std::mt19937 random;
-  for (const std::string_view name : {"fast_tokenizer", "sentencepiece"}) {
+  for (const std::string_view name :
+       {"fast_tokenizer", "proto_descriptors", "scann_searcher", "sentencepiece", "tree_ensemble", "ydf_model"}) {
     const Target& target = Targets().at(name);
     int accepted = 0, refused = 0;
     for (const std::string& seed : target.seeds()) {
