@@ -170,11 +170,37 @@ size_t EndOfWord(std::string_view text, size_t at) {
   return at;
 }
 
+// Most words are ASCII, and one piece. Adds those from `at` on without a look at the fallbacks, which are seldom in the
+// cache. Returns where it stopped, and sets `last` to the last character that it has looked at.
+size_t TakeWholeWords(const Model& model, std::string_view text, size_t at, Decoded& last, TokenList& list) {
+  const DartsTrie trie = model.trie;
+  const DartsTrie::Node suffix_root = trie.At(model.suffix_root);
+  for (Pace pace;; pace.Step(8)) {
+    const size_t limit = std::min(text.size(), at + model.longest_word);
+    DartsTrie::Node node = model.root, as_suffix = suffix_root;
+    size_t end = at;
+    while (end < limit && static_cast<uint8_t>(text[end]) < 0x80 && trie.Step(node, text[end])) ++end;
+    if (end == limit || static_cast<uint8_t>(text[end]) >= 0x80 || trie.Step(as_suffix, text[end])) return at;
+    const CharacterTraits traits = TraitsOf(text[end]);
+    const bool is_space = (traits & kIsWhitespace) != 0;
+    if (end > at) {
+      if (!node.has_value() || (traits & (kIsWhitespace | kIsWordByItself)) == 0) return at;
+      const Piece piece{trie.ValueOf(node)};
+      if (piece.is_suffix() || piece.id() == model.unknown_id) return at;
+      list.Add({text.data() + at, end - at}, at, end, piece.id());
+    } else if (!is_space) {
+      return at;
+    }
+    last.code_point = static_cast<uint8_t>(text[end]);
+    at = end + is_space;
+  }
+}
+
 // The trie has no path across the end of a word, so characters are classified only where a walk stops.
 void TokenizeText(const Model& model, std::string_view text, TokenList& list) {
   Decoded current;
   Pace pace;
-  for (size_t at = 0; at < text.size();) {
+  for (size_t at = 0; (at = TakeWholeWords(model, text, at, current, list)) < text.size();) {
     Word word(model, text, at, list);
     const size_t limit = at + model.longest_word;
     int32_t previous = 0;

@@ -57,9 +57,22 @@ bool Normalizer::Decompose(int32_t code_point) {
   return (TraitsOf(decomposed[0]) & attaches_) == 0;
 }
 
+// Whether the parts are the three jamo of a Hangul syllable.
+bool Normalizer::IsWholeSyllable() const {
+  const auto is_within = [&](int i, int32_t first, int32_t last) {
+    return parts_[i].code_point >= first && parts_[i].code_point <= last;
+  };
+  return parts_.size() == 3 && is_within(0, 0x1100, 0x1112) && is_within(1, 0x1161, 0x1175) &&
+         is_within(2, 0x11a8, 0x11c2);
+}
+
 // Takes the characters from `at` on that belong with `last`, the one before. Returns where they end.
 size_t Normalizer::DecomposeRest(std::string_view text, size_t at, int32_t last) {
+  CharacterTraits seen = 0;
   for (Pace pace; at < text.size() && JoinsNext(last); pace.Step(16)) {
+    seen |= TraitsOf(last);
+    // ICU joins nothing more to a syllable that it has composed from plain jamo.
+    if ((seen & changed_) == 0 && IsWholeSyllable()) break;
     const Decoded next = CharacterAt(text, at);
     if ((TraitsOf(next.code_point) & (changed_ | attaches_)) == 0) break;
     const size_t before = parts_.size();

@@ -35,6 +35,7 @@ class Normalizer {
   };
 
   bool JoinsNext(int32_t code_point) const { return joins_next_ == 0 || (TraitsOf(code_point) & joins_next_) != 0; }
+  bool IsWholeSyllable() const;
   bool Decompose(int32_t code_point);
   size_t DecomposeRest(std::string_view text, size_t at, int32_t last);
   void SortMarks();

@@ -12,7 +12,7 @@ constexpr size_t kPartSize = 4 << 10;
 constexpr size_t kRowOverhead = 8;
 
 // Tokens are a few bytes long, and a call to memcpy would cost more than the copy.
-char* CopyShort(std::string_view text, char* to) {
+[[gnu::always_inline]] inline char* CopyShort(std::string_view text, char* to) {
   const char* from = text.data();
   const size_t size = text.size();
   if (size > 8) {
