@@ -1,19 +1,14 @@
+#include "compat/impl/session.h"
+
 #include <algorithm>
 
-#include "compat/impl/graph.h"
 #include "compat/impl/run_metadata.h"
 #include "compat/impl/small_array.h"
 #include "compat/impl/tensor.h"
-#include "session/model.h"
 
 struct TF_SessionOptions {
   plateau::core::SessionOptions options;
   std::string target;
-};
-
-struct TF_Session {
-  std::shared_ptr<plateau::compat::Operations> operations;
-  plateau::core::Model model;
 };
 
 namespace plateau::compat {
@@ -33,6 +28,16 @@ core::RunOptions OptionsOf(const TF_Buffer* proto) {
   core::RunOptions options;
   options.MergeProto(BytesOf(proto));
   return options;
+}
+
+Model Load(const char* folder, const ModelOptions& options) {
+  try {
+    return Model(folder, options);
+  } catch (Error& error) {
+    // Callers look for TensorFlow's first words.
+    if (error.code() == Code::kNotFound) error.Prepend("Could not find SavedModel, or a part of it");
+    throw;
+  }
 }
 
 // Gives the caller all of the results, or none.
@@ -83,7 +88,7 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options, const
     const std::shared_ptr<Operations>& operations = Required(graph, "the graph").operations;
     ModelOptions load{ModelOptions::Tags(), OptionsOf(options), OptionsOf(run_options), operations->graph()};
     for (const char* tag : ListOf(tags, tag_count, "tags")) load.tags->emplace_back(&Required(tag, "a tag"));
-    std::unique_ptr<TF_Session> session(new TF_Session{operations, Model(&Required(folder, "the model's path"), load)});
+    std::unique_ptr<TF_Session> session(new TF_Session{operations, Load(&Required(folder, "the model's path"), load)});
     operations->CatchUp();
     if (meta_graph_def != nullptr)
       session->model.ReadMetaGraphDef([&](std::string_view proto) { FillBuffer(meta_graph_def, proto); });

@@ -56,7 +56,8 @@ struct Request {
   std::unique_ptr<Error> problem;
 };
 
-TF_Tensor* Finish(TF_Tensor* tensor, Request& request, void* data) noexcept {
+TF_Tensor* Finish(TF_Tensor* tensor, Request& request, void* data, size_t length) noexcept {
+  tensor->spare_bytes = length - request.bytes;
   tensor->value = Tensor::Borrow(request.dtype, request.shape, data);
   tensor->problem = std::move(request.problem);
   if (LeakReportEnabled()) Guard(nullptr, [&] { tensor->record.ListInput(tensor->value); });
@@ -71,7 +72,7 @@ TF_Tensor* AllocateRefused(Request& request, size_t length) {
   if (data == nullptr) return nullptr;
   tensor->foreign->data = data;
   tensor->foreign->deallocator = [](void* memory, size_t, void*) { std::free(memory); };
-  return Finish(tensor.release(), request, data);
+  return Finish(tensor.release(), request, data, length);
 }
 
 TF_Tensor* Allocate(Request& request, size_t length) {
@@ -86,13 +87,14 @@ TF_Tensor* Allocate(Request& request, size_t length) {
   auto* tensor = new (home->data()) TF_Tensor;
   tensor->home = home;
   if (request.dtype == DType::kString) std::memset(home->data() + kHeaderSize, 0, request.bytes);
-  return Finish(tensor, request, home->data() + kHeaderSize);
+  return Finish(tensor, request, home->data() + kHeaderSize, length);
 }
 
 void Replace(TF_Tensor& tensor, Tensor value) {
   FreeHeapStrings(tensor);
   tensor.value = std::move(value);
   if (tensor.borrowers == 0) tensor.foreign.reset();
+  tensor.spare_bytes = 0;
   tensor.problem.reset();
 }
 
@@ -148,7 +150,7 @@ TF_Tensor* TF_NewTensor(TF_DataType type, const int64_t* dims, int rank, void* d
     foreign.deallocator = std::exchange(given.deallocator, nullptr);
     foreign.argument = argument;
     foreign.is_callers = true;
-    return Finish(tensor.release(), request, data);
+    return Finish(tensor.release(), request, data, length);
   });
 }
 
@@ -193,7 +195,7 @@ int64_t TF_Dim(const TF_Tensor* tensor, int axis) noexcept {
   return axis >= 0 && axis < tensor->value.rank() ? tensor->value.dim(axis) : -1;
 }
 
-size_t TF_TensorByteSize(const TF_Tensor* tensor) noexcept { return tensor->value.byte_size(); }
+size_t TF_TensorByteSize(const TF_Tensor* tensor) noexcept { return tensor->value.byte_size() + tensor->spare_bytes; }
 
 void* TF_TensorData(const TF_Tensor* tensor) noexcept { return const_cast<std::byte*>(tensor->value.bytes()); }
 

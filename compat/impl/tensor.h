@@ -19,6 +19,9 @@ struct TF_Tensor {
   // The block that holds this struct and then the elements, so that an input costs one allocation.
   plateau::core::Block* home = nullptr;
 
+  // What the caller asked for beyond the elements.
+  size_t spare_bytes = 0;
+
   struct Foreign;
   std::unique_ptr<Foreign> foreign;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/declared_ops.h"
 #include "ops/registry.h"
 
 namespace plateau::core {
@@ -31,6 +32,7 @@ std::optional<std::vector<PortType>> OutputTypes(const Graph& graph, const Node&
   try {
     if (const Op* op = FindOp(node.op)) return op->parsed.OutputTypes(node.attrs);
     if (graph.HasFunction(node.op)) return ArgumentTypes(graph.ParseFunction(node.op).results, &node.attrs);
+    if (const Op* op = FindDeclaredOp(node.op)) return op->parsed.OutputTypes(node.attrs);
   } catch (const Error& error) {
     if (error.code() == Code::kResourceExhausted) throw;
   }

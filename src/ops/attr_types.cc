@@ -24,7 +24,8 @@ constexpr Listing kListings[] = {
      "body cond dataset_factory else_branch f finalize_func init_func key_func next_func predicate reader_func "
      "reduce_func shard_func then_branch window_size_func"},
     {"int",
-     "axis batch_timeout_micros beam_width bits_per_char block_size concat_dim dense_output_dim external_state_policy "
+     "axis batch_timeout_micros beam_width bits_per_char block_size component_index concat_dim dense_output_dim "
+     "external_state_policy "
      "hash_key input_ragged_rank k key_index limit logits_dimension max_batch_size max_bytes_per_word num_args "
      "num_batch_threads num_buckets num_elements_per_branch num_experiments num_sampled num_threads num_true pad_width "
      "quantization_max_val quantization_min_val range_max replacement_char send_device_incarnation seq_dim stride "
@@ -34,17 +35,20 @@ constexpr Listing kListings[] = {
     {"list(int)",
      "allowed_batch_sizes dilations explicit_paddings key ksize ksizes low_priority_allowed_batch_sizes ngram_widths "
      "other_arguments_lengths rates select_cols squeeze_dims strides"},
-    {"list(shape)", "Sout context_dense_shapes dense_shapes feature_list_dense_shapes output_shapes"},
+    {"list(shape)", "Sout context_dense_shapes dense_shapes feature_list_dense_shapes output_shapes shapes"},
     {"list(string)",
-     "allowed_devices context_dense_keys context_sparse_keys dense_keys device_names dim_args_spec disabled_checks "
+     "allowed_devices context_dense_keys context_sparse_keys debug_urls dense_keys device_names dim_args_spec "
+     "disabled_checks "
      "feature_list_dense_keys feature_list_dense_missing_assumed_empty feature_list_sparse_keys fused_ops op_names "
      "optimization_configs platforms ragged_keys row_partition_types sparse_keys "
      "SimpleMLLoadModelFromPathWithHandle.output_types"},
     {"list(type)",
-     "OUT_TYPE TArgs Targuments Tcaptured Tcontext_dense Tdense Tfinalize_func_args Tfinalize_func_other_arguments Tin "
+     "OUT_TYPE TArgs Targuments Tcaptured Tcomponents Tcontext_dense Tdense Tfinalize_func_args "
+     "Tfinalize_func_other_arguments Tin "
      "Tinit_func_args Tinit_func_other_arguments Tinput_types Tkey_func_other_arguments Tnext_func_args Tout "
      "Toutput_types Treader_func_args Treduce_func_other_arguments Tshard_func_args Tstate "
-     "Twindow_size_func_other_arguments context_ragged_split_types context_ragged_value_types context_sparse_types "
+     "Twindow_size_func_other_arguments component_types context_ragged_split_types context_ragged_value_types "
+     "context_sparse_types "
      "dense_types dtypes feature_list_dense_types feature_list_ragged_split_types feature_list_ragged_value_types "
      "feature_list_sparse_types output_types ragged_split_types ragged_splits_types ragged_value_types "
      "ragged_values_types sparse_types sparse_values_types Assert.T For.T IdentityN.T Print.U Save.T SaveSlices.T "

@@ -8,6 +8,7 @@
 #include "graph/node_def.h"
 #include "ops/attr_types.h"
 #include "ops/binding.h"
+#include "ops/declared_ops.h"
 
 namespace plateau::core {
 namespace {
@@ -64,7 +65,8 @@ void NodeBuilder::Complete(const Graph& graph) {
 
   if (graph.HasFunction(node_.op))
     return CheckInputs(ArgumentTypes(graph.ParseFunction(node_.op).arguments, &node_.attrs), inputs);
-  const Op& op = FindPublicOp(node_.op);
+  const Op* declared = FindDeclaredOp(node_.op);
+  const Op& op = declared != nullptr ? *declared : FindPublicOp(node_.op);
   CheckGroups(op, group_sizes_);
   InferAttrs(op, inputs, group_sizes_, IfSet::kKeep, node_.attrs);
   CheckAttrs(op, node_.attrs);
@@ -82,6 +84,8 @@ int32_t NodeBuilder::Finish() {
       Complete(present);
     } catch (Error& error) {
       error.Prepend(fmt::format("node '{}' ({})", node_.name, node_.op));
+      if (error.code() == Code::kNotFound || error.code() == Code::kOutOfRange)
+        throw InvalidArgument("{}", error.message());
       throw;
     }
     return AddNode(present, node_, account);

@@ -30,8 +30,8 @@ class NodeBuilder {
   // Those that give the dtypes and the number of the inputs need not be set.
   void SetAttr(std::string_view name, AttrValue value) { node_.attrs.Set(name, std::move(value)); }
 
-  // Adds the node, in a time that does not grow with the graph, and returns its number. An op that Plateau lacks is
-  // NOT_FOUND, and inputs or attributes that do not fit it are INVALID_ARGUMENT. Shapes are checked only by a run.
+  // Adds the node, in a time that does not grow with the graph, and returns its number. As in TensorFlow, an unknown op
+  // is INVALID_ARGUMENT, as are inputs or attributes that do not fit it. Shapes are checked only by a run.
   int32_t Finish();
 
  private:

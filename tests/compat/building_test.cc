@@ -63,12 +63,12 @@ TEST_F(Building, AMistakeIsNamedAndAddsNothing) {
   const auto problem = [&](const char* op, const std::vector<TF_Output>& inputs, const Attrs& attrs = {}) {
     return Add(op, inputs, attrs).oper == nullptr ? Problem() : "added";
   };
-  EXPECT_THAT(problem("Sine", {x}), HasSubstr("NOT_FOUND: node 'Sine_3' (Sine): 'Sine' is neither an op"));
-  EXPECT_THAT(problem("_Missing", {}), HasSubstr("NOT_FOUND"));
+  EXPECT_THAT(problem("Sine", {x}), HasSubstr("INVALID_ARGUMENT: node 'Sine_3' (Sine): 'Sine' is neither an op"));
+  EXPECT_THAT(problem("_Missing", {}), HasSubstr("is neither an op"));
   EXPECT_THAT(problem("AddV2", {x}), HasSubstr("expected 2 inputs, got 1"));
   EXPECT_THAT(problem("AddV2", {x, index}), HasSubstr("input 1: expected float32, got int32"));
   EXPECT_THAT(problem("AddV2", {x, stranger}), HasSubstr("belongs to another graph"));
-  EXPECT_THAT(problem("Neg", {{x.oper, 1}}), HasSubstr("has no output 1"));
+  EXPECT_THAT(problem("Neg", {{x.oper, 1}}), testing::ContainsRegex("INVALID_ARGUMENT.*has no output 1"));
   EXPECT_THAT(problem("Neg", {{nullptr, 0}}), HasSubstr("an operation is null"));
   EXPECT_THAT(problem("Cast", {x}), HasSubstr("the attribute 'DstT' is missing"));
   EXPECT_THAT(problem("Assign", {x, x}), HasSubstr("expected a variable's reference"));
@@ -85,6 +85,20 @@ TEST_F(Building, AMistakeIsNamedAndAddsNothing) {
   EXPECT_EQ(TF_GraphNextOperation(graph, &position), nullptr);
   EXPECT_THAT(Take(Fetch(Add("Neg", {x}), x, NewFloats({1, 2}))), ElementsAre(-1, -2)) << Problem();
   TF_DeleteGraph(other);
+}
+
+TEST_F(Building, AQueueForTrainingCanBeBuiltAndFedPastButNotRun) {
+  const TF_DataType type = TF_FLOAT;
+  const auto of_floats = [&](auto* node) { TF_SetAttrTypeList(node, "component_types", &type, 1); };
+  const TF_Output batch = Add("QueueDequeueV2", {Add("FIFOQueueV2", {}, of_floats)}, of_floats);
+  const TF_Output negated = Add("Neg", {batch});
+  EXPECT_THAT(Take(Fetch(negated, batch, NewFloats({1}))), ElementsAre(-1)) << Problem();
+  EXPECT_EQ(Fetch(negated), nullptr);
+  EXPECT_THAT(Problem(), testing::ContainsRegex("UNIMPLEMENTED.*FIFOQueueV2"));
+
+  const TF_Output abort = Add("Abort", {});
+  TF_SessionRun(session, nullptr, nullptr, nullptr, 0, nullptr, nullptr, 0, &abort.oper, 1, nullptr, status);
+  EXPECT_THAT(Problem(), HasSubstr("may not end the process"));
 }
 
 TEST_F(Building, AnyDeviceOfThisProcessIsTheCpu) {

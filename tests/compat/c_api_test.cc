@@ -113,6 +113,21 @@ TEST_F(CApi, ABufferThatTensorFlowWouldCopyCanBeReusedAtOnce) {
   }
 }
 
+TEST_F(CApi, ATensorHasAllTheBytesThatWereAskedFor) {
+  const int64_t two = 2;
+  for (const TF_DataType type : {TF_FLOAT, TF_STRING}) {
+    TF_Tensor* tensor = TF_AllocateTensor(type, &two, 1, 100);
+    EXPECT_EQ(TF_TensorByteSize(tensor), 100);
+    EXPECT_EQ(TF_TensorElementCount(tensor), 2);
+    TF_DeleteTensor(tensor);
+  }
+}
+
+TEST_F(CApi, AMissingModelIsReportedInTensorFlowsWords) {
+  EXPECT_EQ(TF_LoadSessionFromSavedModel(options, nullptr, "absent", nullptr, 0, graph, nullptr, status), nullptr);
+  EXPECT_THAT(Problem(), HasSubstr("NOT_FOUND: Could not find SavedModel, or a part of it: 'absent' does not exist"));
+}
+
 TEST_F(CApi, DeletingAStringTensorFreesItsStringsWhetherOrNotTheCallerDid) {
   Start();
   const std::string text(10'000, 'x');
