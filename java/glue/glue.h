@@ -20,6 +20,9 @@ inline compat::Table functions;
 // Replaces those, and has them report to dev.plateau.Glue.
 void FollowOwnership(JNIEnv* env, jclass glue);
 
+// All that is charged, and the text of the inputs.
+size_t OwnBytes();
+
 // Keeps Plateau's memory from counting against JavaCPP's limit on the size of the process.
 void ReplacePhysicalBytes(JNIEnv* env);
 

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "java/glue/declarations.h"
 #include "java/glue/glue.h"
@@ -10,7 +11,7 @@ namespace plateau::glue {
 namespace {
 
 // In the order of Glue.Count.
-enum Count : uint8_t { kCreated, kReturned, kClosed, kTensorsReclaimed, kModelsReclaimed, kCounts };
+enum Count : uint8_t { kCreated, kReturned, kClosed, kTensorsReclaimed, kModelsReclaimed, kTextBytes, kCounts };
 
 constexpr size_t kBytesBetweenLooks = 1 << 20;
 constexpr size_t kBytesOfAnEmptyTensor = 256;
@@ -70,11 +71,19 @@ TF_Tensor* Note(Count count, TF_Tensor* tensor) {
   size_t bytes = TF_TensorByteSize(tensor);
   if (count == kReturned && TF_TensorType(tensor) == TF_STRING) {
     for (const TF_TString& text :
-         std::span(static_cast<TF_TString*>(TF_TensorData(tensor)), bytes / sizeof(TF_TString)))
+         std::span(static_cast<TF_TString*>(TF_TensorData(tensor)), TF_TensorElementCount(tensor)))
       bytes += TF_StringGetSize(&text);
   }
   NoteGrowth(bytes);
   return tensor;
+}
+
+TFE_TensorHandle* Note(TFE_TensorHandle* value) {
+  if (value == nullptr) return nullptr;
+  // The size of strings, lists and resources is not at hand.
+  const bool is_plain = TF_DataTypeSize(TFE_TensorHandleDataType(value)) != 0;
+  NoteGrowth(is_plain ? TFE_TensorHandleDeviceMemorySize(value, nullptr) : kBytesBetweenLooks / 8);
+  return value;
 }
 
 bool Succeeded(const TF_Status* status) {
@@ -109,13 +118,64 @@ void FollowTensors() {
   };
 }
 
+jlong BytesOnTheHeap(const TF_TString* string) {
+  return TF_StringGetType(string) == TF_TSTR_LARGE ? static_cast<jlong>(TF_StringGetSize(string)) : 0;
+}
+
+// The long strings of an input come from malloc, and no budget sees them.
+void FollowTexts() {
+  functions.TF_StringCopy = [](TF_TString* string, const char* text, size_t size) {
+    const jlong before = BytesOnTheHeap(string);
+    runtime.functions->TF_StringCopy(string, text, size);
+    if (const jlong change = BytesOnTheHeap(string) - before) {
+      counts[kTextBytes] += change;
+      NoteGrowth(size);
+    }
+  };
+  functions.TF_StringDealloc = [](TF_TString* string) {
+    if (const jlong bytes = BytesOnTheHeap(string)) counts[kTextBytes] -= bytes;
+    runtime.functions->TF_StringDealloc(string);
+  };
+}
+
+void FollowEagerValues() {
+  functions.TFE_NewTensorHandle = [](auto... arguments) {
+    return Note(runtime.functions->TFE_NewTensorHandle(arguments...));
+  };
+  functions.TFE_Execute = [](TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* status) {
+    runtime.functions->TFE_Execute(op, results, count, status);
+    if (!Succeeded(status)) return;
+    for (int i = 0; i < *count; ++i) Note(results[i]);
+  };
+  functions.TFE_TensorHandleResolve = [](auto... arguments) {
+    return Note(kReturned, runtime.functions->TFE_TensorHandleResolve(arguments...));
+  };
+  functions.TFE_DeleteTensorHandle = [](TFE_TensorHandle* handle) {
+    runtime.functions->TFE_DeleteTensorHandle(handle);
+    if (IsDeallocator()) counts[kTensorsReclaimed].fetch_add(1, std::memory_order_relaxed);
+  };
+  functions.TFE_DeleteContext = [](TFE_Context* context) {
+    Report(methods.unwatch, AddressOf(context));
+    runtime.functions->TFE_DeleteContext(context);
+  };
+}
+
+void ReportOpened(TF_Session* session, std::string_view path) {
+  JNIEnv* env = Env();
+  const auto length = static_cast<jsize>(path.size());
+  jbyteArray bytes = env->NewByteArray(length);
+  if (bytes == nullptr) return env->ExceptionClear();
+  env->SetByteArrayRegion(bytes, 0, length, reinterpret_cast<const jbyte*>(path.data()));
+  Report(methods.opened, AddressOf(session), bytes);
+}
+
 void FollowModels() {
   functions.TF_LoadSessionFromSavedModel = [](auto options, auto run_options, const char* path, auto tags, int count,
                                               auto graph, auto meta_graph, TF_Status* status) {
     Report(methods.models_grew);
     TF_Session* session = runtime.functions->TF_LoadSessionFromSavedModel(options, run_options, path, tags, count,
                                                                           graph, meta_graph, status);
-    if (Succeeded(status)) Report(methods.opened, AddressOf(session));
+    if (Succeeded(status)) ReportOpened(session, path);
     return session;
   };
   functions.TF_CloseSession = [](TF_Session* session, TF_Status* status) {
@@ -162,11 +222,15 @@ void FollowOwnership(JNIEnv* env, jclass glue) {
              find("wasRefused", "()V"),
              find("watch", "(Ljava/lang/Object;JZ)V"),
              find("unwatch", "(J)V"),
-             find("opened", "(J)V"),
+             find("opened", "(J[B)V"),
              find("closing", "(J)V")};
   FollowTensors();
+  FollowTexts();
+  FollowEagerValues();
   FollowModels();
 }
+
+size_t OwnBytes() { return runtime.charged_bytes() + counts[kTextBytes]; }
 
 PLATEAU_GLUE(jlong, count, jint which) { return counts[which]; }
 
@@ -177,6 +241,6 @@ PLATEAU_GLUE(jboolean, deleteGraph, jlong address) {
   return had_nodes;
 }
 
-PLATEAU_GLUE(void, deleteContext, jlong address) { TFE_DeleteContext(At<TFE_Context>(address)); }
+PLATEAU_GLUE(void, deleteContext, jlong address) { runtime.functions->TFE_DeleteContext(At<TFE_Context>(address)); }
 
 }  // namespace plateau::glue

@@ -28,9 +28,9 @@ int64_t Milliseconds() {
 jlong BytesOfOthers(JNIEnv* env, jclass pointer) {
   if (const int64_t now = Milliseconds(); now >= stale_at) {
     // Another thread may take or free a model meanwhile.
-    const size_t before = runtime.charged_bytes();
+    const size_t before = OwnBytes();
     const jlong resident = Java_org_bytedeco_javacpp_Pointer_physicalBytes(env, pointer);
-    last_reading = std::max<jlong>(0, resident - static_cast<jlong>(std::max(before, runtime.charged_bytes())));
+    last_reading = std::max<jlong>(0, resident - static_cast<jlong>(std::max(before, OwnBytes())));
     stale_at = now + kFreshMilliseconds;
   }
   return last_reading;

@@ -5,12 +5,12 @@
   <artifactId>glue-generator</artifactId>
   <version>0</version>
   <packaging>pom</packaging>
-  <description>The class path of GenerateGlue.java. It has no native library.</description>
+  <description>The class path of GenerateGlue.java: TensorFlow Java without its native libraries</description>
 
   <dependencies>
     <dependency>
       <groupId>org.tensorflow</groupId>
-      <artifactId>tensorflow-core-native</artifactId>
+      <artifactId>tensorflow-core-api</artifactId>
       <version>1.1.0</version>
     </dependency>
   </dependencies>

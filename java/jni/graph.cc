@@ -9,6 +9,13 @@ SharedGraph& GraphAt(jlong address) { return *At<JavaGraph>(address).shared; }
 
 }  // namespace
 
+std::vector<Endpoint> ReadEndpoints(JNIEnv* env, jintArray array) {
+  const std::vector<int32_t> pairs = ReadInts(env, array);
+  std::vector<Endpoint> endpoints(pairs.size() / 2);
+  for (size_t i = 0; i < endpoints.size(); ++i) endpoints[i] = {pairs[2 * i], pairs[2 * i + 1]};
+  return endpoints;
+}
+
 void Describe(const PartialShape& shape, Reply& reply) {
   reply.Number(shape.rank());
   for (const int64_t dim : shape.dims()) reply.Number(dim);

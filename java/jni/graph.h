@@ -14,6 +14,9 @@ struct JavaGraph : Owned {
   std::shared_ptr<SharedGraph> shared;
 };
 
+// From the node and the output of each.
+std::vector<Endpoint> ReadEndpoints(JNIEnv* env, jintArray array);
+
 // The rank, which is -1 if unknown, and the dimensions.
 void Describe(const PartialShape& shape, Reply& reply);
 

@@ -1,17 +1,12 @@
 // Sessions, the models that they come from, and the three ways to run: by endpoints, by signature and by callable.
+#include "compat/impl/session.h"
+
 #include "java/jni/graph.h"
 #include "java/jni/tensors.h"
 #include "session/model.h"
 
 namespace plateau::jni {
 namespace {
-
-std::vector<Endpoint> ReadEndpoints(JNIEnv* env, jintArray array) {
-  const std::vector<int32_t> pairs = ReadInts(env, array);
-  std::vector<Endpoint> endpoints(pairs.size() / 2);
-  for (size_t i = 0; i < endpoints.size(); ++i) endpoints[i] = {pairs[2 * i], pairs[2 * i + 1]};
-  return endpoints;
-}
 
 // A call as dev.plateau.Call writes it: node and output for each feed and fetch, and a node for each target.
 CallLists ReadCall(JNIEnv* env, jintArray feeds, jintArray fetches, jintArray targets) {
@@ -63,6 +58,18 @@ void Describe(const std::vector<TensorSpec>& specs, Reply& reply) {
     reply.Number(static_cast<int>(spec.dtype));
     jni::Describe(spec.shape, reply);
   }
+}
+
+jbyteArray DescribeTables(JNIEnv* env, const Model& model) {
+  const std::vector<TableStatistics> tables = model.session().ReadTableStatistics();
+  Reply reply;
+  reply.Number(std::ssize(tables));
+  for (const TableStatistics& table : tables) {
+    reply.Text(table.name).Number(table.keys_looked_up).Number(table.unknown_keys);
+    reply.Number(std::ssize(table.unknown_sample));
+    for (const std::string& key : table.unknown_sample) reply.Text(key);
+  }
+  return reply.Finish(env);
 }
 
 }  // namespace
@@ -134,17 +141,12 @@ PLATEAU_JNI(jbyteArray, describeSignatures, jlong session) {
 }
 
 PLATEAU_JNI(jbyteArray, describeTables, jlong session) {
-  return Guard(env, [&] {
-    const std::vector<TableStatistics> tables = ModelAt(session).session().ReadTableStatistics();
-    Reply reply;
-    reply.Number(std::ssize(tables));
-    for (const TableStatistics& table : tables) {
-      reply.Text(table.name).Number(table.keys_looked_up).Number(table.unknown_keys);
-      reply.Number(std::ssize(table.unknown_sample));
-      for (const std::string& key : table.unknown_sample) reply.Text(key);
-    }
-    return reply.Finish(env);
-  });
+  return Guard(env, [&] { return DescribeTables(env, ModelAt(session)); });
+}
+
+PLATEAU_JNI(jbyteArray, describeTablesOfCApi, jlong session) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return Guard(env, [&] { return DescribeTables(env, reinterpret_cast<const TF_Session*>(session)->model); });
 }
 
 PLATEAU_JNI(jint, findSignature, jlong session, jbyteArray key) {

@@ -1,6 +1,7 @@
 package dev.plateau;
 
 import java.net.URL;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -26,7 +27,8 @@ final class Glue {
         RETURNED,
         CLOSED,
         TENSORS_RECLAIMED,
-        MODELS_RECLAIMED;
+        MODELS_RECLAIMED,
+        TEXT_BYTES;
 
         long read() {
             return isLoaded ? count(ordinal()) : 0;
@@ -77,6 +79,10 @@ final class Glue {
         }
     }
 
+    static long tensorBytes() {
+        return Native.allTensorBytes() + Count.TEXT_BYTES.read();
+    }
+
     static long reclaimed() {
         return Count.TENSORS_RECLAIMED.read() + Count.MODELS_RECLAIMED.read();
     }
@@ -106,9 +112,13 @@ final class Glue {
         Pile.TENSORS.collectAfterRefusal();
     }
 
-    private static void opened(long session) {}
+    private static void opened(long session, byte[] path) {
+        OpenModels.addOfCApi(session, new String(path, StandardCharsets.UTF_8));
+    }
 
-    private static void closing(long session) {}
+    private static void closing(long session) {
+        OpenModels.removeOfCApi(session);
+    }
 
     private static void watch(Object pointer, long address, boolean isGraph) {
         modelsGrew();

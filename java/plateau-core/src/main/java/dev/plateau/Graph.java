@@ -3,6 +3,7 @@ package dev.plateau;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntSupplier;
 
 /** Operations and their edges. It only grows. Its sessions share it, and go on running after it is closed. */
 public final class Graph implements AutoCloseable {
@@ -11,7 +12,7 @@ public final class Graph implements AutoCloseable {
     /** Bounded by the graph, since names that it lacks are not kept. */
     private final Map<String, Node> nodes = new ConcurrentHashMap<>();
 
-    /** An empty graph, to import into. */
+    /** An empty graph, to import into or to {@linkplain NodeBuilder build}. */
     public Graph() {
         this(Native.newGraph(), Leaks.warning("a graph", Memory.MODELS_RECLAIMED));
     }
@@ -34,6 +35,17 @@ public final class Graph implements AutoCloseable {
         }
     }
 
+    /** Takes what adds a node and returns its number. */
+    Node add(IntSupplier addition) {
+        int id = handle.use(address -> {
+            int added = addition.getAsInt();
+            handle.reweigh(Native.graphBytes(address));
+            return added;
+        });
+        Pile.MODELS.relieve();
+        return node(id);
+    }
+
     public byte[] toGraphDef() {
         return handle.use(Native::toGraphDef);
     }
@@ -43,7 +55,7 @@ public final class Graph implements AutoCloseable {
         return handle.use(Native::nodeCount);
     }
 
-    /** Nodes are numbered in the order of their import. A node is always the same object. */
+    /** Nodes are numbered in the order in which they were added. A node is always the same object. */
     public Node node(int id) {
         Node node = new Node(this, id, new Reply(handle.use(address -> Native.describeNode(address, id))));
         return nodes.computeIfAbsent(node.name(), name -> node);

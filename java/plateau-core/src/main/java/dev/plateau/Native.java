@@ -69,6 +69,27 @@ final class Native {
 
     static native int listLength(long graph, int node, byte[] argument, boolean isInput);
 
+    static native byte[] allOps();
+
+    /** Null if they are not built in. */
+    static native byte[] opsOfLibrary(byte[] path);
+
+    static native long newNodeBuilder(long graph, byte[] op, byte[] name);
+
+    static native void addInputs(long builder, int[] tensors);
+
+    static native void addControlInput(long builder, int node);
+
+    static native void setDevice(long builder, byte[] device);
+
+    static native void setNumbers(long builder, byte[] name, boolean isList, int kind, long[] numbers);
+
+    static native void setTexts(long builder, byte[] name, boolean isList, byte[][] texts);
+
+    static native void setTensors(long builder, byte[] name, boolean isList, long[] layout, byte[][] arrays);
+
+    static native int finishNode(long builder);
+
     static native long newOptions(
             int maxThreads,
             long timeoutMillis,
@@ -95,6 +116,9 @@ final class Native {
     static native byte[] describeSignatures(long session);
 
     static native byte[] describeTables(long session);
+
+    /** Takes a TF_Session. */
+    static native byte[] describeTablesOfCApi(long session);
 
     static native int findSignature(long session, byte[] key);
 

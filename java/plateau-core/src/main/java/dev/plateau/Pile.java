@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
  * or when the heap would have been full had the bytes been on it.
  */
 final class Pile {
-    static final Pile TENSORS = new Pile(() -> Glue.isLoaded() ? Native.allTensorBytes() : Native.callerTensorBytes());
+    static final Pile TENSORS = new Pile(() -> Glue.isLoaded() ? Glue.tensorBytes() : Native.callerTensorBytes());
     static final Pile MODELS = new Pile(() -> Glue.isLoaded() ? Native.allModelBytes() : 0);
 
     /** What the pile may grow by before the collector is nudged, and by how much more until it must have run. */

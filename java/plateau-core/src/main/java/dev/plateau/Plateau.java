@@ -1,6 +1,7 @@
 package dev.plateau;
 
 import java.nio.charset.StandardCharsets;
+import java.util.Optional;
 
 /** The runtime as a whole. One serves the process, whatever the class loader. */
 public final class Plateau {
@@ -18,6 +19,16 @@ public final class Plateau {
 
     public static Ledger ledger() {
         return new Ledger(new Reply(Native.describeLedger()));
+    }
+
+    /** The ops that Plateau has, as a serialised OpList. */
+    public static byte[] opList() {
+        return Native.allOps();
+    }
+
+    /** The same for a library of custom ops that Plateau has built in, which it knows by the file's name. */
+    public static Optional<byte[]> opListOf(String library) {
+        return Optional.ofNullable(Native.opsOfLibrary(Native.utf8(library)));
     }
 
     /** The figures of the JMX bean, without JMX. */

@@ -59,8 +59,7 @@ public final class Session implements AutoCloseable {
 
     /** For each table that a signature or a run looks in, in the order of their names: the keys it did not know. */
     public List<TableStatistics> tableStatistics() {
-        Reply reply = new Reply(handle.use(Native::describeTables));
-        return reply.list(() -> new TableStatistics(reply));
+        return TableStatistics.readAll(handle.use(Native::describeTables));
     }
 
     /** Waits for the runs in progress, then frees the weights and the plans. */

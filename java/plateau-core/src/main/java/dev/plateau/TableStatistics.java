@@ -9,7 +9,12 @@ public final class TableStatistics {
     private final long unknownKeys;
     private final List<String> unknownSample;
 
-    TableStatistics(Reply reply) {
+    static List<TableStatistics> readAll(byte[] description) {
+        Reply reply = new Reply(description);
+        return reply.list(() -> new TableStatistics(reply));
+    }
+
+    private TableStatistics(Reply reply) {
         name = reply.text();
         keysLookedUp = reply.number();
         unknownKeys = reply.number();

@@ -5,8 +5,8 @@ import dev.plateau.PlateauException;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 
-/** A graph to read, to import into and to run. It cannot be built op by op. */
-public final class Graph implements AutoCloseable {
+/** A graph to build, to import into, to read and to run. */
+public final class Graph implements ExecutionEnvironment, AutoCloseable {
     final dev.plateau.Graph graph;
 
     private int openSessions;
@@ -45,6 +45,11 @@ public final class Graph implements AutoCloseable {
                 return new GraphOperation(Graph.this, graph.node(next++));
             }
         };
+    }
+
+    @Override
+    public GraphOperationBuilder opBuilder(String type, String name) {
+        return new GraphOperationBuilder(this, type, name);
     }
 
     public void importGraphDef(byte[] graphDef) throws IllegalArgumentException {

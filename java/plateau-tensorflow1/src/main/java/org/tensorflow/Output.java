@@ -20,7 +20,7 @@ public final class Output<T> implements Operand<T> {
         return index;
     }
 
-    /** As the model declares it. Plateau infers no shapes. */
+    /** As far as the model declares it or Plateau can infer it. */
     public Shape shape() {
         return new Shape(info().shape().orElse(null));
     }

@@ -6,7 +6,7 @@ import java.util.stream.Collectors;
 /** A shape that may be known only in part. An unknown dimension is -1. */
 public final class Shape {
     /** Null if the rank is unknown. */
-    private final long[] dims;
+    final long[] dims;
 
     Shape(long[] dims) {
         this.dims = dims;

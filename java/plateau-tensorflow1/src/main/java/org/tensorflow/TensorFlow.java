@@ -10,4 +10,16 @@ public final class TensorFlow {
     public static String version() {
         return "1.15.0+plateau-" + Plateau.version();
     }
+
+    /** The ops that Plateau has, as a serialised OpList. */
+    public static byte[] registeredOpList() {
+        return TensorFlowException.translating(Plateau::opList);
+    }
+
+    /** Loads nothing. It gives the OpList of a library whose ops Plateau has built in, and throws for any other. */
+    public static byte[] loadLibrary(String filename) {
+        return Plateau.opListOf(filename)
+                .orElseThrow(() ->
+                        new UnsatisfiedLinkError("cannot load '" + filename + "': custom ops need TensorFlow itself"));
+    }
 }

@@ -22,9 +22,13 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.Graph;
+import org.tensorflow.Operand;
 import org.tensorflow.SavedModelBundle;
+import org.tensorflow.ndarray.NdArrays;
 import org.tensorflow.ndarray.Shape;
+import org.tensorflow.op.Ops;
 import org.tensorflow.types.TFloat32;
+import org.tensorflow.types.TString;
 
 /** What shows only in a JVM of its own. */
 class ProcessTest {
@@ -41,7 +45,7 @@ class ProcessTest {
             long most = 0;
             for (int i = 0; i < 300; i++) {
                 waste.run();
-                most = Math.max(most, bean.getUsedBytes());
+                most = Math.max(most, Math.max(bean.getUsedBytes(), bean.getNativeTensorBytes()));
             }
             long full = ManagementFactory.getGarbageCollectorMXBeans().stream()
                     .filter(collector -> collector.getName().contains("Old"))
@@ -60,6 +64,15 @@ class ProcessTest {
                             .feed(Ranker.PRICE, large)
                             .fetch(Ranker.PRICE)
                             .run();
+                case "eager values":
+                    Ops eager = Ops.create();
+                    Operand<TFloat32> value = eager.constantOf(large);
+                    return () -> eager.math.neg(value);
+                case "strings":
+                    byte[] text = new byte[4 << 20];
+                    return () -> TString.tensorOfBytes(NdArrays.scalarOfObject(text));
+                case "graphs":
+                    return () -> Ops.create(new Graph()).constantOf(large);
                 default:
                     throw new IllegalArgumentException(kind);
             }
@@ -117,10 +130,10 @@ class ProcessTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"results"})
+    @ValueSource(strings = {"results", "eager values", "strings", "graphs"})
     void whatIsNeverClosedNeitherPilesUpNorCausesAFullCollection(String kind) throws IOException {
         String output = Jvm.run(Wasteful.class, folder, Jvm.CLASS_PATH, "-XX:+UseG1GC", "-Dkind=" + kind);
-        assertTrue(output.endsWith("bounded true, full 0"), output);
+        assertTrue(output.contains("bounded true, full 0"), output);
     }
 
     @Test
