@@ -3,6 +3,7 @@
 
 #include "base/pace.h"
 #include "ops/features/feature_group.h"
+#include "ops/shape_rules.h"
 
 namespace plateau::core {
 namespace {
@@ -122,18 +123,30 @@ Kernel PrepareParseSingle(const Attrs& attrs) {
       [group = FeatureGroup(attrs, "", {})](KernelContext& c) { OutputFeatures(c, group, ExampleBatch(c, 0, 0), 1); };
 }
 
+void ParsedShapes(ShapeContext& c) {
+  const auto sparse = static_cast<int>(c.attrs().Types("sparse_types").size());
+  const Dims batch = c.attrs().op_name() == "ParseExample" ? c.DimsOf(0, 1) : c.DimsOf(0);
+  const int64_t rank = std::ssize(batch) + 1;
+  int output = 0;
+  for (const Dims& part : {Dims{kUnknown, rank}, Dims{kUnknown}, Dims{rank}}) {
+    for (int i = 0; i < sparse; ++i) c.Set(output++, part);
+  }
+  for (const PartialShape& dense : c.attrs().DeclaredShapes("dense_shapes"))
+    c.Set(output++, Joined(batch, {dense.dims().begin(), dense.dims().end()}));
+}
+
 constexpr OpDef kOps[] = {
     {"ParseExample",
      "serialized: string, names: string, sparse_keys: Nsparse * string, dense_keys: Ndense * string, "
      "dense_defaults: Tdense -> sparse_indices: Nsparse * int64, sparse_values: sparse_types, "
      "sparse_shapes: Nsparse * int64, dense_values: Tdense; dense_shapes",
-     PrepareParse<KeySource::kScalars, 1>},
+     PrepareParse<KeySource::kScalars, 1>, kPure, ParsedShapes},
     {"ParseExampleV2",
      "serialized: string, names: string, sparse_keys: string, dense_keys: string, ragged_keys: string, "
      "dense_defaults: Tdense -> sparse_indices: num_sparse * int64, sparse_values: sparse_types, "
      "sparse_shapes: num_sparse * int64, dense_values: Tdense, ragged_values: ragged_value_types, "
      "ragged_row_splits: ragged_split_types; dense_shapes",
-     PrepareParse<KeySource::kVectors, 0>},
+     PrepareParse<KeySource::kVectors, 0>, kPure, ParsedShapes},
     {"ParseSingleExample",
      "serialized: string, dense_defaults: Tdense -> sparse_indices: num_sparse * int64, "
      "sparse_values: sparse_types, sparse_shapes: num_sparse * int64, dense_values: Tdense; sparse_keys, "

@@ -131,6 +131,12 @@ void HandleShape(ShapeContext& c) {
   c.Output().held = c.attrs().DeclaredShape("shape");
 }
 
+void AssignedShape(ShapeContext& c) {
+  shapes::Like<1>(c);
+  if (c.attrs().Has("validate_shape") && !c.attrs().Bool("validate_shape")) return;
+  c.Output().shape = c.Input(0).shape.MergedWith(c.Input(1).shape).value_or(c.Input(1).shape);
+}
+
 void HeldShape(ShapeContext& c) { c.Output().shape = c.Input(0).held; }
 
 constexpr OpDef kOps[] = {
@@ -151,13 +157,13 @@ constexpr OpDef kOps[] = {
      shapes::Scalars},
     {"AssignVariableOp", "resource: resource, value: dtype ->; validate_shape = false", PrepareAssign, kStateful},
     {"Assign", "ref: Ref(T), value: T -> output_ref: Ref(T); validate_shape = true, use_locking = true", PrepareAssign,
-     kStateful, shapes::Like<1>},
+     kStateful, AssignedShape},
     {"AssignAddVariableOp", "resource: resource, value: dtype ->", PrepareAccumulate<Combine::kAdd>, kStateful},
     {"AssignSubVariableOp", "resource: resource, value: dtype ->", PrepareAccumulate<Combine::kSubtract>, kStateful},
     {"AssignAdd", "ref: Ref(T), value: T -> output_ref: Ref(T); use_locking = false", PrepareAccumulate<Combine::kAdd>,
-     kStateful, shapes::Like<1>},
+     kStateful, AssignedShape},
     {"AssignSub", "ref: Ref(T), value: T -> output_ref: Ref(T); use_locking = false",
-     PrepareAccumulate<Combine::kSubtract>, kStateful, shapes::Like<1>},
+     PrepareAccumulate<Combine::kSubtract>, kStateful, AssignedShape},
     {"CountUpTo", "ref: Ref(T) -> output: T; limit", PrepareCountUpTo, kStateful, shapes::Scalars},
     {"ResourceCountUpTo", "resource: resource -> output: T; limit", PrepareCountUpTo, kStateful, shapes::Scalars},
     {"DestroyResourceOp", "resource: resource ->; ignore_lookup_error = true", Plain<DestroyResource>, kStateful},
