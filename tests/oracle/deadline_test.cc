@@ -24,7 +24,7 @@ constexpr int64_t kMostMillisOfExceptions = 300;
 constexpr const char* kExceptions =
     "^(lists?_\\w+|loops|products_in_loops|variants):|: Deserialize"  // Millions of tensors are made or freed.
     "|MatMul|Einsum|^dense:|: Conv|ExtractVolumePatches"              // One tile of a product, or of a strided copy.
-    "|^regex(_split)?:"                                                // One match.
+    "|^regex(_split)?:"                                               // One match.
     "|: SparseConcat|: SparseAddGrad";                                // Comparisons of indices of a huge rank.
 // A write to a table is never interrupted.
 constexpr const char* kWrites = "^(anonymous|sharing|static_initializers):|^dense: \\w+ like";
