@@ -14,6 +14,7 @@ constexpr int64_t kMostPorts = 1 << 20;
 // Splits at the commas that are outside quotes and brackets.
 std::vector<std::string_view> SplitItems(std::string_view text) {
   std::vector<std::string_view> items;
+  items.reserve(8);  // Every op's signature is split when a process loads its first model.
   bool quoted = false, bracketed = false;
   size_t start = 0;
   for (size_t i = 0; i <= text.size(); ++i) {
@@ -101,8 +102,10 @@ OpSignature::OpSignature(std::string_view text) {
 }
 
 std::vector<OpSignature::Argument> OpSignature::ParseArguments(std::string_view text) {
+  const std::vector<std::string_view> items = SplitItems(text);
   std::vector<Argument> arguments;
-  for (const std::string_view item : SplitItems(text)) {
+  arguments.reserve(items.size());
+  for (const std::string_view item : items) {
     auto [name, type] = Cut(item, ":");
     Argument& argument = arguments.emplace_back(Argument{.name = name, .is_ref = type.starts_with("Ref(")});
     if (argument.is_ref) type = type.substr(4, type.size() - 5);
