@@ -8,6 +8,7 @@
 #include "base/float_mode.h"
 #include "compile/build.h"
 #include "compile/passes.h"
+#include "ops/forests/names.h"
 #include "ops/protos/chosen_fields.h"
 
 namespace plateau::core {
@@ -28,6 +29,7 @@ constexpr std::string_view kFillingOps[] = {"Assign",
                                             "LookupTableImport",
                                             "LookupTableImportV2",
                                             "MakeIterator",
+                                            "SimpleMLLoadModelFromPath",
                                             "SimpleMLLoadModelFromPathWithHandle"};
 // They test for contents, or hand the resource to ops that the survey cannot follow.
 constexpr std::string_view kTestingOps[] = {"IsBoostedTreesEnsembleInitialized",
@@ -219,6 +221,8 @@ class Surveyor {
       const First on_target = fills && !node.may_be_dead            ? First::kFills
                               : fills || IsAmong(node, kTestingOps) ? First::kMayFill
                                                                     : First::kReads;
+      if (node.op->family == kForestFamily && node.attrs->FindAs<std::string>("model_identifier") != nullptr)
+        uses_.Add(Kind::kForest, ResourceOfNamedForest(node.Attributes()), on_target);
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const DType dtype = node.inputs[i].type().dtype;
         const bool is_path = dtype == DType::kString && std::ranges::count(kFileOps, std::pair(node.op->name, i)) > 0;
@@ -289,7 +293,7 @@ class Surveyor {
         uses_.Add(kind, origin.Attributes().ResourceName(), first);
       } else if (origin.Has(kOpensResource) && origin.op->name.starts_with("Var")) {
         uses_.Add(Kind::kVariable, origin.Attributes().ResourceName(), first);
-      } else if (origin.Has(kOpensResource) && origin.op->family == "Decision forests") {
+      } else if (origin.Has(kOpensResource) && origin.op->family == kForestFamily) {
         uses_.Add(Kind::kForest, origin.Attributes().ResourceName(), first);
       } else if (origin.Is("Iterator") || origin.Is("IteratorV2")) {
         uses_.Add(Kind::kIterator, origin.Attributes().ResourceName(), first);

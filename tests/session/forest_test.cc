@@ -98,6 +98,20 @@ TEST_F(Forests, ThatNothingLoadsCannotRun) {
   EXPECT_THAT(Load().verdict().obstacles, ElementsAre(Is(Obstacle::Kind::kState, "the decision forest 'forest'")));
 }
 
+TEST_F(Forests, ThatGoByNameAreFollowedToo) {
+  LoadForestFrom("model/assets", Staircase(3));
+  const auto named = [](const std::string& name) { return Attr("model_identifier", "s: '" + name + "'"); };
+  g.Node("load_by_name", "SimpleMLLoadModelFromPath", {"path"}, named("a"));
+  g.Signature("by_name", {"x"},
+              {g.Node("z", "SimpleMLInferenceOp", {"x", "booleans", "categories", "items", "splits", "splits"},
+                      named("a") + Attr("dense_output_dim", "i: 1"))});
+  const core::Signature& signature = Load("by_name");
+  EXPECT_THAT(signature.verdict().obstacles, ElementsAre(Is(Obstacle::Kind::kState, "serving:a'")));
+  const std::string load = "load_by_name";
+  model->session().Run(model->session().graph()->FindCall({}, {}, {&load, 1}).spec(), {}, {});
+  EXPECT_TRUE(signature.verdict().runs());
+}
+
 TEST_F(Forests, ThatAreCutShortNameTheFile) {
   LoadForestFrom("model/assets", Staircase(3).substr(0, 50));
   Load();

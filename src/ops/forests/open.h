@@ -1,13 +1,11 @@
 #pragma once
 
+#include "ops/forests/names.h"
 #include "ops/op.h"
 #include "resource/container.h"
 #include "resource/loadable.h"
 
 namespace plateau::core {
-
-// The heading of docs/ops.md, by which the survey also knows these ops.
-inline constexpr std::string_view kForestFamily = "Decision forests";
 
 template <class Contents>
 std::shared_ptr<LoadableOf<Contents>> OpenLoadable(KernelContext& c, std::string_view name) {

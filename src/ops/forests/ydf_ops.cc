@@ -16,11 +16,8 @@ std::shared_ptr<const Model> ReadModel(KernelContext& c, int input, std::string_
   return std::make_shared<Model>(files, for_leaves, c.run().AccountFor(Use::kWeights));
 }
 
-// The first versions of the ops find their model by a name instead of a handle.
-std::string ResourceOf(const Attrs& attrs) { return "simple_ml_model_serving:" + attrs.Text("model_identifier"); }
-
 Kernel PrepareLoadByName(const Attrs& attrs) {
-  return [name = ResourceOf(attrs)](KernelContext& c) {
+  return [name = ResourceOfNamedForest(attrs)](KernelContext& c) {
     const auto resource = OpenLoadable<Model>(c, name);
     if (!resource->loaded()) resource->Load(ReadModel(c, 0, "", /*for_leaves=*/false));
   };
@@ -44,7 +41,7 @@ void Predict(KernelContext& c, const Model& model, int64_t width) {
 }
 
 Kernel PreparePredictByName(const Attrs& attrs) {
-  return [name = ResourceOf(attrs), width = attrs.IntAtLeast("dense_output_dim", 1)](KernelContext& c) {
+  return [name = ResourceOfNamedForest(attrs), width = attrs.IntAtLeast("dense_output_dim", 1)](KernelContext& c) {
     Predict(c, *RequireLoaded(*OpenLoadable<Model>(c, name)), width);
   };
 }
