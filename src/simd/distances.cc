@@ -20,21 +20,33 @@ HWY_INLINE Vec LoadFirstOf(const int8_t* from, int64_t count) {
   return hn::ConvertTo(kFloats, hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<int8_t, decltype(kInts)>(), from)));
 }
 
+// Several rows share each load of the query, and do not wait for each other's sums.
+template <bool kSubtracts, int kRows, class T>
+HWY_INLINE void MeasureRows(std::span<const float> query, const T* points, const int32_t* rows, float* out) {
+  const int64_t width = std::ssize(query);
+  Vec sums[kRows];
+  PLATEAU_UNROLL
+  for (int r = 0; r < kRows; ++r) sums[r] = Splat(0);
+  const auto add = [&](int64_t i, int64_t count) HWY_ATTR __attribute__((always_inline)) {
+    const Vec a = LoadFirst(query.data() + i, count);
+    PLATEAU_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const Vec b = LoadFirstOf(points + rows[r] * width + i, count);
+      sums[r] = kSubtracts ? hn::MulAdd(a - b, a - b, sums[r]) : hn::MulAdd(a, b, sums[r]);
+    }
+  };
+  int64_t i = 0;
+  for (; i + kLanes <= width; i += kLanes) add(i, kLanes);
+  if (i < width) add(i, width - i);
+  PLATEAU_UNROLL
+  for (int r = 0; r < kRows; ++r) out[r] = SumLanes(sums[r]);
+}
+
 template <bool kSubtracts, class T>
 HWY_INLINE void Measure(std::span<const float> query, const T* points, std::span<const int32_t> rows, float* out) {
-  const int64_t width = std::ssize(query);
-  for (const int32_t row : rows) {
-    Vec sum = Splat(0);
-    const T* point = points + row * width;
-    const auto add = [&](int64_t i, int64_t count) HWY_ATTR {
-      const Vec a = LoadFirst(query.data() + i, count), b = LoadFirstOf(point + i, count);
-      sum = kSubtracts ? hn::MulAdd(a - b, a - b, sum) : hn::MulAdd(a, b, sum);
-    };
-    int64_t i = 0;
-    for (; i + kLanes <= width; i += kLanes) add(i, kLanes);
-    if (i < width) add(i, width - i);
-    *out++ = SumLanes(sum);
-  }
+  size_t i = 0;
+  for (; i + 4 <= rows.size(); i += 4) MeasureRows<kSubtracts, 4>(query, points, &rows[i], out + i);
+  for (; i < rows.size(); ++i) MeasureRows<kSubtracts, 1>(query, points, &rows[i], out + i);
 }
 
 void DotFloats(std::span<const float> query, const float* points, std::span<const int32_t> rows, float* out) {
@@ -47,14 +59,16 @@ void SquareFloats(std::span<const float> query, const float* points, std::span<c
   Measure<true>(query, points, rows, out);
 }
 
-void SumBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16_t* sums) {
+uint64_t SumBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16_t limit, uint16_t* sums) {
+  uint64_t above = 0;
 #if HWY_TARGET == HWY_SCALAR
   for (int64_t point = 0; point < kCodeGroup; ++point) {
-    sums[point] = 0;
+    uint16_t& sum = sums[PlaceOfSum(point)] = 0;
     for (int64_t pair = 0; pair < pairs; ++pair) {
-      const uint8_t codes = group[pair * kCodeGroup + PlaceInCodeGroup(point)];
-      sums[point] += tables[2 * pair * kCodeValues + codes % 16] + tables[(2 * pair + 1) * kCodeValues + codes / 16];
+      const uint8_t codes = group[pair * kCodeGroup + point];
+      sum += tables[2 * pair * kCodeValues + codes % 16] + tables[(2 * pair + 1) * kCodeValues + codes / 16];
     }
+    above |= uint64_t{sum > limit} << point;
   }
 #else
   constexpr hn::ScalableTag<uint8_t> kBytes;
@@ -71,10 +85,18 @@ void SumBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16
       words += a + b;
       high_bytes += hn::ShiftRight<8>(a) + hn::ShiftRight<8>(b);
     }
-    hn::StoreU(words - hn::ShiftLeft<8>(high_bytes), kWords, sums + first / 2);
-    hn::StoreU(high_bytes, kWords, sums + (kCodeGroup + first) / 2);
+    const auto low_bytes = words - hn::ShiftLeft<8>(high_bytes), bound = hn::Set(kWords, limit);
+    hn::StoreU(low_bytes, kWords, sums + PlaceOfSum(first));
+    hn::StoreU(high_bytes, kWords, sums + PlaceOfSum(first + 1));
+    // The bits are taken from bytes: from words that needs PEXT, which some of AMD's CPUs run in microcode.
+    const auto flags = hn::Or(hn::ShiftRight<8>(hn::VecFromMask(kWords, low_bytes > bound)),
+                              hn::ShiftLeft<8>(hn::VecFromMask(kWords, high_bytes > bound)));
+    uint64_t bits = 0;
+    hn::StoreMaskBits(kBytes, hn::MaskFromVec(hn::BitCast(kBytes, flags)), reinterpret_cast<uint8_t*>(&bits));
+    above |= bits << first;
   }
 #endif
+  return ~above;
 }
 
 }  // namespace
@@ -98,8 +120,8 @@ void DotProducts(std::span<const float> query, const int8_t* points, std::span<c
 void SquaredDistances(std::span<const float> query, const float* points, std::span<const int32_t> rows, float* out) {
   HWY_DYNAMIC_DISPATCH(SquareFloats)(query, points, rows, out);
 }
-void SumSelectedBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16_t* sums) {
-  HWY_DYNAMIC_DISPATCH(SumBytes)(tables, group, pairs, sums);
+uint64_t SumSelectedBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16_t limit, uint16_t* sums) {
+  return HWY_DYNAMIC_DISPATCH(SumBytes)(tables, group, pairs, limit, sums);
 }
 
 }  // namespace plateau::core::simd

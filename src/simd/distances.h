@@ -16,9 +16,10 @@ void SquaredDistances(std::span<const float> query, const float* points, std::sp
 inline constexpr int64_t kCodeGroup = 64;
 inline constexpr int64_t kCodeValues = 16;
 inline constexpr int64_t kMostCodePairs = 128;  // With more, a sum could overflow.
-constexpr int64_t PlaceInCodeGroup(int64_t point) { return point % (kCodeGroup / 2) * 2 + point / (kCodeGroup / 2); }
+constexpr int64_t PlaceOfSum(int64_t point) { return point % 2 * (kCodeGroup / 2) + point / 2; }
 
-// For each point of a group, sums the bytes that its codes select. `tables` has kCodeValues bytes for each code.
-void SumSelectedBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16_t* sums);
+// For each point of a group, sums the bytes that its codes select, at its PlaceOfSum. `tables` has kCodeValues bytes
+// for each code. Returns a bit for each point whose sum is at most `limit`.
+uint64_t SumSelectedBytes(const uint8_t* tables, const uint8_t* group, int64_t pairs, uint16_t limit, uint16_t* sums);
 
 }  // namespace plateau::core::simd

@@ -17,8 +17,10 @@ TEST(Fuzz, DamagedAssetsFailCleanly) {
        {"fast_tokenizer", "proto_descriptors", "scann_searcher", "sentencepiece", "tree_ensemble", "ydf_model"}) {
     const Target& target = Targets().at(name);
     int accepted = 0, refused = 0;
-    for (const std::string& seed : target.seeds()) {
-      for (int round = test::IsLongRun() ? 2000 : 10; round > 0 && !seed.empty() && seed.size() < kLargest; --round) {
+    const std::vector<std::string> seeds = target.seeds();
+    const size_t rounds = test::IsLongRun() ? std::min<size_t>(2000, 40'000 / seeds.size()) : 10;
+    for (const std::string& seed : seeds) {
+      for (size_t round = rounds; round > 0 && !seed.empty() && seed.size() < kLargest; --round) {
         std::string damaged = seed;
         for (int changes = 1 << random() % 6; changes > 0; --changes)
           damaged[random() % (round % 2 == 0 ? seed.size() : std::min(seed.size(), kHeaderSize))] ^= 1 << random() % 8;

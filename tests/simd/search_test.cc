@@ -22,13 +22,13 @@ TEST(SweepTree, FindsTheLowestLeafThatIsLeft) {
 }
 
 TEST(Distances, MatchPlainLoops) {
-  const std::vector<int32_t> rows = {2, 0};
+  const std::vector<int32_t> rows = {2, 0, 1, 2, 0};
   OnEachTarget([&] {
     for (const int64_t width : kLengths) {
       const std::vector<float> query = SmallIntegers(width, 1), points = SmallIntegers(3 * width, 2);
       const std::vector<int8_t> bytes(points.begin(), points.end());
-      std::vector<float> products(2), squares(2), got(2);
-      for (int64_t i = 0; i < 2 * width; ++i) {
+      std::vector<float> products(5), squares(5), got(5);
+      for (int64_t i = 0; i < 5 * width; ++i) {
         const float a = query[i % width], b = points[rows[i / width] * width + i % width];
         products[i / width] += a * b;
         squares[i / width] += (a - b) * (a - b);
@@ -52,12 +52,15 @@ TEST(SumSelectedBytes, MatchesAPlainLoopUpToTheLargestSum) {
     std::vector<uint16_t> wanted(kCodeGroup), got(kCodeGroup);
     for (int64_t point = 0; point < kCodeGroup; ++point) {
       for (int64_t code = 0; code < 2 * pairs; ++code) {
-        const uint8_t codes = group[code / 2 * kCodeGroup + PlaceInCodeGroup(point)];
-        wanted[point] += tables[code * kCodeValues + (code % 2 == 0 ? codes % 16 : codes / 16)];
+        const uint8_t codes = group[code / 2 * kCodeGroup + point];
+        wanted[PlaceOfSum(point)] += tables[code * kCodeValues + (code % 2 == 0 ? codes % 16 : codes / 16)];
       }
     }
+    uint64_t within = 0;
+    for (int64_t point = 0; point < kCodeGroup; ++point)
+      within |= uint64_t{wanted[PlaceOfSum(point)] <= wanted[9]} << point;
     OnEachTarget([&] {
-      SumSelectedBytes(tables.data(), group.data(), pairs, got.data());
+      EXPECT_EQ(SumSelectedBytes(tables.data(), group.data(), pairs, wanted[9], got.data()), within);
       EXPECT_EQ(got, wanted) << pairs;
     });
   }

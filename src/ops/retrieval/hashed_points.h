@@ -35,19 +35,23 @@ class HashedPoints {
   void Identify(std::span<Neighbor> nearest) const;
 
  private:
+  void ReadCodebook(std::string_view codebook, const Account& account);
   void Pack();
+  float FillTable(std::span<const float> query, float* entries) const;
   void OfferPacked(const Table& table, int64_t begin, int64_t end, float offset, Nearest& nearest) const;
   // ScaNN settles a tie between these by the partitions, and between any others by the ids.
   bool offers_places() const { return options_.is_residual && !packed_.empty(); }
-  int64_t pair_count() const { return (std::ssize(centers_) + 1) / 2; }
+  int64_t pair_count() const { return (std::ssize(block_widths_) + 1) / 2; }
 
   const Config::Hashing options_;
   const Distance distance_;
   const Tensor codes_;
   const std::span<const int32_t> order_;
-  ChargedVector<Tensor> centers_;  // A matrix for each block.
+  ChargedVector<int64_t> block_widths_;
   int64_t width_ = 0;
   int64_t center_count_ = 0;       // In each block.
+  int64_t stride_ = 0;             // That count, rounded up for vectors.
+  ChargedVector<float> centers_;   // A row for each dimension, and a column for each code.
   ChargedVector<uint8_t> packed_;  // Empty unless the codes have four bits and the entries eight.
 };
 

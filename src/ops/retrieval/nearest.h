@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <span>
 
 #include "base/pace.h"
@@ -22,37 +20,26 @@ struct Neighbor {
 // Keeps the nearest of the points that it is offered. One at a distance of NaN is never among them.
 class Nearest {
  public:
-  explicit Nearest(const Account& account) : kept_(account) {}
+  explicit Nearest(const Account& account) : keys_(account), found_(account) {}
 
   // `count` is positive.
-  void Start(int64_t count) {
-    count_ = count;
-    limit_ = std::numeric_limits<float>::infinity();
-    kept_.clear();
-  }
+  void Start(int64_t count);
+  // No point further away than this will be kept.
+  float limit() const { return limit_; }
   void Offer(float distance, int32_t id) {
     if (distance <= limit_) [[unlikely]]
-      Keep({distance, id});
+      Keep(distance, id);
   }
-  // From the nearest on. They last until the next start.
-  std::span<Neighbor> Finish() {
-    if (std::ssize(kept_) > count_) Prune();
-    PacedSort(kept_.begin(), kept_.end());
-    return kept_;
-  }
+  // In any order, or from the nearest on. They last until the next finish.
+  std::span<Neighbor> Finish();
+  std::span<Neighbor> FinishSorted();
 
  private:
-  [[gnu::noinline]] void Keep(Neighbor neighbor) {
-    kept_.push_back(neighbor);
-    if (std::ssize(kept_) / 2 > count_) Prune();
-  }
-  void Prune() {
-    std::nth_element(kept_.begin(), kept_.begin() + count_ - 1, kept_.end(), Counting(std::less<>()).callback());
-    kept_.resize(count_);
-    limit_ = kept_.back().distance;
-  }
+  void Keep(float distance, int32_t id);
+  void Prune();
 
-  ChargedVector<Neighbor> kept_;
+  ChargedVector<uint64_t> keys_;  // Ordered as the neighbours are.
+  ChargedVector<Neighbor> found_;
   int64_t count_ = 0;
   float limit_ = 0;
 };

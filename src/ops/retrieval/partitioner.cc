@@ -83,20 +83,21 @@ std::span<const Neighbor> Partitioner::Choose(std::span<const float> query, int6
   if (upper_centers_) return ChooseInBranches(query, wanted, scratch);
   scratch.chosen.Start(wanted + kSpare);
   centers_.OfferAll(centers_.Prepare(query, scratch.scaled), scratch.chosen);
-  const std::span<Neighbor> nearest = scratch.chosen.Finish();
-  if (options_.precision == Precision::kFloat32) SettleNearTies(query, is_one_of_several, nearest);
+  const std::span<Neighbor> nearest = scratch.chosen.FinishSorted();
+  if (options_.precision == Precision::kFloat32) SettleNearTies(query, is_one_of_several, nearest, wanted);
   return nearest.first(std::min<size_t>(wanted, nearest.size()));
 }
 
-// Measures again the centres whose order rounding could change.
-void Partitioner::SettleNearTies(std::span<const float> query, bool is_one_of_several,
-                                 std::span<Neighbor> nearest) const {
+// Measures again the centres among the first `wanted` whose order rounding could change.
+void Partitioner::SettleNearTies(std::span<const float> query, bool is_one_of_several, std::span<Neighbor> nearest,
+                                 int64_t wanted) const {
   constexpr float kRoundingError = 4e-6;
   const float length = std::sqrt(SquaredNorm(query));
   const float doubt = kRoundingError * (options_.distance == Distance::kDotProduct
                                             ? length * longest_center_
                                             : (length + longest_center_) * (length + longest_center_));
-  for (auto first = nearest.begin(), end = first; first != nearest.end(); first = end) {
+  for (auto first = nearest.begin(), end = first; first != nearest.end() && first - nearest.begin() < wanted;
+       first = end) {
     for (++end; end != nearest.end() && end->distance - end[-1].distance <= doubt;) ++end;
     if (end - first == 1) continue;
     for (Neighbor& center : std::span(first, end)) {

@@ -43,7 +43,8 @@ class Partitioner {
 
   Partitioner(std::string_view message, const Tensor& centers, const Config::Tree& options, const Account& account);
   void ReadUpperTree(std::string_view root, const Tensor& centers, const Account& account);
-  void SettleNearTies(std::span<const float> query, bool is_one_of_several, std::span<Neighbor> nearest) const;
+  void SettleNearTies(std::span<const float> query, bool is_one_of_several, std::span<Neighbor> nearest,
+                      int64_t wanted) const;
   std::span<const Neighbor> ChooseInBranches(std::span<const float> query, int64_t wanted, Scratch& scratch) const;
 
   const Config::Tree options_;

@@ -1,5 +1,6 @@
 #include "ops/retrieval/points.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>

@@ -123,6 +123,7 @@ std::span<const Neighbor> Searcher::Search(std::span<const float> query, const R
     reordering_->Offer(reordering_->Prepare(query, scratch.scaled), scratch.candidates, scratch.nearest);
     found = scratch.nearest.Finish();
   }
+  PacedSort(found.begin(), found.end());
   if (config_.distance == Distance::kDotProduct) {
     for (Neighbor& neighbor : Paced(found)) neighbor.distance = -neighbor.distance;
   }
