@@ -38,7 +38,7 @@ constexpr Listing kListings[] = {
     {"list(shape)", "Sout context_dense_shapes dense_shapes feature_list_dense_shapes output_shapes shapes"},
     {"list(string)",
      "allowed_devices context_dense_keys context_sparse_keys debug_urls dense_keys device_names dim_args_spec "
-     "disabled_checks "
+     "disabled_checks field_names "
      "feature_list_dense_keys feature_list_dense_missing_assumed_empty feature_list_sparse_keys fused_ops op_names "
      "optimization_configs platforms ragged_keys row_partition_types sparse_keys "
      "SimpleMLLoadModelFromPathWithHandle.output_types"},
@@ -55,7 +55,8 @@ constexpr Listing kListings[] = {
      "StatelessWhile.T StringFormat.T While.T"},
     {"shape", "shape"},
     {"string",
-     "container display_name equation frame_name input_encoding input_order interpolation left_pad message mode "
+     "container display_name equation frame_name input_encoding input_order interpolation left_pad message "
+     "message_type mode "
      "model_identifier module normalization_form output_encoding padding pattern recv_device rewrite right_pad "
      "send_device separator serialized_options set_operation shared_name source string_separator suffix_indicator "
      "tensor_name token unknown_token var_name"},
