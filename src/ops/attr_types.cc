@@ -29,11 +29,14 @@ constexpr Listing kListings[] = {
      "hash_key input_ragged_rank k key_index limit logits_dimension max_batch_size max_bytes_per_word num_args "
      "num_batch_threads num_buckets num_elements_per_branch num_experiments num_sampled num_threads num_true pad_width "
      "quantization_max_val quantization_min_val range_max replacement_char send_device_incarnation seq_dim stride "
+     "input_quantization_max_val input_quantization_min_val lhs_quantization_max_val lhs_quantization_min_val "
+     "output_quantization_max_val output_quantization_min_val rhs_quantization_max_val rhs_quantization_min_val "
      "value_index version width window_size word_length"},
     {"list(float)", "boundaries pooling_ratio"},
     {"list(func)", "branches function_list"},
     {"list(int)",
      "allowed_batch_sizes dilations explicit_paddings key ksize ksizes low_priority_allowed_batch_sizes ngram_widths "
+     "explicit_padding lhs_dilation rhs_dilation window_strides "
      "other_arguments_lengths rates select_cols squeeze_dims strides"},
     {"list(shape)", "Sout context_dense_shapes dense_shapes feature_list_dense_shapes output_shapes shapes"},
     {"list(string)",
@@ -66,6 +69,9 @@ constexpr Listing kListings[] = {
      "LookupTableFind.Tin LookupTableFind.Tout LookupTableFindV2.Tin LookupTableFindV2.Tout LookupTableImport.Tin "
      "LookupTableImport.Tout LookupTableImportV2.Tin LookupTableImportV2.Tout LookupTableInsert.Tin "
      "LookupTableInsert.Tout LookupTableInsertV2.Tin LookupTableInsertV2.Tout LookupTableRemoveV2.Tin "
+     "UniformQuantizedConvolution.Tin UniformQuantizedConvolution.Tout UniformQuantizedDot.Tin "
+     "UniformQuantizedDot.Tout UniformRequantize.Tin UniformRequantize.Tout UniformQuantizedConvolutionHybrid.Tout "
+     "UniformQuantizedDotHybrid.Tout "
      "RandomUniformInt.Tout UniformDequantize.Tin UniformDequantize.Tout UniformQuantize.Tin UniformQuantize.Tout"},
 };
 

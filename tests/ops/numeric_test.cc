@@ -44,7 +44,7 @@ class NumericOps : public testing::Test {
                  Deadline deadline = {}) {
     const Op& op = *FindOp(name);
     AttrMap attrs;
-    attrs.Set("T", DType::kFloat32);
+    if (op.parsed.Declares("T")) attrs.Set("T", DType::kFloat32);
     for (const auto& [key, value] : attributes) attrs.Set(key, value);
     Workspace workspace(account_.budget);
     ResourceContainer resources;
@@ -73,6 +73,16 @@ class NumericOps : public testing::Test {
   const Account account_{Budget::ForModel("numeric", 1 << 28)};
   std::minstd_rand random_;
 };
+
+TEST_F(NumericOps, QuantizedReluXClipsAtItsInput) {
+  Tensor levels = Literal<uint8_t>({5}, {0, 100, 110, 130, 255});
+  levels.Bitcast(DType::kQUInt8, {5});
+  const Tensor clipped = Compute(
+      "QuantizedReluX", {levels, Literal<float>({}, {2}), Literal<float>({}, {-10}), Literal<float>({}, {15.5})},
+      {{"Tinput", DType::kQUInt8}});
+  const auto* first = reinterpret_cast<const uint8_t*>(clipped.bytes());
+  EXPECT_EQ(Ints(first, first + 5), (Ints{100, 100, 110, 120, 120}));
+}
 
 TEST_F(NumericOps, ChannelsFirstGivesTheSameImages) {
   const Attributes last = {

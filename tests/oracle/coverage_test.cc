@@ -30,6 +30,8 @@ constexpr std::string_view kIncomparable[] = {
     // TensorFlow runs these only with oneDNN. tests/compile compares them with their parts.
     "_FusedBatchNormEx", "_FusedDepthwiseConv2dNative",
 
+    "QuantizedReluX",  // TensorFlow 2.19 has no kernel for it. tests/ops runs it.
+
     "EagerPyFunc",      // Refused by name.
     "PyFunc",           // Refused by name.
     "PyFuncStateless",  // Refused by name.
