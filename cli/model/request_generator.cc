@@ -4,6 +4,7 @@
 #include <charconv>
 #include <random>
 
+#include "base/float8.h"
 #include "cli/model/chosen_model.h"
 #include "cli/terminal/units.h"
 #include "io/json_requests.h"
@@ -124,7 +125,7 @@ class RequestWriter {
       WriteText();
     } else if (field.dtype == DType::kBool) {
       json_.Value(false);  // Most often it is "training".
-    } else if (IsFloat(field.dtype) && !guess_.whole_floats) {
+    } else if (IsAnyFloat(field.dtype) && !guess_.whole_floats) {
       json_.Value(static_cast<double>(1 + Below(99)) / 100);
     } else {
       // A lone integer is more often a size or a count than an id.

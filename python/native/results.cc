@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/float8.h"
 #include "python/native/numpy_api.h"
 
 namespace plateau::python {
@@ -29,6 +30,12 @@ Ref Converted(const Tensor& tensor, int type, Convert convert) {
   return array;
 }
 
+// For the floats that NumPy lacks.
+template <class T>
+Ref Widened(const Tensor& tensor) {
+  return Converted<T, float>(tensor, NPY_FLOAT32, [](T value) { return static_cast<float>(value); });
+}
+
 PyObject* ToBytes(const String& text) {
   PyObject* bytes = PyBytes_FromStringAndSize(text.view().data(), std::ssize(text.view()));
   if (bytes == nullptr) throw PythonError();
@@ -39,8 +46,9 @@ PyObject* ToBytes(const String& text) {
 
 Ref ToArray(std::string_view key, Tensor tensor) {
   if (tensor.dtype() == DType::kString) return Converted<String, PyObject*>(tensor, NPY_OBJECT, ToBytes);
-  if (tensor.dtype() == DType::kBFloat16)
-    return Converted<BFloat16, float>(tensor, NPY_FLOAT32, [](BFloat16 value) { return static_cast<float>(value); });
+  if (tensor.dtype() == DType::kBFloat16) return Widened<BFloat16>(tensor);
+  if (tensor.dtype() == DType::kFloat8E5M2) return Widened<Float8E5M2>(tensor);
+  if (tensor.dtype() == DType::kFloat8E4M3FN) return Widened<Float8E4M3FN>(tensor);
   const int type = NumPyType(tensor.dtype());
   if (type == NPY_NOTYPE) throw Unimplemented("output '{}': a tensor of {} cannot go to Python", key, tensor.dtype());
   if (tensor.byte_size() <= kMostBytesCopied || !tensor.unique()) {

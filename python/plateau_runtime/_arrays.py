@@ -59,7 +59,7 @@ def to_array(value: Any, nan_is_null: bool = False) -> NDArray:
     array = with_nulls(value, nan_is_null)
     if array.dtype == object and array.ndim == 0 and array[()] is value:
         raise TypeError(f"expected numbers or text, got {'None' if value is None else type(value).__name__}")
-    if array.dtype.type.__name__ == "bfloat16":
+    if array.dtype.type.__name__ in ("bfloat16", "float8_e5m2", "float8_e4m3fn"):
         return array.astype(np.float32)
     if array.dtype.kind not in "biufcOSUT" or array.dtype.char in "gG":
         raise TypeError(f"expected numbers or text, got an array of {array.dtype}")

@@ -13,7 +13,7 @@ from ._composite import Composite, Ragged, Sparse
 from ._specs import TensorSpec
 from .errors import InvalidArgumentError, UnimplementedError
 
-_NUMPY_NAMES = {"string": "object", "bfloat16": "float32"}
+_NUMPY_NAMES = {"string": "object", "bfloat16": "float32", "float8_e5m2": "float32", "float8_e4m3fn": "float32"}
 _decode = np.frompyfunc(bytes.decode, 1, 1)
 
 

@@ -29,7 +29,7 @@ const std::string& InExistingFolder(const std::string& path, PathResolver resolv
 // With TensorFlow's status codes.
 void RequireSavable(std::string_view name, DType dtype) {
   const bool is_invalid = dtype == DType::kUInt32 || dtype == DType::kUInt64;
-  if (is_invalid || IsHandle(dtype) || dtype == DType::kBFloat16 || dtype == DType::kQInt16 ||
+  if (is_invalid || IsHandle(dtype) || dtype == DType::kBFloat16 || IsFloat8(dtype) || dtype == DType::kQInt16 ||
       dtype == DType::kQUInt16) {
     throw Error(is_invalid ? Code::kInvalidArgument : Code::kUnimplemented,
                 fmt::format("tensor '{}': a checkpoint of version 1 cannot hold {}", name, dtype));

@@ -29,11 +29,13 @@ enum TensorField : uint32_t {
   kVariants = 15,
   kUInt32s = 16,
   kUInt64s = 17,
+  kFloat8s = 18,
 };
 
 constexpr size_t kMaxDeclaredRank = 254;  // TensorFlow's limit.
 
 std::optional<TensorField> FloatField(DType dtype) {
+  if (IsFloat8(dtype)) return kFloat8s;
   if (dtype == DType::kFloat32) return kFloats;
   if (dtype == DType::kFloat64) return kDoubles;
   if (dtype == DType::kComplex64) return kComplex64s;
@@ -72,6 +74,12 @@ int64_t ReadFloats(std::string_view proto, TensorField number, size_t width, Ten
   return static_cast<int64_t>(filled / ElementSize(tensor.dtype()));
 }
 
+// The field is one string of bytes, and not a list.
+int64_t ReadFloat8s(std::string_view proto, Tensor& tensor) {
+  return static_cast<int64_t>(
+      FindBytes(proto, kFloat8s).copy(reinterpret_cast<char*>(tensor.mutable_bytes()), tensor.byte_size()));
+}
+
 int64_t ReadStrings(std::string_view proto, Tensor& tensor) {
   int64_t count = 0;
   for (ProtoReader field(proto); count < tensor.size() && field.Next(kStrings);) {
@@ -82,6 +90,7 @@ int64_t ReadStrings(std::string_view proto, Tensor& tensor) {
 
 int64_t ReadValues(std::string_view proto, Tensor& tensor) {
   const DType dtype = tensor.dtype();
+  if (IsFloat8(dtype)) return ReadFloat8s(proto, tensor);
   if (const std::optional<TensorField> field = FloatField(dtype)) {
     return ReadFloats(proto, *field, ElementSize(dtype) / (IsComplex(dtype) ? 2 : 1), tensor);
   }

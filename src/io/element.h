@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "base/dtype.h"
+#include "base/float8.h"
 #include "tensor/tensor.h"
 
 namespace plateau::core {
@@ -20,6 +20,8 @@ auto VisitStorage(DType dtype, const Visit& visit) {
     case DType::kFloat64: case DType::kComplex128: return visit(double{});
     case DType::kFloat16: return visit(Float16{});
     case DType::kBFloat16: return visit(BFloat16{});
+    case DType::kFloat8E5M2: return visit(Float8E5M2{});
+    case DType::kFloat8E4M3FN: return visit(Float8E4M3FN{});
     case DType::kInt8: case DType::kQInt8: return visit(int8_t{});
     case DType::kInt16: case DType::kQInt16: return visit(int16_t{});
     case DType::kInt32: case DType::kQInt32: return visit(int32_t{});

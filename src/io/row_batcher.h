@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/callback.h"
+#include "base/float8.h"
 #include "io/batch.h"
 #include "io/example_features.h"
 #include "io/schema.h"
@@ -28,7 +29,7 @@ class RowBatcher {
   // Whether an empty cell or a null means that the row does not have the field.
   bool LeavesOutMissing(const Field& field) const {
     return !field.required && !options_.as_served &&
-           (field.is_feature || !options_.missing_as_nan || !IsFloat(field.dtype));
+           (field.is_feature || !options_.missing_as_nan || !IsAnyFloat(field.dtype));
   }
   void Keep(std::string_view text, bool is_json) { row_kept_.push_back({std::string(text), is_json}); }
 

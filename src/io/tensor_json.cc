@@ -55,7 +55,7 @@ bool IsNamedValues(JsonValue value) {
 void ReadJsonElement(JsonValue value, const ReadOptions& options, ValueList& values) {
   const JsonKind kind = value.kind();
   const DType dtype = values.dtype();
-  if (kind == JsonKind::kNull && IsFloat(dtype) && !options.as_served) {
+  if (kind == JsonKind::kNull && IsAnyFloat(dtype) && !options.as_served) {
     if (!options.missing_as_nan)
       throw InvalidArgument("expected {}, got null; --missing-as-nan reads it as NaN", dtype);
     values.AppendText("NaN");

@@ -42,7 +42,7 @@ void ValueList::AppendText(std::string_view text) {
   if (dtype_ == DType::kString) {
     bytes_ += text;
     string_ends_.push_back(bytes_.size());
-  } else if (IsFloat(dtype_)) {
+  } else if (IsAnyFloat(dtype_)) {
     fits = StoreRealText(text);
   } else if (IsComplex(dtype_)) {
     fits = StoreComplexText(text);
@@ -139,7 +139,9 @@ bool ValueList::StoreReal(double value) {
       constexpr double kRoundsToInfinity = 0x1.ffffffp127;
       if (std::isfinite(value) && std::abs(value) >= kRoundsToInfinity) return false;
       const T narrow(static_cast<float>(value));
-      return std::isinf(static_cast<float>(narrow)) == std::isinf(value) && Store(narrow);
+      // What overflows a dtype without infinities becomes NaN.
+      const auto stored = static_cast<float>(narrow);
+      return std::isinf(stored) == std::isinf(value) && std::isnan(stored) == std::isnan(value) && Store(narrow);
     }
   });
 }
@@ -181,7 +183,7 @@ bool ValueList::StoreComplexText(std::string_view text) {
 
 Error ValueList::Mismatch(std::string_view text) const {
   if (dtype_ == DType::kBool) return InvalidArgument("expected true, false, 1 or 0, got {}", Excerpt(text));
-  const bool real = IsFloat(dtype_) || IsComplex(dtype_);
+  const bool real = IsAnyFloat(dtype_) || IsComplex(dtype_);
   const bool has_exponent = !real && AsciiLower(text.substr(0, 40)).find("e+") != std::string::npos;
   return InvalidArgument("expected a {}number that fits {}, got {}{}", real ? "" : "whole ", dtype_, Excerpt(text),
                          has_exponent ? "; digits may have been lost, so export the column as text" : "");

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "base/complex.h"
+#include "base/float8.h"
 #include "base/pace.h"
 #include "base/quantized.h"
 #include "ops/dispatch.h"
@@ -15,6 +16,8 @@ namespace {
 
 using CastTypes =
     Join<RealTypes, Types<bool, int8_t, uint8_t, int16_t, uint16_t, Float16, BFloat16, Complex64, Complex128>>;
+using Float8Types = Types<Float8E5M2, Float8E4M3FN>;
+using AnyFloatTypes = Join<Types<float, double, Float16, BFloat16>, Float8Types>;
 
 // Values out of range give what TensorFlow's casts compile to on x86, on every CPU.
 template <class To>
@@ -32,7 +35,7 @@ To FloatToInteger(double value) {
 
 template <class To, class From>
 To Convert(From value) {
-  if constexpr (IsHalf(kDTypeOf<From>)) {
+  if constexpr (IsHalf(kDTypeOf<From>) || IsFloat8(kDTypeOf<From>)) {
     return Convert<To>(static_cast<float>(value));
   } else if constexpr (kIsComplex<From> && kIsComplex<To>) {
     return static_cast<To>(value);
@@ -73,20 +76,31 @@ void ConvertLoop(const std::byte* from, std::byte* to, int64_t count) {
   }
 }
 
+template <class Sources, class Targets>
+auto LoopAmong(DType source, DType target) {
+  return VisitType(Sources(), source, [target]<class From>() {
+    return VisitType(Targets(), target, []<class To>() { return &ConvertLoop<To, From>; });
+  });
+}
+
 }  // namespace
 
+void RequireCast(DType from, DType to) {
+  // In TensorFlow only a float can become a float8.
+  const bool exists = IsPlain(from) && IsPlain(to) && (!IsFloat8(to) || IsAnyFloat(from));
+  if (!exists) throw Unimplemented("there is no cast from {} to {}", from, to);
+}
+
 void ConvertElements(const Tensor& from, Tensor& to) {
-  if (!IsPlain(from.dtype()) || !IsPlain(to.dtype())) {
-    throw Unimplemented("there is no cast from {} to {}", from.dtype(), to.dtype());
-  }
+  RequireCast(from.dtype(), to.dtype());
   const DType source = StorageOf(from.dtype()), target = StorageOf(to.dtype());
   if (source == target) {
     if (from.size() > 0) std::memmove(to.mutable_bytes(), from.bytes(), from.byte_size());
     return;
   }
-  const auto loop = VisitType(CastTypes(), source, [target]<class From>() {
-    return VisitType(CastTypes(), target, []<class To>() { return &ConvertLoop<To, From>; });
-  });
+  const auto loop = IsFloat8(target)   ? LoopAmong<AnyFloatTypes, Float8Types>(source, target)
+                    : IsFloat8(source) ? LoopAmong<Float8Types, CastTypes>(source, target)
+                                       : LoopAmong<CastTypes, CastTypes>(source, target);
   InPieces(from.size(), [&](int64_t begin, int64_t end) {
     loop(from.bytes() + begin * ElementSize(source), to.mutable_bytes() + begin * ElementSize(target), end - begin);
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/float8.h"
 #include "io/tensor_json.h"
 #include "io/text.h"
 
@@ -66,7 +67,7 @@ const Shape& CsvCells::Read(size_t index, std::string_view cell, bool is_quoted,
     // Text of unknown rank is nearly always one sentence.
     const bool may_be_several =
         is_text ? IsBracketed(bare) || (schema_.fields()[index].shape.has_rank() && LooksJoined(bare))
-                : Has(bare, " {|;") || (Has(bare, ",") && !(IsFloat(values.dtype()) && is_decimal()));
+                : Has(bare, " {|;") || (Has(bare, ",") && !(IsAnyFloat(values.dtype()) && is_decimal()));
     if (may_be_several)
       throw InvalidArgument(
           "{} may be one value or several; split it with --list-delimiter, or take it for one with --verbatim",
@@ -115,7 +116,7 @@ void CsvCells::AppendNumber(std::string_view cell, ValueList& values) {
       }))
     return values.AppendText(cell);
   if (IsMissing(cell)) {
-    const bool is_float = IsFloat(values.dtype());
+    const bool is_float = IsAnyFloat(values.dtype());
     if (is_float && options_.missing_as_nan) return values.AppendText("NaN");
     throw InvalidArgument("the cell {}{}", cell.empty() ? "is empty" : "holds " + Excerpt(cell),
                           is_float ? "; --missing-as-nan reads that as NaN" : "");
@@ -130,7 +131,7 @@ void CsvCells::AppendNumber(std::string_view cell, ValueList& values) {
     const char delimiter = header_.dialect.delimiter;
     const bool is_local = delimiter == ';' || delimiter == '\t';
     const bool shows_commas = delimiter == ',' && header_.width > 1;
-    if (mark_ == DecimalMark::kUnknown && !is_local && Has(cell, ".") && (shows_commas || IsFloat(values.dtype())))
+    if (mark_ == DecimalMark::kUnknown && !is_local && Has(cell, ".") && (shows_commas || IsAnyFloat(values.dtype())))
       mark_ = DecimalMark::kPoint;
     // A stray number is too little to make thousands of another, against the habit of such files.
     const bool is_unusual =

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/float8.h"
 #include "base/text.h"
 #include "io/files/csv_cells.h"
 #include "io/files/readers.h"
@@ -15,7 +16,7 @@ class CsvRequests {
     for (size_t i = 0; i < header_.columns.size(); ++i) {
       const Field& field = schema_.fields()[i];
       const bool is_number = field.dtype != DType::kString;
-      const bool needs_value = field.required && is_number && !(options_.missing_as_nan && IsFloat(field.dtype));
+      const bool needs_value = field.required && is_number && !(options_.missing_as_nan && IsAnyFloat(field.dtype));
       for (const size_t column : header_.columns[i]) {
         read_columns_.push_back(column);
         reads_numbers_ |= is_number;

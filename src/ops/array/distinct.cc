@@ -86,7 +86,7 @@ DistinctRows FindDistinctRows(KernelContext& c, const Tensor& tensor, int64_t ro
   if (dtype == DType::kString) return NumberAs<String>(c, tensor, rows);
   if (dtype == DType::kFloat32) return NumberAs<float>(c, tensor, rows);
   if (dtype == DType::kFloat64) return NumberAs<double>(c, tensor, rows);
-  if (IsHalf(dtype) || IsComplex(dtype) || IsHandle(dtype)) ThrowUnsupportedDType(dtype);
+  if (IsHalf(dtype) || IsFloat8(dtype) || IsComplex(dtype) || IsHandle(dtype)) ThrowUnsupportedDType(dtype);
   if (ElementSize(dtype) == 8) return NumberAs<uint64_t>(c, tensor, rows);
   if (ElementSize(dtype) == 4) return NumberAs<uint32_t>(c, tensor, rows);
   return Number<uint8_t, 0>(c, reinterpret_cast<const uint8_t*>(tensor.bytes()), rows,

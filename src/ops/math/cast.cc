@@ -1,6 +1,7 @@
 // Changes of dtype, and between complex numbers and their parts.
 #include <bit>
 
+#include "base/float8.h"
 #include "ops/convert.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/scalar.h"
@@ -21,6 +22,10 @@ int FractionBits(DType dtype) {
       return 10;
     case DType::kBFloat16:
       return 7;
+    case DType::kFloat8E4M3FN:
+      return 3;
+    case DType::kFloat8E5M2:
+      return 2;
     default:
       return 0;
   }
@@ -32,20 +37,28 @@ void ClearLowBits(Tensor& tensor, int count) {
   for (size_t offset = 0; offset < tensor.byte_size(); offset += sizeof(Float)) {
     Float value;
     std::memcpy(&value, tensor.bytes() + offset, sizeof(value));
-    if (!std::isnan(value)) value = std::bit_cast<Float>(std::bit_cast<Bits>(value) >> count << count);
+    if (std::isnan(static_cast<float>(value))) continue;
+    value = std::bit_cast<Float>(static_cast<Bits>(std::bit_cast<Bits>(value) >> count << count));
     std::memcpy(tensor.mutable_bytes() + offset, &value, sizeof(value));
   }
+}
+
+auto LowBitsClearer(DType dtype) {
+  if (dtype == DType::kFloat16) return &ClearLowBits<Float16, uint16_t>;
+  if (dtype == DType::kBFloat16) return &ClearLowBits<BFloat16, uint16_t>;
+  if (dtype == DType::kFloat8E4M3FN) return &ClearLowBits<Float8E4M3FN, uint8_t>;
+  return FractionBits(dtype) == 52 ? &ClearLowBits<double, uint64_t> : &ClearLowBits<float, uint32_t>;
 }
 
 Kernel PrepareCast(const Attrs& attrs) {
   const DType from = attrs.Type("SrcT"), to = attrs.Type("DstT");
   if (from == to) return [](KernelContext& c) { c.SetOutput(0, c.TakeInput(0)); };
-  if (!IsPlain(from) || !IsPlain(to)) throw Unimplemented("there is no cast from {} to {}", from, to);
+  RequireCast(from, to);
   const int dropped = FractionBits(from) - FractionBits(to);
-  if (!attrs.Bool("Truncate") || dropped <= 0 || FractionBits(to) == 0 || IsHalf(from)) {
+  if (!attrs.Bool("Truncate") || dropped <= 0 || FractionBits(to) == 0 || (IsHalf(from) && IsHalf(to))) {
     return [to](KernelContext& c) { ConvertElements(c.Input(0), c.Output(0, to, c.Input(0).shape())); };
   }
-  const auto clear = FractionBits(from) == 52 ? ClearLowBits<double, uint64_t> : ClearLowBits<float, uint32_t>;
+  const auto clear = LowBitsClearer(from);
   return [=](KernelContext& c) {
     Tensor truncated = Copy(c.run().workspace, c.Input(0));
     clear(truncated, dropped);

@@ -26,7 +26,9 @@ public enum DType {
     RESOURCE(0),
     VARIANT(0),
     UINT32(4),
-    UINT64(8);
+    UINT64(8),
+    FLOAT8_E5M2(1),
+    FLOAT8_E4M3FN(1);
 
     private static final DType[] BY_NUMBER = values();
 
