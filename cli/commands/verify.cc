@@ -4,6 +4,7 @@
 #include "cli/model/latencies.h"
 #include "cli/monitor/process_memory.h"
 #include "cli/runtime/difference.h"
+#include "cli/runtime/examiner.h"
 #include "cli/runtime/python_tensorflow.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/units.h"
@@ -22,9 +23,9 @@ struct Cost {
 };
 
 struct Mismatch {
-  Call call;
   std::string where;
   std::string what;
+  Diagnosis diagnosis;
 };
 
 struct Findings {
@@ -39,7 +40,8 @@ struct Findings {
   std::string first_refusal;
   std::vector<Difference> outputs;
   std::optional<Mismatch> mismatch;  // The first.
-  std::optional<DivergentNode> node;
+  int64_t rounded = 0;               // Requests that differ only by rounding, and so do not count as mismatched.
+  std::optional<Mismatch> first_rounded;
   std::optional<Call> timed_call;  // The first that both answered.
   int64_t timed_rows = 0;
   Cost ours;
@@ -49,7 +51,8 @@ struct Findings {
 std::string Outcome(const Answer& answer) { return answer.error ? answer.error->what() : "an answer"; }
 
 void Record(const SignatureDef& signature, const Batch& batch, const Call& call, const Answer& ours,
-            const Answer& reference, std::optional<double> tolerance, Findings& findings) {
+            const Answer& reference, std::optional<double> tolerance, Callback<Diagnosis()> examine,
+            Findings& findings) {
   ++findings.requests;
   findings.rows += RowCount(batch);
   const std::string where = batch.places.empty() ? fmt::format("request {}", findings.requests) : batch.Where();
@@ -71,7 +74,15 @@ void Record(const SignatureDef& signature, const Batch& batch, const Call& call,
       findings.timed_rows = RowCount(batch);
     }
   }
-  if (!mismatch.empty() && findings.mismatched++ == 0) findings.mismatch = {call, where, mismatch};
+  if (mismatch.empty()) return;
+  const bool needs_cause = !findings.mismatch && !ours.error && !reference.error;
+  const Mismatch found{where, mismatch, needs_cause ? examine() : Diagnosis()};
+  // A tolerance that the user chose holds, whatever the cause.
+  if (found.diagnosis.rounding && !tolerance) {
+    if (findings.rounded++ == 0) findings.first_rounded = found;
+  } else if (findings.mismatched++ == 0) {
+    findings.mismatch = found;
+  }
 }
 
 Cost Footprint(const Runtime& runtime) {
@@ -87,6 +98,18 @@ double MedianSeconds(Runtime& runtime, Call call) {
     latencies.Add(answer.seconds);
   }
   return latencies.Quantile(0.5);
+}
+
+void PrintDiagnosis(const Diagnosis& diagnosis) {
+  if (diagnosis.rounding)
+    Print("That is only the rounding of {}, but more than --tolerance allows.\n", *diagnosis.rounding);
+  if (!diagnosis.remark.empty()) Print("{}\n", Visible(diagnosis.remark));
+  if (!diagnosis.node) return;
+  const FlatCall::Op& op = diagnosis.node->op;
+  Print("The first node that differs is '{}' ({}):\n{}", Visible(op.name), Visible(op.op),
+        Indented(diagnosis.node->mismatch, "  "));
+  for (auto function = op.functions.rbegin(); function != op.functions.rend(); ++function)
+    Print("  {} the function {}\n", function == op.functions.rbegin() ? "in" : "called by", Visible(*function));
 }
 
 void PrintText(const Requests& source, const Findings& findings) {
@@ -115,13 +138,19 @@ void PrintText(const Requests& source, const Findings& findings) {
   if (findings.mismatch) {
     Print("MISMATCH in {} of {}. The first, at {}:\n{}", CountToString(findings.mismatched),
           CountOf(findings.requests, "request"), findings.mismatch->where, Indented(findings.mismatch->what, "  "));
+    PrintDiagnosis(findings.mismatch->diagnosis);
+  } else if (findings.first_rounded) {
+    const DType half = findings.first_rounded->diagnosis.rounding.value_or(DType::kInvalid);
+    Print(
+        "The answers match within the rounding of {}, in which the model computes. Given the same inputs, each op "
+        "agrees.\n",
+        half);
+    Print("Rounding shows in {} of {}. The first, at {}:\n{}", CountToString(findings.rounded),
+          CountOf(findings.requests, "request"), findings.first_rounded->where,
+          Indented(findings.first_rounded->what, "  "));
   } else {
     Print("{}\n",
           findings.status() == ExitStatus::kOk ? "The answers match." : "Nothing was answered, so nothing is proven.");
-  }
-  if (findings.node) {
-    Print("The first node that differs is '{}' ({}):\n{}", Visible(findings.node->name), Visible(findings.node->op),
-          Indented(findings.node->mismatch, "  "));
   }
 }
 
@@ -153,8 +182,19 @@ void PrintJson(const Requests& source, const Findings& findings) {
         .BeginObject()
         .Field("where", findings.mismatch->where)
         .Field("what", findings.mismatch->what);
-    if (findings.node) json.Field("node", findings.node->name).Field("op", findings.node->op);
+    const Diagnosis& diagnosis = findings.mismatch->diagnosis;
+    if (diagnosis.rounding) json.Field("rounding", DTypeName(*diagnosis.rounding));
+    if (!diagnosis.remark.empty()) json.Field("remark", diagnosis.remark);
+    if (diagnosis.node) {
+      json.Field("node", diagnosis.node->op.name).Field("op", diagnosis.node->op.op).Key("functions").BeginArray();
+      for (const std::string& function : diagnosis.node->op.functions) json.Value(function);
+      json.EndArray();
+    }
     json.EndObject();
+  }
+  if (findings.first_rounded) {
+    json.Key("rounding").BeginObject().Field("requests", findings.rounded);
+    json.Field("dtype", DTypeName(findings.first_rounded->diagnosis.rounding.value_or(DType::kInvalid))).EndObject();
   }
   json.EndObject();
   Print("{}\n", text);
@@ -171,6 +211,11 @@ ExitStatus VerifyCommand::Run() const {
   std::unique_ptr<Runtime> reference, ours;
   Findings findings{.outputs = std::vector<Difference>(signature.outputs.size())};
   std::optional<ProgressLine> progress(std::in_place);
+  std::optional<Examiner> examiner;
+  const auto weigh = [&] {
+    findings.ours = Footprint(*ours);
+    findings.reference = Footprint(*reference);
+  };
   source.Read([&](const Batch& batch) {
     if (!ours) {
       // Making requests up runs the model. It is loaded afresh, so that both runtimes start from the saved state.
@@ -179,18 +224,22 @@ ExitStatus VerifyCommand::Run() const {
       ours = StartPlateau(model);
     }
     const Call call = Call::Of(source.model().signature(), batch);
-    Record(signature, batch, call, ours->Run(0, call), reference->Run(0, call), tolerance, findings);
+    const Answer our_answer = ours->Run(0, call), their_answer = reference->Run(0, call);
+    const auto examine = [&] {
+      if (!examiner) {
+        weigh();  // Examining adds plans to memory.
+        examiner.emplace(*graph, *ours, *reference, tolerance);
+      }
+      return examiner->Examine(call, our_answer, their_answer);
+    };
+    Record(signature, batch, call, our_answer, their_answer, tolerance, examine, findings);
     if (progress->due())
       progress->Show(fmt::format("{}, {} differ", CountOf(findings.requests, "request"), findings.mismatched));
     return !source.made_up() || findings.requests < made_up_requests;
   });
   progress.reset();
   if (!ours) throw InvalidArgument("{}: the file holds no requests", source.source());
-  // In this order, because the search adds plans to memory, and timing takes the two models' states out of step.
-  findings.ours = Footprint(*ours);
-  findings.reference = Footprint(*reference);
-  if (findings.mismatch)
-    findings.node = FindDivergentNode(*graph, *ours, *reference, findings.mismatch->call, tolerance);
+  if (!examiner) weigh();
   if (findings.timed_call) {
     findings.ours.median_seconds = MedianSeconds(*ours, *findings.timed_call);
     findings.reference.median_seconds = MedianSeconds(*reference, *findings.timed_call);

@@ -27,6 +27,7 @@ CLibrary::CLibrary(const std::string& path) {
   require(DeleteGraph, "TF_DeleteGraph");
   require(NewImportGraphDefOptions, "TF_NewImportGraphDefOptions");
   require(DeleteImportGraphDefOptions, "TF_DeleteImportGraphDefOptions");
+  require(ImportGraphDefOptionsAddInputMapping, "TF_ImportGraphDefOptionsAddInputMapping");
   require(GraphImportGraphDef, "TF_GraphImportGraphDef");
   require(GraphOperationByName, "TF_GraphOperationByName");
   require(NewSessionOptions, "TF_NewSessionOptions");

@@ -59,6 +59,7 @@ class CLibrary {
   void (*DeleteGraph)(void* graph);
   void* (*NewImportGraphDefOptions)();
   void (*DeleteImportGraphDefOptions)(void* options);
+  void (*ImportGraphDefOptionsAddInputMapping)(void* options, const char* node, int index, Output replacement);
   void (*GraphImportGraphDef)(void* graph, void* graph_def, void* options, void* status);
   void* (*GraphOperationByName)(void* graph, const char* name);
 

@@ -110,6 +110,19 @@ CSession::~CSession() {
   api_.DeleteSession(session_, status.get());
 }
 
+void CSession::Extend(Message& request) {
+  const std::string_view graph_def = request.TakeText();
+  const std::vector<std::string> names = request.TakeTexts();
+  const std::vector<Output> tensors = FindOutputs(names);
+  const Owned buffer(api_.NewBufferFromString(graph_def.data(), graph_def.size()), api_.DeleteBuffer);
+  const Owned options(api_.NewImportGraphDefOptions(), api_.DeleteImportGraphDefOptions);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string node = names[i].substr(0, names[i].rfind(':'));
+    api_.ImportGraphDefOptionsAddInputMapping(options.get(), node.c_str(), tensors[i].index, tensors[i]);
+  }
+  api_.Checked(api_.GraphImportGraphDef, graph_.get(), buffer.get(), options.get());
+}
+
 Message CSession::Run(Message& request) const {
   Owned run_options(nullptr, api_.DeleteBuffer);
   if (const int64_t timeout_ms = request.Take(); timeout_ms > 0) {

@@ -18,6 +18,8 @@ class CSession {
   CSession& operator=(const CSession&) = delete;
   ~CSession();
 
+  // Takes the rest of a kExtend request.
+  void Extend(Message& request);
   // Takes a kRun request from its timeout on, and gives the reply.
   Message Run(Message& request) const;
 

@@ -29,7 +29,8 @@ class Server {
  private:
   Message Answer(Message& request) {
     try {
-      return request.Take() == kLoad ? Load(request) : Run(request);
+      const int64_t kind = request.Take();
+      return kind == kLoad ? Load(request) : kind == kExtend ? Extend(request) : Run(request);
     } catch (const Failure& failure) {
       return Message().Put(failure.code).PutText(failure.what()).Put(0);
     } catch (const std::exception& error) {
@@ -42,6 +43,12 @@ class Server {
     if (!api_) api_.emplace(library_path_);
     session_.emplace(*api_, request);
     return Message().Put(0).PutText("").Put(0).PutText(api_->Version());
+  }
+
+  Message Extend(Message& request) {
+    const std::unique_lock lock(mutex_);
+    session_.value().Extend(request);
+    return Message().Put(0).PutText("").Put(0);
   }
 
   Message Run(Message& request) {

@@ -2,6 +2,7 @@
 //
 //   request:  kLoad, folder, tags, GraphDef (for a frozen graph, else empty)
 //           | kRun, on a new thread?, timeout in ms, results wanted?, feeds, their tensors, fetches, targets
+//           | kExtend, GraphDef, the tensors of the graph that it reads
 //   reply:    status code, message, nanoseconds, then the library's version or the tensors
 //   tensor:   dtype, rank, dimensions, then its bytes or each of its strings
 #pragma once
@@ -21,7 +22,7 @@ namespace plateau::peer {
 // The peer finds its sockets, one for each caller, from this descriptor on.
 inline constexpr int kFirstSocket = 3;
 
-enum Request : int64_t { kLoad, kRun };
+enum Request : int64_t { kLoad, kRun, kExtend };
 
 class Message {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "io/element.h"
 #include "io/text.h"
@@ -10,7 +11,9 @@ namespace plateau::core {
 namespace {
 
 double DefaultTolerance(DType dtype) {
-  return IsHalf(dtype) ? 1e-2 : dtype == DType::kFloat64 || dtype == DType::kComplex128 ? 1e-9 : 1e-4;
+  return IsHalf(dtype) || IsFloat8(dtype)                          ? 1e-2
+         : dtype == DType::kFloat64 || dtype == DType::kComplex128 ? 1e-9
+                                                                   : 1e-4;
 }
 
 // An element near zero is often the difference of larger ones, and inherits their rounding.
@@ -37,47 +40,6 @@ std::string DescribeMismatch(const Tensor& ours, const Tensor& reference, int64_
                      text(reference));
 }
 
-class NodeSearch {
- public:
-  NodeSearch(const SharedGraph& graph, Runtime& ours, Runtime& reference, const Call& call,
-             std::optional<double> tolerance)
-      : graph_(graph), ours_(ours), reference_(reference), call_(call), tolerance_(tolerance) {}
-
-  // Fetches many tensors in one run, and halves the range when one of them cannot be fetched.
-  std::optional<DivergentNode> Search(std::span<const Endpoint> tensors) {
-    constexpr size_t kMostInOneRun = 64;
-    if (tensors.empty()) return std::nullopt;
-    if (tensors.size() <= kMostInOneRun) {
-      call_.fetches.clear();
-      for (const Endpoint tensor : tensors) call_.fetches.push_back(graph_.TensorName(tensor));
-      const Answer ours = ours_.Run(0, call_), reference = reference_.Run(0, call_);
-      if (!ours.error && !reference.error) return FirstMismatch(tensors, ours, reference);
-      if (tensors.size() == 1) return std::nullopt;
-    }
-    if (std::optional<DivergentNode> found = Search(tensors.first(tensors.size() / 2))) return found;
-    return Search(tensors.subspan(tensors.size() / 2));
-  }
-
- private:
-  std::optional<DivergentNode> FirstMismatch(std::span<const Endpoint> tensors, const Answer& ours,
-                                             const Answer& reference) const {
-    for (size_t i = 0; i < tensors.size(); ++i) {
-      const Difference difference = Compare(ours.results[i], reference.results[i], tolerance_);
-      const Node& node = graph_.node(tensors[i].node);
-      if (difference.mismatches == 0) continue;
-      return DivergentNode{node.name, node.op,
-                           fmt::format("output {}: {}", tensors[i].output, difference.first_mismatch)};
-    }
-    return std::nullopt;
-  }
-
-  const SharedGraph& graph_;
-  Runtime& ours_;
-  Runtime& reference_;
-  Call call_;
-  std::optional<double> tolerance_;
-};
-
 }  // namespace
 
 void Difference::Merge(const Difference& other) {
@@ -94,7 +56,7 @@ Difference Compare(const Tensor& ours, const Tensor& reference, std::optional<do
     const int64_t size = std::max<int64_t>(ours.size(), 1);
     return {INFINITY, size, size, fmt::format("it is {}, against {}", ours, reference)};
   }
-  const bool is_inexact = IsFloat(dtype) || IsComplex(dtype);
+  const bool is_inexact = IsAnyFloat(dtype) || IsComplex(dtype);
   const int64_t parts = IsComplex(dtype) ? 2 : 1;
   const double floor = is_inexact ? 0.5 * TypicalMagnitude(reference, ours.size() * parts) + 0.01 : 0;
   const size_t width = ElementSize(dtype);
@@ -114,12 +76,6 @@ Difference Compare(const Tensor& ours, const Tensor& reference, std::optional<do
     if (!matches && difference.mismatches++ == 0) difference.first_mismatch = DescribeMismatch(ours, reference, i);
   }
   return difference;
-}
-
-std::optional<DivergentNode> FindDivergentNode(const SharedGraph& graph, Runtime& ours, Runtime& reference,
-                                               const Call& call, std::optional<double> tolerance) {
-  const std::vector<Endpoint> tensors = graph.TensorsComputed(graph.FindCall(call.feeds, call.fetches, {}).spec());
-  return NodeSearch(graph, ours, reference, call, tolerance).Search(tensors);
 }
 
 }  // namespace plateau::core

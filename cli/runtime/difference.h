@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/runtime/runtime.h"
+#include "tensor/tensor.h"
 
 namespace plateau::core {
 
@@ -19,18 +19,7 @@ struct Difference {
 };
 
 // Floats match within `tolerance`, relative to the element and to the tensor's typical magnitude; all else must be
-// equal. The default is 1e-4 for float32, 1e-9 for float64 and 1e-2 for the halves.
+// equal. The default is 1e-4 for float32, 1e-9 for float64 and 1e-2 for the halves and float8.
 Difference Compare(const Tensor& ours, const Tensor& reference, std::optional<double> tolerance);
-
-struct DivergentNode {
-  std::string name;
-  std::string op;
-  std::string mismatch;
-};
-
-// The first node, in the order of computing, with an output that the two runtimes disagree on. Nothing if they now
-// agree on all, as can happen in a model with state or random numbers.
-std::optional<DivergentNode> FindDivergentNode(const SharedGraph& graph, Runtime& ours, Runtime& reference,
-                                               const Call& call, std::optional<double> tolerance);
 
 }  // namespace plateau::core

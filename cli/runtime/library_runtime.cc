@@ -72,6 +72,11 @@ class LibraryRuntime final : public Runtime {
     return answer;
   }
 
+  void Extend(const std::string& graph_def, const std::vector<std::string>& shared_tensors) override {
+    Message reply = Exchange(0, Message().Put(peer::kExtend).PutText(graph_def).PutTexts(shared_tensors));
+    if (const std::optional<Error> error = TakeStatus(reply)) throw Error(*error);
+  }
+
   void Reload(int caller) override { Load(caller); }
 
  private:

@@ -26,6 +26,15 @@ class PlateauRuntime final : public Runtime {
     return call.on_new_thread ? std::async(std::launch::async, [&] { return RunHere(call); }).get() : RunHere(call);
   }
 
+  void Extend(const std::string& graph_def, const std::vector<std::string>& shared_tensors) override {
+    const std::shared_lock lock(mutex_);
+    const std::shared_ptr<SharedGraph> graph = model_.value().session().graph();
+    ImportRequest request;
+    for (const std::string& name : shared_tensors)
+      request.options.input_map.emplace_back(name, graph->FindTensor(name));
+    graph->Import(graph_def, request);
+  }
+
   void Reload(int /*caller*/) override {
     const std::unique_lock lock(mutex_);
     model_.emplace(choice_.path, choice_.ToOptions());

@@ -41,6 +41,8 @@ class Runtime {
 
   // Each thread calls under its own number. A call that fails is an answer; a runtime that is lost throws.
   virtual Answer Run(int caller, const Call& call) = 0;
+  // Adds nodes to the graph. They read `shared_tensors` of those that it has.
+  virtual void Extend(const std::string& graph_def, const std::vector<std::string>& shared_tensors) = 0;
   // Closes the model and loads it again.
   virtual void Reload(int caller) = 0;
 };

@@ -155,26 +155,6 @@ CallLists SharedGraph::FindCall(std::span<const std::string> feeds, std::span<co
 
 std::vector<int32_t> SharedGraph::FinalNodes() const { return core::FinalNodes(*snapshot()); }
 
-std::vector<Endpoint> SharedGraph::TensorsComputed(const CallSpec& call) const {
-  const std::shared_ptr<const Graph> graph = snapshot();
-  std::set<Endpoint> used(call.fetches.begin(), call.fetches.end());
-  std::vector<int32_t> roots;
-  for (const Endpoint fetch : call.fetches) roots.push_back(fetch.node);
-  const std::vector<int32_t> order = NodesNeeded(*graph, roots, call.feeds);
-  for (const int32_t id : order) {
-    for (const Edge& input : graph->node(id).inputs) used.insert({input.node, input.output});
-  }
-  for (const Endpoint feed : call.feeds) used.erase(feed);
-
-  std::vector<Endpoint> tensors;
-  for (const int32_t id : order) {
-    // What has no inputs is a constant or a handle. A variable's value shows at the node that reads it.
-    if (graph->node(id).inputs.empty() && std::ranges::count(roots, id) == 0) continue;
-    tensors.insert(tensors.end(), used.lower_bound({id, 0}), used.lower_bound({id + 1, 0}));
-  }
-  return tensors;
-}
-
 std::string SharedGraph::ToGraphDef() const { return SerializeGraphDef(*snapshot()); }
 
 std::string SharedGraph::ToVersionDef() const {

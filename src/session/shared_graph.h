@@ -85,8 +85,6 @@ class SharedGraph {
 
   // The nodes that compute something which no other node reads: where a frozen graph ends.
   std::vector<int32_t> FinalNodes() const;
-  // The tensors that a call computes on the way to its fetches, and those, each after what it is computed from.
-  std::vector<Endpoint> TensorsComputed(const CallSpec& call) const;
 
   std::string ToGraphDef() const;
   std::string ToVersionDef() const;

@@ -214,5 +214,13 @@ TEST_F(Commands, EachHelpHasAnExample) {
   }
 }
 
+TEST(Run, AFloat8IsReadAndWrittenAsANumber) {
+  const WorkingFolder folder;
+  folder.Write("frozen.pbtxt", kFloat8Graph);
+  const std::string run = " | plateau run frozen.pbtxt --fetch y -i -";
+  EXPECT_EQ(Shell(R"(printf 'x\n0.3\n-3\n448\n')" + run).out, "{\"y\":0.3125}\n{\"y\":-3.0}\n{\"y\":448.0}\n");
+  EXPECT_THAT(Shell(R"(printf 'x\n500\n')" + run).err, testing::HasSubstr("a number that fits float8_e4m3fn"));
+}
+
 }  // namespace
 }  // namespace plateau::core

@@ -15,6 +15,36 @@ inline constexpr std::string_view kFrozenGraph = R"(
   versions { producer: 1000 }
 )";
 
+// A frozen graph: y = -(x * x), where a function within a function squares in bfloat16.
+inline constexpr std::string_view kMixedPrecisionGraph = R"(
+  node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+         attr { key: "shape" value { shape { dim { size: -1 } } } } }
+  node { name: "y" op: "PartitionedCall" input: "x" attr { key: "f" value { func { name: "outer" } } }
+         attr { key: "Tin" value { list { type: DT_FLOAT } } } attr { key: "Tout" value { list { type: DT_FLOAT } } } }
+  library {
+    function {
+      signature { name: "outer" input_arg { name: "a" type: DT_FLOAT } output_arg { name: "b" type: DT_FLOAT } }
+      node_def { name: "negate" op: "Neg" input: "call:d:0" attr { key: "T" value { type: DT_FLOAT } } }
+      node_def { name: "call" op: "inner" input: "a" }
+      ret { key: "b" value: "negate:y:0" } }
+    function {
+      signature { name: "inner" input_arg { name: "c" type: DT_FLOAT } output_arg { name: "d" type: DT_FLOAT } }
+      node_def { name: "narrow" op: "Cast" input: "c"
+                 attr { key: "SrcT" value { type: DT_FLOAT } } attr { key: "DstT" value { type: DT_BFLOAT16 } } }
+      node_def { name: "square" op: "Square" input: "narrow:y:0" attr { key: "T" value { type: DT_BFLOAT16 } } }
+      node_def { name: "widen" op: "Cast" input: "square:y:0"
+                 attr { key: "SrcT" value { type: DT_BFLOAT16 } } attr { key: "DstT" value { type: DT_FLOAT } } }
+      ret { key: "d" value: "widen:y:0" } } }
+  versions { producer: 1000 }
+)";
+
+// A frozen graph that passes on a float8.
+inline constexpr std::string_view kFloat8Graph = R"(
+  node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT8_E4M3FN } }
+         attr { key: "shape" value { shape { dim { size: -1 } } } } }
+  node { name: "y" op: "Identity" input: "x" attr { key: "T" value { type: DT_FLOAT8_E4M3FN } } }
+)";
+
 // Of its two signatures, one needs ops that do not exist.
 inline constexpr std::string_view kPartlyRunnableModel = R"(meta_graphs {
   meta_info_def { tags: "custom" }

@@ -49,6 +49,46 @@ TEST(Verify, AMismatchNamesTheFirstNodeThatDiffers) {
   EXPECT_EQ(outcome.Json("/first_mismatch/node"), "square");
 }
 
+Outcome VerifyMixedPrecision(const std::string& faults, const std::string& flags) {
+  const WorkingFolder folder;
+  folder.Write("frozen.pbtxt", kMixedPrecisionGraph);
+  folder.Write("x.csv", "x\n1.1\n1.2\n1.3\n1.05\n1.15\n1.25\n");
+  return Shell("PLATEAU_TEST_FAULT=" + faults + " plateau verify frozen.pbtxt --fetch y -i x.csv --batch-size 1 " +
+               flags + kAgainst);
+}
+
+TEST(Verify, TheRoundingOfHalvesIsExplained) {
+  const Outcome outcome = VerifyMixedPrecision("nudge:square,y", "--json");
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_EQ(outcome.Json("/rounding"), R"({"requests":6,"dtype":"bfloat16"})");
+  EXPECT_THAT(VerifyMixedPrecision("nudge:square,y", "").out, HasSubstr("match within the rounding of bfloat16"));
+}
+
+TEST(Verify, AFaultIsNeverTakenForRounding) {
+  const struct {
+    const char* name;
+    const char* faults;
+    const char* flags;
+    const char* message;
+  } kCases[] = {
+      {"an op of halves", "wrong:square/nudge:y", "",
+       "'square' (Square):\n  output 0: element [0] is 1.2109375, against 1.3046875\n  in the function inner\n  called "
+       "by the function outer\n"},
+      {"a small one in an op of floats", "nudge:square,negate,y", "", "'negate' (Neg)"},
+      {"only in a later request", "nudge:square,y/late:widen", "", "'widen' (Cast)"},
+      {"no half differs", "nudge:y", "", "arises only when they run together"},
+      {"too large", "nudge:square/wrong:y", "", "further apart than the rounding of bfloat16"},
+      {"beyond the user's tolerance", "nudge:square,y", "--tolerance 1e-4", "more than --tolerance allows"},
+  };
+  for (const auto& c : kCases) {
+    SCOPED_TRACE(c.name);
+    const Outcome outcome = VerifyMixedPrecision(c.faults, c.flags);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("MISMATCH"), HasSubstr(c.message)));
+  }
+  EXPECT_EQ(VerifyMixedPrecision("wrong:widen,y", "--json").Json("/first_mismatch/functions"), R"(["outer","inner"])");
+}
+
 TEST(Verify, RequestsThatBothRefuseProveNothing) {
   const Outcome outcome =
       Shell("sed -n '1p; s/^140,/9140,/p' $RANKER/candidates.csv | plateau verify $RANKER/model -i -" + kAgainst);
