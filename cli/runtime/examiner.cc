@@ -16,8 +16,9 @@ constexpr size_t kMostSetsOfFeeds = 16;
 double LongRounding(DType half) { return half == DType::kBFloat16 ? 8e-2 : 1e-2; }
 
 bool RoundsManyTimes(std::string_view op) {
-  constexpr std::string_view kParts[] = {"MatMul",  "Einsum",  "Conv", "Sum",   "Cumsum", "Mean", "Prod", "AddN",
-                                         "Softmax", "AvgPool", "Norm", "While", "If",     "Case", "Call", "TensorList"};
+  constexpr std::string_view kParts[] = {"MatMul", "Einsum", "Conv",    "Sum",     "Cumsum",    "Mean",
+                                         "Prod",   "AddN",   "Softmax", "AvgPool", "Norm",      "While",
+                                         "Exit",   "If",     "Case",    "Call",    "TensorList"};
   return std::ranges::any_of(kParts, [op](std::string_view part) { return op.find(part) != std::string_view::npos; });
 }
 

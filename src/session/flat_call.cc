@@ -21,6 +21,7 @@ struct Source {
   int op = -1;  // If an op of the copy computes it.
   int output = 0;
   PortType type = {};
+  bool is_in_loop = false;
 };
 
 // What stands for a node of the original.
@@ -58,6 +59,34 @@ std::vector<int32_t> BodyOrder(const FunctionDef& function) {
   return order;
 }
 
+// Those of `nodes` whose outputs lie within a loop of TensorFlow 1, where nothing can be fed or fetched.
+std::set<int32_t> NodesInLoops(const Graph& graph, const std::vector<int32_t>& nodes) {
+  std::multimap<int32_t, int32_t> readers;
+  std::vector<std::pair<int32_t, int>> stack;  // With the number of loops around the node's inputs.
+  for (const int32_t id : nodes) {
+    const Node& node = graph.node(id);
+    for (const Edge& edge : node.inputs) readers.emplace(edge.node, id);
+    for (const int32_t control : node.control_inputs) readers.emplace(control, id);
+    if (node.inputs.empty() && node.control_inputs.empty()) stack.emplace_back(id, 0);
+  }
+  const std::set<int32_t> needed(nodes.begin(), nodes.end());
+  for (const auto& [source, reader] : readers) {
+    if (!needed.contains(source)) stack.emplace_back(reader, 0);  // It reads a feed.
+  }
+  std::set<int32_t> seen, inside;
+  while (!stack.empty()) {
+    auto [id, depth] = stack.back();
+    stack.pop_back();
+    if (!seen.insert(id).second) continue;
+    const std::string& op = graph.node(id).op;
+    depth += op == "Enter" || op == "RefEnter" ? 1 : op == "Exit" || op == "RefExit" ? -1 : 0;
+    if (depth > 0) inside.insert(id);
+    for (auto [reader, end] = readers.equal_range(id); reader != end; ++reader)
+      stack.emplace_back(reader->second, depth);
+  }
+  return inside;
+}
+
 bool TakesAttributes(const FunctionDef& function) {
   return std::ranges::any_of(function.nodes, [](const Node& node) {
     return std::ranges::any_of(node.attrs.entries(),
@@ -79,12 +108,19 @@ class Flattener {
         return OutputOf(top, tensor.node, node, tensor.output);
       return Source{*shared_.insert(graph_.TensorName(tensor)).first};
     };
-    for (const int32_t id : NodesNeeded(graph_, roots, call.feeds)) {
+    const std::vector<int32_t> order = NodesNeeded(graph_, roots, call.feeds);
+    const std::set<int32_t> in_loops = NodesInLoops(graph_, order);
+    for (const int32_t id : order) {
       const Node& node = graph_.node(id);
       if (!IsCopied(node)) continue;
       std::vector<Source> inputs;
       for (const Edge& edge : node.inputs) inputs.push_back(source({edge.node, edge.output}));
-      top.copies[id] = Add(top, node, inputs);
+      if (!in_loops.contains(id)) {
+        top.copies[id] = Add(top, node, inputs);
+        continue;
+      }
+      top.copies[id] = AddOp(top, node, inputs, LoopControls(top, node));
+      for (Source& output : top.copies[id].outputs) output.is_in_loop = true;
     }
     for (const Endpoint fetch : call.fetches) flat_.results.push_back(Use(source(fetch)));
     constexpr uint32_t kVersions = 4, kProducer = 1;
@@ -97,7 +133,20 @@ class Flattener {
  private:
   // Variables, tables and placeholders have no inputs, and must not be made anew.
   static bool IsCopied(const Node& node) {
-    return !node.inputs.empty() || (node.op == "Const" && !node.control_inputs.empty());
+    return !node.inputs.empty() || ((node.op == "Const" || node.op == "NoOp") && !node.control_inputs.empty());
+  }
+
+  // In a loop, a node may wait for one that comes later in the order.
+  std::vector<std::string> LoopControls(const Scope& top, const Node& node) const {
+    std::vector<std::string> controls;
+    for (const int32_t id : node.control_inputs) {
+      if (const auto copy = top.copies.find(id); copy != top.copies.end()) {
+        controls.push_back(copy->second.control);
+      } else if (IsCopied(graph_.node(id))) {
+        controls.push_back(top.prefix + graph_.node(id).name);
+      }
+    }
+    return controls;
   }
 
   std::string NewName() { return fmt::format("{}/{}", prefix_, names_++); }
@@ -207,7 +256,8 @@ class Flattener {
       if (flat_.values[value].output == source.output) return value;
     }
     std::string tap;
-    if (const DType dtype = source.type.dtype; dtype != DType::kInvalid && !IsHandle(dtype) && !source.type.is_ref) {
+    if (const DType dtype = source.type.dtype;
+        dtype != DType::kInvalid && !IsHandle(dtype) && !source.type.is_ref && !source.is_in_loop) {
       constexpr uint32_t kType = 6;  // Of AttrValue.
       tap = NewName();
       Write(tap, "Identity", {source.name}, {},

@@ -17,7 +17,7 @@ struct FlatCall {
     int output;
     DType dtype;
     std::string name;  // Fetching this gives what the op computes.
-    std::string tap;   // Its users read this, so feeding it replaces their input. Empty for a handle or a ref.
+    std::string tap;   // Its users read this, so feeding it replaces their input. Empty where it cannot be fed.
   };
   struct Op {
     std::string name;

@@ -38,6 +38,26 @@ inline constexpr std::string_view kMixedPrecisionGraph = R"(
   versions { producer: 1000 }
 )";
 
+// A frozen graph with a loop of TensorFlow 1, which squares x while that is below 4, and then negates it.
+inline constexpr std::string_view kLoopGraph = R"(
+  node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+         attr { key: "shape" value { shape {} } } }
+  node { name: "enter" op: "Enter" input: "x" attr { key: "T" value { type: DT_FLOAT } }
+         attr { key: "frame_name" value { s: "loop" } } }
+  node { name: "merge" op: "Merge" input: "enter" input: "next" attr { key: "T" value { type: DT_FLOAT } }
+         attr { key: "N" value { i: 2 } } }
+  node { name: "four" op: "Const" input: "^merge" attr { key: "dtype" value { type: DT_FLOAT } }
+         attr { key: "value" value { tensor { dtype: DT_FLOAT tensor_shape {} float_val: 4 } } } }
+  node { name: "less" op: "Less" input: "merge" input: "four" attr { key: "T" value { type: DT_FLOAT } } }
+  node { name: "condition" op: "LoopCond" input: "less" }
+  node { name: "switch" op: "Switch" input: "merge" input: "condition" attr { key: "T" value { type: DT_FLOAT } } }
+  node { name: "square" op: "Square" input: "switch:1" attr { key: "T" value { type: DT_FLOAT } } }
+  node { name: "next" op: "NextIteration" input: "square" attr { key: "T" value { type: DT_FLOAT } } }
+  node { name: "exit" op: "Exit" input: "switch" attr { key: "T" value { type: DT_FLOAT } } }
+  node { name: "y" op: "Neg" input: "exit" attr { key: "T" value { type: DT_FLOAT } } }
+  versions { producer: 1000 }
+)";
+
 // A frozen graph that passes on a float8.
 inline constexpr std::string_view kFloat8Graph = R"(
   node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT8_E4M3FN } }

@@ -49,6 +49,15 @@ TEST(Verify, AMismatchNamesTheFirstNodeThatDiffers) {
   EXPECT_EQ(outcome.Json("/first_mismatch/node"), "square");
 }
 
+TEST(Verify, ALoopOfTensorFlow1IsComparedWhereItEnds) {
+  const WorkingFolder folder;
+  folder.Write("frozen.pbtxt", kLoopGraph);
+  folder.Write("x.csv", "x\n1.5\n");
+  const Outcome outcome =
+      Shell("PLATEAU_TEST_FAULT=wrong:exit,y plateau verify frozen.pbtxt --fetch y -i x.csv --json" + kAgainst);
+  EXPECT_EQ(outcome.Json("/first_mismatch/node"), "exit") << outcome.out << outcome.err;
+}
+
 Outcome VerifyMixedPrecision(const std::string& faults, const std::string& flags) {
   const WorkingFolder folder;
   folder.Write("frozen.pbtxt", kMixedPrecisionGraph);
