@@ -121,15 +121,16 @@ def convolution(o: Oracle) -> None:
     _both(o, op, (3, 2, 4, 2), (2, 3, 2, 2), (1, 0), padding="SAME", dimension_numbers=_numbers("1f0b", "0o1i", "f10b"))
     _both(o, op, (2, 4, 4, 3), (3, 3, 1, 6), (3, 3), padding="SAME", feature_group_count=3, dimension_numbers=last)
     for features, batches in [(2, 1), (1, 2), (3, 2), (4, 1), (1, 3)]:
-        groups = {"feature_group_count": features, "batch_group_count": batches}
+        groups: dict[str, Any] = {"feature_group_count": features, "batch_group_count": batches}
         _both(o, op, (4, 6, 3), (6, 6 // features, 2), padding="VALID", **groups)
-    for attrs in [
+    invalid: list[dict[str, Any]] = [
         {"padding": "EXPLICIT"},
         {"padding": "SAME", "explicit_padding": [0, 0]},
         {"padding": "SAME", "window_strides": [0]},
         {"padding": "SAME", "rhs_dilation": [1, 1]},
         {"padding": "SAME", "dimension_numbers": last},
         {"padding": "FULL"},
-    ]:
+    ]
+    for attrs in invalid:
         _both(o, op, (1, 2, 3), (2, 2, 2), **attrs)
     _both(o, op, (1, 2, 3), (2, 2, 2), (1, -1), padding="SAME")
