@@ -94,7 +94,8 @@ final class NativeLibrary {
 
     private void loadGlueOfSameBuild() throws IOException {
         if (!readLine("glue-build-id").equals(readLine("build-id"))) {
-            throw new LinkageError("plateau-tensorflow2 and plateau-core are from different builds");
+            throw new LinkageError(
+                    "plateau-tensorflow2 and plateau-core are from different builds: take both from one");
         }
         if (!loadFromLibraryPath(GLUE)) {
             loadResource(GLUE);

@@ -1,7 +1,9 @@
 package dev.plateau.benchmarks.tensorflow2;
 
 import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 import org.tensorflow.SavedModelBundle;
 import org.tensorflow.Session;
@@ -12,9 +14,12 @@ import org.tensorflow.types.TFloat32;
 /**
  * usage: Careless MODEL CALLS
  *
- * <p>Closes no input and no result, gives the feeds in a new order each time, and forgets one in every tenth call.
+ * <p>Closes no result, and gives the feeds in a new order each time. Every tenth call lacks one, fails, and skips closing
+ * its inputs. With {@code -DforgetInputs=true}, no call closes them.
  */
 public final class Careless {
+    private static final boolean FORGETS_INPUTS = Boolean.getBoolean("forgetInputs");
+
     private Careless() {}
 
     public static void main(String[] args) {
@@ -43,12 +48,19 @@ public final class Careless {
 
     private static float call(SavedModelBundle bundle, Requests requests, Requests.Feature leftOut) {
         Session.Runner runner = bundle.session().runner();
+        List<TFloat32> inputs = new ArrayList<>();
         for (Requests.Feature feature : requests.features) {
             if (feature != leftOut) {
-                runner.feed(feature.name, feature.newTensor());
+                TFloat32 input = feature.newTensor();
+                inputs.add(input);
+                runner.feed(feature.name, input);
             }
         }
         requests.fetches.forEach(runner::fetch);
-        return ((TFloat32) runner.run().get(0)).getFloat(0, 0);
+        float answer = ((TFloat32) runner.run().get(0)).getFloat(0, 0);
+        if (!FORGETS_INPUTS) {
+            inputs.forEach(TFloat32::close);
+        }
+        return answer;
     }
 }
