@@ -29,7 +29,10 @@ endfunction()
 
 plateau_objects(plateau_core
   src/base/*.cc src/simd/*.cc src/memory/*.cc src/tensor/*.cc src/format/*.cc src/graph/*.cc src/resource/*.cc
-  src/ops/*.cc src/exec/*.cc src/compile/*.cc src/eager/*.cc src/session/*.cc)
+  src/ops/*.cc src/stablehlo/*.cc src/exec/*.cc src/compile/*.cc src/eager/*.cc src/session/*.cc)
+# Lowering happens once for a plan, so its size counts for more than its speed.
+file(GLOB lowering_sources src/stablehlo/*.cc)
+set_source_files_properties(${lowering_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 # src/base/fork.cc says why.
 set(wrap_static_guards -Wl,--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
 target_link_options(plateau_core INTERFACE ${wrap_static_guards})

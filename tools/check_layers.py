@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-STACK = ["base", "simd", "memory", "tensor", "format", "graph", "resource", "ops", "exec", "compile"]
-STACK += ["eager", "session"]
+STACK = ["base", "simd", "memory", "tensor", "format", "graph", "resource", "ops", "stablehlo", "exec"]
+STACK += ["compile", "eager", "session"]
 # The highest layer that a folder may include, where that is not simply the one below it.
 CEILINGS = {"memory": "base", "eager": "exec"}
 

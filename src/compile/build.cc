@@ -122,6 +122,11 @@ class Scope {
 
   const Node& NodeAt(int32_t id) const { return function_ != nullptr ? function_->nodes[id] : graph_.node(id); }
 
+  bool IsLowered() const {
+    const auto lowered = function_ == nullptr ? expansion_.lowered.end() : expansion_.lowered.find(function_->name);
+    return lowered != expansion_.lowered.end() && lowered->second.get() == function_;
+  }
+
   void WithContext(int32_t id, Callback<void()> action) const {
     try {
       action();
@@ -174,11 +179,12 @@ class Scope {
     }
     Entry& entry = entries_[id];
     std::string name = prefix_ + node.name;
-    if (std::optional<FunctionAttr> callee = CalledFunction(graph_, node, *attrs)) {
+    const bool is_module = node.op == "XlaCallModule";
+    if (auto callee = is_module ? site_.callees.Lower(*attrs) : CalledFunction(graph_, node, *attrs)) {
       expansion_.AddBytes(HeapBytes(node));  // The call may keep a copy of the attributes.
-      entry.call = CreateCall(name, std::move(*callee), is_within_xla_ || AsksForXla(*attrs));
+      entry.call = CreateCall(name, std::move(*callee), !is_module && (is_within_xla_ || AsksForXla(*attrs)));
       entry.done = Add(ir_.arena.NewOp(std::move(name), "NoOp", {}));
-    } else if (const Op* op = FindOp(node.op); op != nullptr && !IsPrivateOp(node.op)) {
+    } else if (const Op* op = FindOp(node.op); op != nullptr && (!IsPrivateOp(node.op) || IsLowered())) {
       entry.done = Add(ir_.arena.NewNode(std::move(name)));
       entry.done->op = op;
       entry.done->attrs = attrs;

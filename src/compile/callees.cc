@@ -4,6 +4,7 @@
 
 #include "compile/build.h"
 #include "graph/node_def.h"
+#include "stablehlo/call_module.h"
 
 namespace plateau::core {
 
@@ -13,10 +14,24 @@ std::shared_ptr<const FunctionDef> Callees::Get(const std::string& name) {
   return callee.function;
 }
 
+FunctionAttr Callees::Lower(const AttrMap& attrs) {
+  const std::string name = stablehlo::NameOfCall(attrs);
+  if (!expansion_.lowered.contains(name)) {
+    const auto charge = [&](size_t bytes) { expansion_.AddBytes(bytes); };
+    const stablehlo::Functions functions = stablehlo::LowerCall(attrs, name, {expansion_.account(), charge});
+    for (const auto& function : functions) expansion_.lowered.emplace(function->name, function);
+    expansion_.lowered.emplace(name, functions.back());
+  }
+  return {expansion_.lowered.at(name)->name};
+}
+
 // Calls that are malformed, recursive or too deep count for nothing here. They are refused if they are ever reached.
 const Callees::Callee& Callees::Survey(const std::string& name, int depth) {
   if (const auto known = callees_.find(name); known != callees_.end()) return known->second;
-  const auto function = std::make_shared<const FunctionDef>(graph_.ParseFunction(name));
+  const auto lowered = expansion_.lowered.find(name);
+  const auto function = lowered != expansion_.lowered.end()
+                            ? lowered->second
+                            : std::make_shared<const FunctionDef>(graph_.ParseFunction(name));
   Callee& callee = callees_[name] = {function};
   size_t nodes = function->nodes.size();
   for (const Node& node : function->nodes) {

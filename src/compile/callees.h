@@ -16,6 +16,8 @@ class Callees {
 
   // Refuses a function that would be too large with its own calls inlined, before any of that work is done.
   std::shared_ptr<const FunctionDef> Get(const std::string& name);
+  // The function that does the work of an XlaCallModule node, which Get then knows too.
+  FunctionAttr Lower(const AttrMap& attrs);
 
  private:
   struct Callee {

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "memory/budget.h"
 
 namespace plateau::core {
+
+struct FunctionDef;
 
 // How far one compilation has blown its graph up, with all the functions that it calls. Calls and lists of ports can
 // multiply a small file without end, so the result has limits, and is charged while the compilation lasts.
@@ -21,6 +25,10 @@ class Expansion {
   void AddNode(size_t name_bytes);
   void AddEdges(size_t count);
   void AddBytes(size_t bytes);
+
+  const Account& account() const { return account_; }
+  // The functions that have been made from StableHLO, by name. Unlike a model's own they may use private ops.
+  std::map<std::string, std::shared_ptr<const FunctionDef>> lowered;
 
  private:
   Account account_;

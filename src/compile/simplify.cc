@@ -13,6 +13,14 @@ namespace {
 bool IsAlwaysDead(Value value) { return value.node->is_constant() && !value.node->constant.has_value(); }
 bool IsLiveConstant(Value value) { return value.node->is_constant() && value.node->constant.has_value(); }
 
+// Whether the node checks the shape of an input of a StableHLO module, and that is a variable declared to have it.
+bool ChecksWeights(const IrNode& node) {
+  if (!node.Is("_XlaArgument") || !node.inputs[0].node->Is("ReadVariableOp")) return false;
+  const IrNode& handle = *node.inputs[0].node->inputs[0].node;
+  const auto* declared = handle.Is("VarHandleOp") ? handle.attrs->FindAs<PartialShape>("shape") : nullptr;
+  return declared != nullptr && *declared == node.Attributes().DeclaredShape("shape");
+}
+
 // One sweep in running order: each node is kept, or replaced by values that are already there.
 class Simplifier {
  public:
@@ -79,7 +87,7 @@ class Simplifier {
   }
 
   bool Bypass(const IrNode& node) {
-    if (!node.Has(kForwardsInputs) || !node.guards.empty()) return false;
+    if (!(node.Has(kForwardsInputs) || ChecksWeights(node)) || !node.guards.empty()) return false;
     // With several inputs, one that is dead takes all outputs with it.
     if (node.may_be_dead && node.inputs.size() > 1) return false;
     if (node.required) {

@@ -1,5 +1,5 @@
-// A tokeniser, a forest or a searcher with a few bytes changed or cut off gives an answer or an Error, and leaves
-// nothing charged.
+// A tokeniser, a forest, a searcher or a StableHLO module with a few bytes changed or cut off gives an answer or an
+// Error, and leaves nothing charged.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -13,8 +13,8 @@ namespace {
 TEST(Fuzz, DamagedAssetsFailCleanly) {
   constexpr size_t kLargest = 32 << 10, kHeaderSize = 200;
   std::mt19937 random;
-  for (const std::string_view name :
-       {"fast_tokenizer", "proto_descriptors", "scann_searcher", "sentencepiece", "tree_ensemble", "ydf_model"}) {
+  for (const std::string_view name : {"fast_tokenizer", "proto_descriptors", "scann_searcher", "sentencepiece",
+                                      "stablehlo", "tree_ensemble", "ydf_model"}) {
     const Target& target = Targets().at(name);
     int accepted = 0, refused = 0;
     const std::vector<std::string> seeds = target.seeds();

@@ -25,7 +25,6 @@ constexpr Origin kOrigins[] = {
     {"TRTEngineOp", "it is a TensorRT engine, for a GPU. Load the model that it was converted from"},
     {"NeuronOp", "it was compiled for AWS Neuron. Load the model that it was compiled from"},
     {"TPU", "it runs on a TPU. Export the model for the CPU"},
-    {"XlaCallModule", "it holds a program from JAX. Export the model with Keras' TensorFlow backend, if it has one"},
 };
 
 }  // namespace
