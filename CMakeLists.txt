@@ -18,10 +18,11 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/portable.cmake)
 include(cmake/notices.cmake)
+include(cmake/units.cmake)
 
 # Object libraries, because a linker drops the members of an archive that nothing names, and op families are such.
 function(plateau_objects name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  plateau_sources(sources ${name} ${plateau_joins_sources} ${ARGN})
   add_library(${name} OBJECT ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC plateau_dependencies)

@@ -10,7 +10,7 @@ set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
 add_library(plateau_jni_headers INTERFACE)
 target_include_directories(plateau_jni_headers SYSTEM INTERFACE ${jni_headers} ${jni_headers}/linux)
 
-file(GLOB sources CONFIGURE_DEPENDS jni/*.cc)
+plateau_sources(sources plateau_jni OFF jni/*.cc)
 plateau_shared_library(plateau_jni ${CMAKE_CURRENT_SOURCE_DIR}/jni/exports.map ${sources})
 target_sources(plateau_jni PRIVATE $<FILTER:$<TARGET_OBJECTS:plateau_api>,INCLUDE,/compat/impl/>)
 target_compile_definitions(plateau_jni PRIVATE PLATEAU_VERSION="${PROJECT_VERSION}")

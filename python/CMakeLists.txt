@@ -6,7 +6,7 @@ set(headers ${CMAKE_CURRENT_BINARY_DIR}/include)
 execute_process(COMMAND ${PLATEAU_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/copy_headers.py ${headers}
                 COMMAND_ERROR_IS_FATAL ANY)
 
-file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
+plateau_sources(sources plateau_python OFF native/*.cc)
 plateau_shared_library(plateau_python ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map ${sources})
 set_target_properties(plateau_python PROPERTIES PREFIX "" OUTPUT_NAME _native.abi3)
 target_include_directories(plateau_python SYSTEM PRIVATE ${headers})

@@ -36,7 +36,7 @@ target_include_directories(plateau_protos SYSTEM PUBLIC ${generated})
 target_link_libraries(plateau_protos PUBLIC ${protobuf_files})
 target_compile_options(plateau_protos PRIVATE -w)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+plateau_sources(sources plateau_server ${plateau_joins_sources} *.cc)
 add_executable(plateau_server ${sources})
 set_target_properties(plateau_server PROPERTIES OUTPUT_NAME plateau-serve)
 target_compile_definitions(plateau_server PRIVATE PLATEAU_VERSION="${PROJECT_VERSION}")

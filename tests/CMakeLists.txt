@@ -15,7 +15,7 @@ endfunction()
 
 # One program for each folder of tests, so that a change relinks little and a crash hides little.
 function(plateau_test folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  plateau_sources(sources ${folder}_test ON ${folder}/*.cc)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE plateau_core plateau_test_support GTest::gmock_main ${ARGN})
   plateau_register_test(${folder})

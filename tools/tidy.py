@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Run clang-tidy over a build folder's sources, skipping those that passed before and have not changed.
 
+The sources of a folder are checked together, as the units of cmake/units.cmake list them.
+
 usage: tidy.py BUILD_FOLDER
 """
 
@@ -9,6 +11,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -21,10 +24,15 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "plate
 TIDY = ["clang-tidy-16", "--quiet", "--extra-arg=-w", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
 
 
+def flags_of(entry: dict[str, str]) -> list[str]:
+    """The compiler and its flags."""
+    words = shlex.split(entry["command"])
+    return words[: words.index("-o")]
+
+
 def fingerprint(entry: dict[str, str]) -> str:
     """Covers the settings, the source and every header of the project that it includes."""
-    words = shlex.split(entry["command"])
-    listing = [*words[: words.index("-o")], "-MM", entry["file"]]
+    listing = [*flags_of(entry), "-MM", entry["file"]]
     rule = subprocess.run(listing, cwd=entry["directory"], capture_output=True, text=True, check=True).stdout
     digest = hashlib.sha256(" ".join(TIDY).encode() + (ROOT / ".clang-tidy").read_bytes())
     for name in shlex.split(rule.partition(":")[2].replace("\\\n", " ")):
@@ -32,11 +40,12 @@ def fingerprint(entry: dict[str, str]) -> str:
     return digest.hexdigest()
 
 
-def check(build: str, entry: dict[str, str]) -> bool:
+def check(entry: dict[str, str]) -> bool:
     stamp = PASSED / fingerprint(entry)
     if stamp.exists():
         return True
-    done = subprocess.run([*TIDY, "-p", build, entry["file"]], capture_output=True, text=True)
+    command = [*TIDY, f"--config-file={ROOT}/.clang-tidy", entry["file"], "--", *flags_of(entry)[1:]]
+    done = subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
         return False
@@ -44,12 +53,23 @@ def check(build: str, entry: dict[str, str]) -> bool:
     return True
 
 
+def what_to_check(build: Path) -> list[dict[str, str]]:
+    """Each unit, with the flags of its sources, and then each source of the project that is in no unit."""
+    entries = {entry["file"]: entry for entry in json.loads((build / "compile_commands.json").read_text())}
+    single = {name: entry for name, entry in entries.items() if not Path(name).is_relative_to(build)}
+    units = []
+    for unit in (build / "units/list").read_text().splitlines():
+        members = [str(ROOT / name) for name in re.findall(r'#include "(.+)"', Path(unit).read_text())]
+        units.append({**(entries.get(unit) or entries[members[0]]), "file": unit})
+        for member in members:
+            single.pop(member, None)
+    return units + list(single.values())
+
+
 def main(build: str) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
-    entries = json.loads(Path(build, "compile_commands.json").read_text())
-    ours = [entry for entry in entries if not Path(entry["file"]).is_relative_to(Path(build).resolve())]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda entry: check(build, entry), ours))
+        results = list(pool.map(check, what_to_check(Path(build).resolve())))
     print(f"clang-tidy: findings in {results.count(False)} of {len(results)} files")
     return not all(results)
 

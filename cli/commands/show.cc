@@ -97,7 +97,7 @@ void PrintSignature(const SignatureView& view) {
   }
 }
 
-void PrintText(const ModelChoice& choice, const Model& model, const ModelView& view) {
+void PrintModelAsText(const ModelChoice& choice, const Model& model, const ModelView& view) {
   std::vector<std::vector<std::string>> rows = {{"Model", choice.path}};
   if (!model.tags().empty()) rows.push_back({"Tags", JoinTexts(model.tags(), ",")});
   for (const auto& tags : model.tag_sets()) {
@@ -144,7 +144,7 @@ void WriteSpecs(JsonWriter& json, std::string_view key, const std::vector<Tensor
   json.EndArray();
 }
 
-void PrintJson(const ModelChoice& choice, const Model& model, const ModelView& view) {
+void PrintModelAsJson(const ModelChoice& choice, const Model& model, const ModelView& view) {
   std::string text;
   JsonWriter json(text);
   json.BeginObject().Field("model", choice.path).List("tags", model.tags()).Key("tag_sets").BeginArray();
@@ -211,7 +211,7 @@ ExitStatus ShowCommand::Run() const {
       view.signatures.push_back(ViewSignature(signature, choice));
     }
   }
-  (json ? PrintJson : PrintText)(choice, loaded, view);
+  (json ? PrintModelAsJson : PrintModelAsText)(choice, loaded, view);
   return ExitStatus::kOk;
 }
 

@@ -24,7 +24,7 @@ namespace plateau::core {
 namespace {
 
 constexpr size_t kReadBytes = 16 << 10;
-constexpr auto kSweepPeriod = std::chrono::milliseconds(50);
+constexpr auto kIdleSweepPeriod = std::chrono::milliseconds(50);
 constexpr double kLingerSeconds = 2;
 // A connection past the limit gets this long to show that it is a probe.
 constexpr double kSurplusSeconds = 2;
@@ -345,7 +345,7 @@ class HttpTransport final : public Transport {
   // One timer for all, which is cheaper than one for each request. The thread ends when this stops setting it.
   void Sweep() {
     if (shared_.drain_start_ns && shared_.connections.empty()) return;
-    timer_.expires_after(kSweepPeriod);
+    timer_.expires_after(kIdleSweepPeriod);
     timer_.async_wait([this](ErrorCode) { Sweep(); });
     const int64_t now = MonotonicNanos();
     for (Connection* connection : shared_.connections) connection->CheckTime(now);

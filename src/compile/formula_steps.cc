@@ -7,7 +7,7 @@
 namespace plateau::core {
 namespace {
 
-using Kind = FormulaStep::Kind;
+using StepKind = FormulaStep::Kind;
 using U = simd::Unary;
 using B = simd::Binary;
 
@@ -82,7 +82,7 @@ std::optional<FormulaStep> AsSlice(const IrNode& node) {
     if ((*strides)[i] != 1 || (open_end >> i & 1) == 0 || ((open_begin >> i & 1) == 0 && (*begins)[i] != 0))
       return std::nullopt;
   }
-  return FormulaStep{.kind = Kind::kSlice,
+  return FormulaStep{.kind = StepKind::kSlice,
                      .axis = static_cast<int8_t>(ellipsis != 0 ? -1 : last),
                      .lowest_rank = static_cast<int8_t>(last),
                      .begin = (open_begin >> last & 1) != 0 ? 0 : (*begins)[last],
@@ -99,20 +99,22 @@ std::optional<FormulaStep> AsFormulaStep(Value value) {
   }
   if (const U* function = Find(kUnaryOps, node))
     return FormulaStep{.unary = *function, .alpha = node.Is("LeakyRelu") ? node.Attributes().Float("alpha") : 0};
-  if (const B* function = Find(kBinaryOps, node)) return FormulaStep{.kind = Kind::kBinary, .binary = *function};
+  if (const B* function = Find(kBinaryOps, node)) return FormulaStep{.kind = StepKind::kBinary, .binary = *function};
   if (node.Is("BiasAdd") && node.Attributes().Text("data_format") == "NHWC")
-    return FormulaStep{.kind = Kind::kBiasAdd, .binary = B::kAdd};
+    return FormulaStep{.kind = StepKind::kBiasAdd, .binary = B::kAdd};
   if (const simd::Reduction* reduction = Find(kReductions, node)) {
     const std::optional<int8_t> axis = LastAxis(Indices(node, 1, 0, 1));
     if (!axis || !node.Attributes().Bool("keep_dims")) return std::nullopt;
-    return FormulaStep{.kind = node.Is("Mean") ? Kind::kMean : Kind::kReduce, .reduction = *reduction, .axis = *axis};
+    return FormulaStep{
+        .kind = node.Is("Mean") ? StepKind::kMean : StepKind::kReduce, .reduction = *reduction, .axis = *axis};
   }
   if (node.Is("Split")) {
     const std::optional<int8_t> axis = LastAxis(Indices(node, 0, 0, 0));
     // Each formula that reads a part has the whole op in its fallback.
     constexpr size_t kMostParts = 64;
     if (!axis || node.output_types.size() > kMostParts) return std::nullopt;
-    return FormulaStep{.kind = Kind::kPart, .axis = *axis, .begin = value.index, .end = std::ssize(node.output_types)};
+    return FormulaStep{
+        .kind = StepKind::kPart, .axis = *axis, .begin = value.index, .end = std::ssize(node.output_types)};
   }
   return node.Is("StridedSlice") ? AsSlice(node) : std::nullopt;
 }

@@ -14,7 +14,7 @@
 namespace plateau::core {
 namespace {
 
-using Kind = StateUse::Kind;
+using UseKind = StateUse::Kind;
 using First = StateUse::First;
 
 constexpr std::string_view kFillingOps[] = {"Assign",
@@ -127,7 +127,7 @@ class Uses {
     First first;
   };
 
-  void Add(Kind kind, std::string_view name, First first) {
+  void Add(UseKind kind, std::string_view name, First first) {
     if (seen_names_.emplace(kind, name).second) named_.push_back({kind, std::string(name), first});
   }
   void AddArgument(size_t index, First first) {
@@ -144,7 +144,7 @@ class Uses {
  private:
   std::vector<StateUse> named_;
   std::vector<OfArgument> arguments_;
-  std::set<std::pair<Kind, std::string>> seen_names_;
+  std::set<std::pair<UseKind, std::string>> seen_names_;
   std::set<size_t> seen_arguments_;
 };
 
@@ -215,14 +215,14 @@ class Surveyor {
       if (node.op->name.starts_with("LookupTableFind")) RecordLookup(node.inputs[0], node.name);
       if (const auto* source = node.attrs->FindAs<std::string>("descriptor_source");
           source && protos::NamesDescriptorFile(*source))
-        uses_.Add(Kind::kFile, *source, First::kReads);
+        uses_.Add(UseKind::kFile, *source, First::kReads);
       const bool fills = IsAmong(node, kFillingOps) || node.Is("WriteFile");
       const size_t target = node.Is("MakeIterator") ? 1 : 0;
       const First on_target = fills && !node.may_be_dead            ? First::kFills
                               : fills || IsAmong(node, kTestingOps) ? First::kMayFill
                                                                     : First::kReads;
       if (node.op->family == kForestFamily && node.attrs->FindAs<std::string>("model_identifier") != nullptr)
-        uses_.Add(Kind::kForest, ResourceOfNamedForest(node.Attributes()), on_target);
+        uses_.Add(UseKind::kForest, ResourceOfNamedForest(node.Attributes()), on_target);
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const DType dtype = node.inputs[i].type().dtype;
         const bool is_path = dtype == DType::kString && std::ranges::count(kFileOps, std::pair(node.op->name, i)) > 0;
@@ -287,18 +287,18 @@ class Surveyor {
         uses_.AddArgument(argument_numbers_[&origin], first);
       } else if (origin.is_constant()) {
         if (origin.constant.dtype() != DType::kString) return;
-        for (const String& path : origin.constant.Values<String>()) uses_.Add(Kind::kFile, path.view(), first);
+        for (const String& path : origin.constant.Values<String>()) uses_.Add(UseKind::kFile, path.view(), first);
       } else if (origin.Has(kOpensResource) && origin.op->family == "Tables") {
-        const Kind kind = origin.op->name.starts_with("Mutable") ? Kind::kMutableTable : Kind::kTable;
+        const UseKind kind = origin.op->name.starts_with("Mutable") ? UseKind::kMutableTable : UseKind::kTable;
         uses_.Add(kind, origin.Attributes().ResourceName(), first);
       } else if (origin.Has(kOpensResource) && origin.op->name.starts_with("Var")) {
-        uses_.Add(Kind::kVariable, origin.Attributes().ResourceName(), first);
+        uses_.Add(UseKind::kVariable, origin.Attributes().ResourceName(), first);
       } else if (origin.Has(kOpensResource) && origin.op->family == kForestFamily) {
-        uses_.Add(Kind::kForest, origin.Attributes().ResourceName(), first);
+        uses_.Add(UseKind::kForest, origin.Attributes().ResourceName(), first);
       } else if (origin.Is("Iterator") || origin.Is("IteratorV2")) {
-        uses_.Add(Kind::kIterator, origin.Attributes().ResourceName(), first);
+        uses_.Add(UseKind::kIterator, origin.Attributes().ResourceName(), first);
       } else if (origin.Is("AnonymousHashTable")) {
-        uses_.Add(Kind::kAnonymousTable, origin.name, first);
+        uses_.Add(UseKind::kAnonymousTable, origin.name, first);
       }
     }
 

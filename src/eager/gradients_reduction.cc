@@ -24,7 +24,7 @@ Value OfMean(const Step& step, int, const Value& dy) {
 }
 
 // Ties share the gradient.
-Value OfExtreme(const Step& step, int, const Value& dy) {
+Value OfReducedExtreme(const Step& step, int, const Value& dy) {
   const Value chosen = CastLike(Call("Equal", {step[0], WithKeptAxes(step, step.output)}), dy);
   return chosen * (WithKeptAxes(step, dy) / SumKeepingAxes(chosen, step[1]));
 }
@@ -66,11 +66,16 @@ Value OfSoftmax(const Step& step, int, const Value& dy) { return (dy - SumRows(d
 Value OfLogSoftmax(const Step& step, int, const Value& dy) { return dy - SumRows(dy) * Call("Exp", {step.output}); }
 
 constexpr Gradient kGradients[] = {
-    {"Sum", OfSum},         {"Mean", OfMean},
-    {"Max", OfExtreme},     {"Min", OfExtreme},
-    {"Prod", OfProduct},    {"EuclideanNorm", OfNorm},
-    {"Cumsum", OfCumsum},   {"Cumprod", OfCumprod},
-    {"Softmax", OfSoftmax}, {"LogSoftmax", OfLogSoftmax},
+    {"Sum", OfSum},
+    {"Mean", OfMean},
+    {"Max", OfReducedExtreme},
+    {"Min", OfReducedExtreme},
+    {"Prod", OfProduct},
+    {"EuclideanNorm", OfNorm},
+    {"Cumsum", OfCumsum},
+    {"Cumprod", OfCumprod},
+    {"Softmax", OfSoftmax},
+    {"LogSoftmax", OfLogSoftmax},
 };
 
 }  // namespace

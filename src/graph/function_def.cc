@@ -18,9 +18,9 @@ FunctionDef::Argument ParseArgument(std::string_view proto) {
 }
 
 // The names that a function's body may use.
-class Scope {
+class BodyNames {
  public:
-  explicit Scope(const FunctionDef& function) {
+  explicit BodyNames(const FunctionDef& function) {
     for (const auto& argument : function.arguments) Add(arguments_, argument.name, "arguments");
     for (const Node& node : function.nodes) Add(nodes_, node.name, "nodes");
   }
@@ -53,7 +53,7 @@ class Scope {
   NameIndex nodes_;
 };
 
-void ConnectInputs(const Scope& scope, Node& node) {
+void ConnectInputs(const BodyNames& scope, Node& node) {
   try {
     for (ProtoReader field(node.proto); field.Next(kNodeInput);) {
       if (field.Bytes().starts_with('^')) {
@@ -68,7 +68,7 @@ void ConnectInputs(const Scope& scope, Node& node) {
   }
 }
 
-void ConnectResults(const Scope& scope, std::string_view proto, FunctionDef& function) {
+void ConnectResults(const BodyNames& scope, std::string_view proto, FunctionDef& function) {
   std::unordered_map<std::string_view, std::string_view> returns;
   for (ProtoReader field(proto); field.Next();) {
     if (field.number() == kFunctionControlReturn)
@@ -101,7 +101,7 @@ FunctionDef ParseFunctionDef(const std::shared_ptr<const Blob>& blob, std::strin
     for (ProtoReader field(proto); field.Next(kFunctionNode);) {
       function.nodes.push_back(ParseNodeDef(blob, field.Bytes(), producer));
     }
-    const Scope scope(function);
+    const BodyNames scope(function);
     for (Node& node : function.nodes) ConnectInputs(scope, node);
     ConnectResults(scope, proto, function);
   } catch (Error& error) {

@@ -13,7 +13,7 @@
 namespace plateau::core {
 namespace {
 
-Account HostAccount() { return {Budget::Process(), Use::kCallerTensors}; }
+Account AttributeAccount() { return {Budget::Process(), Use::kCallerTensors}; }
 
 const Node& Existing(const Graph& graph, int32_t id) {
   if (id < 0 || id >= graph.size()) throw InvalidArgument("the graph has no node numbered {}", id);
@@ -33,12 +33,12 @@ void CheckGroups(const Op& op, std::span<const int> group_sizes) {
 }  // namespace
 
 AttrValue TensorAttribute(const Tensor& tensor) {
-  const std::shared_ptr<const Blob> blob = Blob::Copy(HostAccount(), EncodeTensor(tensor));
+  const std::shared_ptr<const Blob> blob = Blob::Copy(AttributeAccount(), EncodeTensor(tensor));
   return TensorAttr{blob, blob->bytes(), tensor.dtype(), PartialShape(tensor.shape())};
 }
 
 AttrValue ParseAttribute(std::string_view attr_value_proto) {
-  const std::shared_ptr<const Blob> blob = Blob::Copy(HostAccount(), attr_value_proto);
+  const std::shared_ptr<const Blob> blob = Blob::Copy(AttributeAccount(), attr_value_proto);
   return ParseAttrValue(blob, blob->bytes());
 }
 

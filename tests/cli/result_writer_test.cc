@@ -19,19 +19,19 @@ Tensor FromJson(DType dtype, std::string_view json) {
   return values.Take(shape);
 }
 
-TensorSpec Output(const std::string& key, const std::vector<int64_t>& dims, bool has_rows = true) {
+TensorSpec SpecOf(const std::string& key, const std::vector<int64_t>& dims, bool has_rows = true) {
   return {.key = key, .shape = PartialShape(dims), .has_rows = has_rows};
 }
 
 std::string Write(OutputFormat format, const std::vector<TensorSpec>& outputs, const Batch& batch,
                   const std::vector<Tensor>& results) {
   std::string text;
-  ResultWriter(format, {.inputs = {Output("x", {-1})}, .outputs = outputs}).Write(batch, results, text);
+  ResultWriter(format, {.inputs = {SpecOf("x", {-1})}, .outputs = outputs}).Write(batch, results, text);
   return text;
 }
 
 TEST(ResultWriter, WritesALineForEachRow) {
-  const std::vector outputs = {Output("p", {-1, 2}), Output("ids", {-1, -1}), Output("raw_bytes", {-1})};
+  const std::vector outputs = {SpecOf("p", {-1, 2}), SpecOf("ids", {-1, -1}), SpecOf("raw_bytes", {-1})};
   const std::vector results = {FromJson(DType::kFloat32, "[[0.1, NaN], [1, 2]]"),
                                FromJson(DType::kInt64, "[[1, 2], [3, 4]]"),
                                FromJson(DType::kString, R"(["a", {"b64": "/w=="}])")};
@@ -47,12 +47,12 @@ TEST(ResultWriter, WritesALineForEachRow) {
 
 TEST(ResultWriter, TextStaysTextInASpreadsheet) {
   const Tensor labels = FromJson(DType::kString, R"json(["=1+1", "@SUM(A1)", "-2+3", "-2.5", "a,\"b\"\n", ""])json");
-  EXPECT_EQ(Write(OutputFormat::kCsv, {Output("+key", {-1})}, {.rows = 6}, {labels}),
+  EXPECT_EQ(Write(OutputFormat::kCsv, {SpecOf("+key", {-1})}, {.rows = 6}, {labels}),
             "'+key\n'=1+1\n'@SUM(A1)\n'-2+3\n-2.5\n\"a,\"\"b\"\"\n\"\n\"\"\n");
 }
 
 TEST(ResultWriter, AResultWithoutRowsIsWrittenWhole) {
-  const std::vector outputs = {Output("each", {-1}), Output("total", {}, false)};
+  const std::vector outputs = {SpecOf("each", {-1}), SpecOf("total", {}, false)};
   const Tensor one = FromJson(DType::kInt32, "[1]"), two = FromJson(DType::kInt32, "[1, 2]"),
                total = FromJson(DType::kInt32, "3");
   EXPECT_EQ(Write(OutputFormat::kJsonLines, outputs, {.inputs = {two}}, {two, total}),
@@ -65,7 +65,7 @@ TEST(ResultWriter, AResultWithoutRowsIsWrittenWhole) {
 
 TEST(ResultWriter, TheFormOfALineNeverFollowsFromALengthThatFits) {
   const Tensor one = FromJson(DType::kInt32, "[1]"), two = FromJson(DType::kInt32, "[1, 2]");
-  const std::vector list = {Output("ids", {-1}, false)}, rows = {Output("ids", {-1})};
+  const std::vector list = {SpecOf("ids", {-1}, false)}, rows = {SpecOf("ids", {-1})};
   EXPECT_EQ(Write(OutputFormat::kJsonLines, list, {.rows = 1}, {one}), "{\"ids\":[1]}\n");
   EXPECT_EQ(Write(OutputFormat::kJsonLines, list, {.inputs = {two}}, {two}), "{\"ids\":[1,2]}\n");
   EXPECT_EQ(Write(OutputFormat::kJsonLines, rows, {.rows = 1, .is_stacked = false}, {one}), "{\"ids\":[1]}\n");

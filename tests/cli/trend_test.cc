@@ -11,7 +11,7 @@
 namespace plateau::core {
 namespace {
 
-constexpr double kMiB = 1 << 20;
+constexpr double kMebibyte = 1 << 20;
 
 // Ten minutes of a process that holds 200 MiB and `more(seconds)` MiB, give or take `noise` MiB.
 Trend Judge(const std::function<double(double)>& more, double noise, uint64_t seed, double seconds = 600) {
@@ -19,7 +19,7 @@ Trend Judge(const std::function<double(double)>& more, double noise, uint64_t se
   std::uniform_real_distribution<double> unit(0, 1);
   std::vector<MemoryPoint> points;
   for (double t = 0; t < seconds; t += std::max(seconds / 700, 0.05) * (0.8 + 0.4 * unit(random))) {
-    points.push_back({t, (200 + more(t) + noise * unit(random)) * kMiB});
+    points.push_back({t, (200 + more(t) + noise * unit(random)) * kMebibyte});
   }
   return JudgeTrend(points);
 }
@@ -63,8 +63,8 @@ TEST(Trend, TheIntervalHoldsTheTrueSlope) {
   int held = 0;
   for (uint64_t seed = 0; seed < 200; ++seed) {
     const Trend trend = Judge([](double t) { return t / 100; }, 5, seed);
-    held += trend.low <= kMiB / 100 && kMiB / 100 <= trend.high;
-    EXPECT_NEAR(trend.slope, kMiB / 100, kMiB / 250);
+    held += trend.low <= kMebibyte / 100 && kMebibyte / 100 <= trend.high;
+    EXPECT_NEAR(trend.slope, kMebibyte / 100, kMebibyte / 250);
   }
   EXPECT_GE(held, 180);
 }
@@ -80,11 +80,12 @@ TEST(Trend, AShortRunIsNotJudged) {
 TEST(Recording, StaysBoundedAndKeepsTheFloorAndThePeak) {
   Recording recording;
   for (int second = 0; second < 200'000; ++second) {
-    recording.Add({static_cast<double>(second), {.parts = {static_cast<size_t>(100 * second + (second % 7) * kMiB)}}});
+    recording.Add(
+        {static_cast<double>(second), {.parts = {static_cast<size_t>(100 * second + (second % 7) * kMebibyte)}}});
   }
   EXPECT_LE(recording.samples().size(), Recording::kMaxSamples);
   EXPECT_GT(recording.samples().size(), Recording::kMaxSamples / 2 - 2);
-  EXPECT_GT(recording.peak_bytes(), 100 * 199'990 + 6 * kMiB);
+  EXPECT_GT(recording.peak_bytes(), 100 * 199'990 + 6 * kMebibyte);
   EXPECT_NEAR(recording.Judge().slope, 100, 0.1);
 }
 

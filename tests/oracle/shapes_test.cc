@@ -37,8 +37,8 @@ void Tell(Told told, const RecordedTensor& feed, std::mt19937& random, Node& nod
   node.attrs.Set("shape", told == Told::kSomeOfShape && random() % 5 == 0 ? PartialShape() : PartialShape(dims));
 }
 
-void Check(const RecordedCase& recorded, const RecordedRun& run, std::mt19937& random,
-           std::map<std::string, Tally>& tallies) {
+void CheckShapes(const RecordedCase& recorded, const RecordedRun& run, std::mt19937& random,
+                 std::map<std::string, Tally>& tallies) {
   const auto blob = Blob::Copy(kAccount, recorded.graph_def);
   const std::shared_ptr<const Graph> original = ImportGraphDef(Graph(), blob, blob->bytes(), kAccount);
   for (const bool has_values : {true, false}) {
@@ -77,7 +77,7 @@ TEST(OracleShapes, NoRuleContradictsARunAndTheUsualOnesAreExact) {
   for (const std::filesystem::path& path : RecordingPaths()) {
     for (const RecordedCase& recorded : ReadRecording(path).cases) {
       if (recorded.runs.size() == 1 && recorded.runs[0].code == Code::kOk)
-        Check(recorded, recorded.runs[0], random, tallies);
+        CheckShapes(recorded, recorded.runs[0], random, tallies);
     }
   }
   for (const char* op :

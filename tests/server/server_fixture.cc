@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
 
-constexpr int kPatienceSeconds = 60;
+constexpr int kServerPatienceSeconds = 60;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ const fs::path ServerFixture::kPrograms =
     fs::absolute(Environment("PLATEAU_BUILD_DIR").empty() ? "build" : Environment("PLATEAU_BUILD_DIR")) / "bin";
 
 bool Eventually(Callback<bool()> condition) {
-  for (int attempt = 0; attempt < 100 * kPatienceSeconds; ++attempt) {
+  for (int attempt = 0; attempt < 100 * kServerPatienceSeconds; ++attempt) {
     if (condition()) return true;
     usleep(10'000);
   }
@@ -116,7 +116,7 @@ void ServerFixture::Start(const std::vector<std::string>& flags) {
 }
 
 int ServerFixture::ExitStatus() {
-  const int status = server_->HasEnded(kPatienceSeconds) ? server_->exit_status() : -1;
+  const int status = server_->HasEnded(kServerPatienceSeconds) ? server_->exit_status() : -1;
   server_.reset();
   return status;
 }

@@ -12,6 +12,7 @@
 
 #include "base/cgroup.h"
 #include "tests/support/graph_session.h"
+#include "tests/support/sizes.h"
 #include "tests/support/working_folder.h"
 
 namespace plateau::test {
@@ -24,7 +25,7 @@ constexpr bool kIsSanitized = true;
 constexpr bool kIsSanitized = false;
 #endif
 
-constexpr size_t kMiB = 1 << 20, kLimit = 256 * kMiB;
+constexpr size_t kLimit = 256 * kMiB;
 
 // A cgroup of version 2 whose usage follows this process. A thread copies it, which is late where the kernel never is,
 // so it reports a little more than there is.

@@ -3,13 +3,12 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/graph_session.h"
+#include "tests/support/sizes.h"
 #include "tests/support/small_stack.h"
 #include "tests/support/throws.h"
 
 namespace plateau::test {
 namespace {
-
-constexpr size_t kMiB = 1 << 20;
 
 // The function "f<level>", from "x" to the value `result`.
 void AddFunction(GraphText& g, int level, const GraphText& body, std::string_view result) {

@@ -5,6 +5,7 @@
 #include "memory/fault_injection.h"
 #include "memory/pages.h"
 #include "tests/support/graph_session.h"
+#include "tests/support/sizes.h"
 #include "tests/support/throws.h"
 
 namespace plateau::test {
@@ -12,8 +13,6 @@ namespace {
 
 using core::Budget;
 using core::Use;
-
-constexpr size_t kMiB = 1 << 20;
 
 // "peak" is the largest element of two matrices of n by n, which are alive together.
 GraphText Squares() {

@@ -20,7 +20,7 @@ using testing::Field;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-auto Is(Obstacle::Kind kind, const std::string& part) {
+auto IsObstacle(Obstacle::Kind kind, const std::string& part) {
   return AllOf(Field(&Obstacle::kind, kind), Field(&Obstacle::explanation, HasSubstr(part)));
 }
 
@@ -50,11 +50,12 @@ TEST_F(Verdicts, FollowOnlyWhatEachSignatureReaches) {
               {g.Node("tokens", "Addons>SkipGramGenerateCandidates", {g.Node("trees", "SimpleMLModelTrainer", {x})})});
   Load();
   EXPECT_THAT(Obstacles("plain"), IsEmpty());
-  EXPECT_THAT(Obstacles("variable"), ElementsAre(Is(Obstacle::Kind::kState, "the variable 'bias'")));
-  EXPECT_THAT(Obstacles("table"), ElementsAre(Is(Obstacle::Kind::kState, "tables_initializer")));
-  EXPECT_THAT(Obstacles("placeholder"), ElementsAre(Is(Obstacle::Kind::kGraph, "'keep_prob'")));
-  EXPECT_THAT(Obstacles("op"), testing::UnorderedElementsAre(Is(Obstacle::Kind::kOp, "tensorflow-addons"),
-                                                             Is(Obstacle::Kind::kOp, "tensorflow-decision-forests")));
+  EXPECT_THAT(Obstacles("variable"), ElementsAre(IsObstacle(Obstacle::Kind::kState, "the variable 'bias'")));
+  EXPECT_THAT(Obstacles("table"), ElementsAre(IsObstacle(Obstacle::Kind::kState, "tables_initializer")));
+  EXPECT_THAT(Obstacles("placeholder"), ElementsAre(IsObstacle(Obstacle::Kind::kGraph, "'keep_prob'")));
+  EXPECT_THAT(Obstacles("op"),
+              testing::UnorderedElementsAre(IsObstacle(Obstacle::Kind::kOp, "tensorflow-addons"),
+                                            IsObstacle(Obstacle::Kind::kOp, "tensorflow-decision-forests")));
 }
 
 TEST_F(Verdicts, ChangeWhenTheHostRunsAnInitializer) {
@@ -68,7 +69,7 @@ TEST_F(Verdicts, AdviseModelExportWhereAnObjectsVariableWasNotSaved) {
   g.Signature("serving_default", {}, {g.Variable("seed_state", g.Constant("one", {1}, {1})) + "/read"});
   g.AddObjectGraph();
   Load();
-  EXPECT_THAT(Obstacles(""), ElementsAre(Is(Obstacle::Kind::kState, "model.export")));
+  EXPECT_THAT(Obstacles(""), ElementsAre(IsObstacle(Obstacle::Kind::kState, "model.export")));
 }
 
 TEST_F(Verdicts, AllowASignatureToFillWhatItReads) {
@@ -112,7 +113,8 @@ TEST_F(Verdicts, PassOverABranchThatTheDefaultOfAnInputDoesNotTake) {
     EXPECT_THAT(FloatsOf(model->FindSignature(key).Call(inputs)[0].tensor), ElementsAre(3));
   }
   for (const char* key : {"graph_true", "signature_true", "required"})
-    EXPECT_THAT(Obstacles(key), ElementsAre(Is(Obstacle::Kind::kState, "'steps'. Export the model with a saver")));
+    EXPECT_THAT(Obstacles(key),
+                ElementsAre(IsObstacle(Obstacle::Kind::kState, "'steps'. Export the model with a saver")));
 }
 
 class IteratorVerdicts : public Verdicts {
@@ -130,7 +132,7 @@ class IteratorVerdicts : public Verdicts {
 
 TEST_F(IteratorVerdicts, WaitForTheHostToStartIt) {
   Load();
-  EXPECT_THAT(Obstacles(""), ElementsAre(Is(Obstacle::Kind::kState, "the iterator 'rows'")));
+  EXPECT_THAT(Obstacles(""), ElementsAre(IsObstacle(Obstacle::Kind::kState, "the iterator 'rows'")));
   RunTarget("start");
   EXPECT_THAT(Obstacles(""), IsEmpty());
   EXPECT_THAT(FloatsOf(model->FindSignature("").Call({})[0].tensor), ElementsAre(1));
@@ -162,7 +164,7 @@ TEST_F(Verdicts, CountOnlyWhatTheSameRunPutsInAnAnonymousTable) {
   g.Signature("unfilled", {}, {g.Node("a", "LookupTableFindV2", {"prices", "keys", "none"}, types)});
   g.Signature("filled", {}, {g.Node("b", "LookupTableFindV2", {"prices", "keys", "none", "^fill"}, types)});
   Load();
-  EXPECT_THAT(Obstacles("unfilled"), ElementsAre(Is(Obstacle::Kind::kState, "experimental_is_anonymous")));
+  EXPECT_THAT(Obstacles("unfilled"), ElementsAre(IsObstacle(Obstacle::Kind::kState, "experimental_is_anonymous")));
   EXPECT_THAT(Obstacles("filled"), IsEmpty());
   EXPECT_THAT(FloatsOf(model->FindSignature("filled").Call({})[0].tensor), ElementsAre(5));
 }
@@ -243,8 +245,8 @@ TEST_F(Verdicts, StillJudgeTheOpsOfAModelThatCannotInitialise) {
   g.Signature("serving_default", {"words"}, {g.Node("y", "Frobnicate", {ids})});
   EXPECT_TRUE(Throws(Code::kNotFound, "words.txt", [&] { Load(); }));
   EXPECT_THAT(Load({.is_quiet = true, .survives_failure = true}).load_verdict().obstacles,
-              ElementsAre(Is(Obstacle::Kind::kFile, "words.txt")));
-  EXPECT_THAT(Obstacles(""), ElementsAre(Is(Obstacle::Kind::kOp, "Frobnicate")));
+              ElementsAre(IsObstacle(Obstacle::Kind::kFile, "words.txt")));
+  EXPECT_THAT(Obstacles(""), ElementsAre(IsObstacle(Obstacle::Kind::kOp, "Frobnicate")));
 }
 
 TEST_F(Verdicts, AnInputHasADefaultFromTheSignatureOrFromTheGraph) {

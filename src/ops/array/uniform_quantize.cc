@@ -8,7 +8,7 @@
 namespace plateau::core {
 namespace {
 
-using LevelTypes = Types<int8_t, uint8_t, int32_t>;
+using UniformLevelTypes = Types<int8_t, uint8_t, int32_t>;
 
 DType LevelType(const Attrs& attrs, std::string_view quantized, std::string_view real) {
   if (attrs.Type(real) != DType::kFloat32) ThrowUnsupportedDType(attrs.Type(real));
@@ -38,12 +38,12 @@ void ForEachElement(const KernelContext& c, int64_t axis, const Visit& visit) {
   }
 }
 
-Kernel PrepareQuantize(const Attrs& attrs) {
+Kernel PrepareUniformQuantize(const Attrs& attrs) {
   const DType dtype = attrs.Type("Tout");
   const int64_t axis = attrs.IntAtLeast("quantization_axis", -1);
   const double lowest = static_cast<int32_t>(attrs.Int("quantization_min_val"));
   const double highest = static_cast<int32_t>(attrs.Int("quantization_max_val"));
-  return ForTypes<LevelTypes>(LevelType(attrs, "Tout", "Tin"), [=]<class T>(KernelContext& c) {
+  return ForTypes<UniformLevelTypes>(LevelType(attrs, "Tout", "Tin"), [=]<class T>(KernelContext& c) {
     const std::span<const float> x = c.Input(0).Values<float>();
     T* levels = reinterpret_cast<T*>(c.Output(0, dtype, c.Input(0).shape()).mutable_bytes());
     ForEachElement(c, axis, [&](int64_t i, float scale, double zero_point) {
@@ -53,9 +53,9 @@ Kernel PrepareQuantize(const Attrs& attrs) {
   });
 }
 
-Kernel PrepareDequantize(const Attrs& attrs) {
+Kernel PrepareUniformDequantize(const Attrs& attrs) {
   const int64_t axis = attrs.IntAtLeast("quantization_axis", -1);
-  return ForTypes<LevelTypes>(LevelType(attrs, "Tin", "Tout"), [axis]<class T>(KernelContext& c) {
+  return ForTypes<UniformLevelTypes>(LevelType(attrs, "Tin", "Tout"), [axis]<class T>(KernelContext& c) {
     const T* levels = reinterpret_cast<const T*>(c.Input(0).bytes());
     const std::span<float> x = c.Output<float>(0, c.Input(0).shape());
     ForEachElement(c, axis, [&](int64_t i, float scale, int64_t zero_point) {
@@ -69,8 +69,8 @@ constexpr std::string_view kSignature =
     "quantization_max_val";
 
 constexpr OpDef kOps[] = {
-    {"UniformQuantize", kSignature, PrepareQuantize},
-    {"UniformDequantize", kSignature, PrepareDequantize},
+    {"UniformQuantize", kSignature, PrepareUniformQuantize},
+    {"UniformDequantize", kSignature, PrepareUniformDequantize},
 };
 const OpFamily kFamily("Quantisation", kOps);
 

@@ -7,7 +7,7 @@
 namespace plateau::core {
 namespace {
 
-constexpr int64_t kUnknown = PartialShape::kUnknownDim;
+constexpr int64_t kAnyLength = PartialShape::kUnknownDim;
 
 // Returns the rank.
 template <class T>
@@ -15,7 +15,7 @@ int CopyDims(std::span<const T> from, int64_t* to) {
   if (from.size() > kMaxRank)
     throw InvalidArgument("element_shape: expected at most {} dimensions, got {}", kMaxRank, from.size());
   for (const T dim : from) {
-    if (dim < kUnknown) throw InvalidArgument("element_shape: expected dimensions of -1 or more, got {}", dim);
+    if (dim < kAnyLength) throw InvalidArgument("element_shape: expected dimensions of -1 or more, got {}", dim);
     *to++ = dim;
   }
   return static_cast<int>(from.size());
@@ -33,23 +33,23 @@ ElementShape::ElementShape(const Tensor& encoded) {
   VisitType(IndexTypes(), encoded.dtype(), [&]<class T>() {
     if (encoded.rank() == 1) {
       rank_ = CopyDims(encoded.Values<T>(), dims_);
-    } else if (encoded.rank() != 0 || encoded.Values<T>()[0] != kUnknown) {
+    } else if (encoded.rank() != 0 || encoded.Values<T>()[0] != kAnyLength) {
       throw InvalidArgument("element_shape: expected a vector or the scalar -1, got {}", encoded);
     }
   });
 }
 
-bool ElementShape::is_known() const { return has_rank() && std::ranges::count(dims(), kUnknown) == 0; }
+bool ElementShape::is_known() const { return has_rank() && std::ranges::count(dims(), kAnyLength) == 0; }
 
 bool ElementShape::Admits(const Shape& shape) const {
   return std::ranges::equal(dims(), shape.dims(),
-                            [](int64_t known, int64_t dim) { return known == kUnknown || known == dim; });
+                            [](int64_t known, int64_t dim) { return known == kAnyLength || known == dim; });
 }
 
 void ElementShape::Merge(const ElementShape& other) {
   if (!has_rank()) *this = other;
   if (!other.has_rank()) return;
-  const auto agree = [](int64_t a, int64_t b) { return a == b || a == kUnknown || b == kUnknown; };
+  const auto agree = [](int64_t a, int64_t b) { return a == b || a == kAnyLength || b == kAnyLength; };
   if (!std::ranges::equal(dims(), other.dims(), agree)) ThrowMismatch(other.ToString());
   for (int axis = 0; axis < rank_; ++axis) dims_[axis] = std::max(dims_[axis], other.dims_[axis]);
 }

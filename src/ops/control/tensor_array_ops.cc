@@ -16,7 +16,7 @@ void SetArrayOutput(KernelContext& c, Handle array) {
   c.Output<float>(1, {})[0] = 0;
 }
 
-Kernel PrepareCreate(const Attrs& attrs) {
+Kernel PrepareCreateArray(const Attrs& attrs) {
   const TensorArray::Options options = {.dtype = attrs.Type("dtype"),
                                         .element_shape = ElementShape(attrs.DeclaredShape("element_shape")),
                                         .grows = attrs.Bool("dynamic_size"),
@@ -36,7 +36,7 @@ Kernel PrepareGradient(const Attrs& attrs) {
 
 void Size(KernelContext& c) { c.Output<int32_t>(0, {})[0] = static_cast<int32_t>(ArrayInput(c).size()); }
 
-void Close(KernelContext& c) { ArrayInput(c).Close(); }
+void CloseArray(KernelContext& c) { ArrayInput(c).Close(); }
 
 Kernel PrepareRead(const Attrs& attrs) {
   return [dtype = attrs.Type("dtype")](KernelContext& c) {
@@ -128,14 +128,14 @@ constexpr OpDef kOps[] = {
     {"TensorArrayV3",
      "size: int32 -> handle: resource, flow: float32; dtype, element_shape = shape(?), dynamic_size = false, "
      "clear_after_read = true, identical_element_shapes = false, tensor_array_name = ''",
-     PrepareCreate, kStateful},
+     PrepareCreateArray, kStateful},
     {"TensorArrayGradV3", "handle: resource, flow_in: float32 -> grad_handle: resource, flow_out: float32; source",
      PrepareGradient, kStateful},
     {"TensorArrayGradWithShape",
      "handle: resource, flow_in: float32, shape_to_prepend: int32 -> grad_handle: resource, flow_out: float32; source",
      PrepareGradient, kStateful},
     {"TensorArraySizeV3", "handle: resource, flow_in: float32 -> size: int32", Plain<Size>, kStateful},
-    {"TensorArrayCloseV3", "handle: resource ->", Plain<Close>, kStateful},
+    {"TensorArrayCloseV3", "handle: resource ->", Plain<CloseArray>, kStateful},
     {"TensorArrayReadV3", "handle: resource, index: int32, flow_in: float32 -> value: dtype", PrepareRead, kStateful},
     {"TensorArrayWriteV3", "handle: resource, index: int32, value: T, flow_in: float32 -> flow_out: float32",
      Plain<Write>, kStateful},

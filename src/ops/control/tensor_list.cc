@@ -59,7 +59,7 @@ void FromTensor(KernelContext& c) {
   CutIntoRows(c, 0, [&](int64_t i, Tensor row) { list.Set(i, std::move(row)); });
 }
 
-void Split(KernelContext& c) {
+void SplitIntoList(KernelContext& c) {
   TensorList& list = NewList(c, c.Input(0).dtype(), ElementShape(c.Input(1)));
   list.element_shape().WithoutFirstAxis().Require(RowShape(c.Input(0)));
   list.Resize(c.Input(2, "lengths", 1).size());
@@ -73,7 +73,7 @@ void ScatterRows(KernelContext& c, int input, std::span<const int32_t> indices, 
   CutIntoRows(c, input, [&](int64_t i, Tensor row) { list.Set(indices[i], std::move(row)); });
 }
 
-void Scatter(KernelContext& c) {
+void ScatterIntoList(KernelContext& c) {
   TensorList& list = NewList(c, c.Input(0).dtype(), ElementShape(c.Input(2)));
   list.element_shape().Require(RowShape(c.Input(0)));
   const int64_t size = c.input_count() > 3 ? c.Index(3, "num_elements") : -1;
@@ -208,7 +208,7 @@ int64_t CommonLength(const TensorList& list, const ElementShape& known) {
   for (const Tensor& item : Paced(list.items())) {
     if (!item.has_value() || item.dim(0) == common) continue;
     if (declared != -1) {
-      if (list.element_shape().is_known()) continue;  // As in TensorFlow, which trusts what Split has stored.
+      if (list.element_shape().is_known()) continue;  // As in TensorFlow, which trusts what a split has stored.
       throw InvalidArgument("expected elements of {} rows, got {}", declared, item.dim(0));
     }
     if (common != -1) return -1;
@@ -238,7 +238,7 @@ void Concat(KernelContext& c, const TensorList& list, const ElementShape& known,
 }
 
 // The first version ignores the list's element shape, and the first dimension of its own.
-Kernel PrepareConcat(const Attrs& attrs) {
+Kernel PrepareListConcat(const Attrs& attrs) {
   const PartialShape& declared = attrs.DeclaredShape("element_shape");
   std::vector<int64_t> dims(declared.dims().begin(), declared.dims().end());
   if (!dims.empty()) dims[0] = PartialShape::kUnknownDim;
@@ -259,12 +259,12 @@ constexpr OpDef kOps[] = {
     {"TensorListFromTensor", "tensor: element_dtype, element_shape: shape_type -> output_handle: variant",
      Plain<FromTensor>},
     {"TensorListSplit", "tensor: element_dtype, element_shape: shape_type, lengths: int64 -> output_handle: variant",
-     Plain<Split>},
+     Plain<SplitIntoList>},
     {"TensorListScatter", "tensor: element_dtype, indices: int32, element_shape: shape_type -> output_handle: variant",
-     Plain<Scatter>},
+     Plain<ScatterIntoList>},
     {"TensorListScatterV2",
      "tensor: element_dtype, indices: int32, element_shape: shape_type, num_elements: int32 -> output_handle: variant",
-     Plain<Scatter>},
+     Plain<ScatterIntoList>},
     {"TensorListScatterIntoExistingList",
      "input_handle: variant, tensor: element_dtype, indices: int32 -> output_handle: variant",
      Plain<ScatterIntoExisting>},
@@ -290,7 +290,7 @@ constexpr OpDef kOps[] = {
     {"TensorListGather", "input_handle: variant, indices: int32, element_shape: int32 -> values: element_dtype",
      WithDType<Gather>},
     {"TensorListConcat", "input_handle: variant -> tensor: element_dtype, lengths: int64; element_shape = shape(?)",
-     PrepareConcat},
+     PrepareListConcat},
     {"TensorListConcatV2",
      "input_handle: variant, element_shape: shape_type, leading_dims: int64 -> tensor: element_dtype, lengths: int64",
      WithDType<ConcatV2>},

@@ -58,7 +58,7 @@ Kernel WithKey(const Attrs& attrs) {
 
 void Empty(KernelContext& c) { c.SetHandleOutput(0, DType::kVariant, std::make_shared<TensorMap>(c.account())); }
 
-void Size(KernelContext& c) { c.Output<int32_t>(0, {})[0] = static_cast<int32_t>(MapInput(c).entries().size()); }
+void MapSize(KernelContext& c) { c.Output<int32_t>(0, {})[0] = static_cast<int32_t>(MapInput(c).entries().size()); }
 
 void HasKey(KernelContext& c) { c.Output<bool>(0, {})[0] = MapInput(c).entries().contains(c.Input(1)); }
 
@@ -98,7 +98,7 @@ Kernel PrepareStackKeys(const Attrs& attrs) {
 
 constexpr OpDef kOps[] = {
     {"EmptyTensorMap", "-> handle: variant", Plain<Empty>},
-    {"TensorMapSize", "input_handle: variant -> size: int32", Plain<Size>},
+    {"TensorMapSize", "input_handle: variant -> size: int32", Plain<MapSize>},
     {"TensorMapHasKey", "input_handle: variant, key: key_dtype -> has_key: bool", WithKey<HasKey>},
     {"TensorMapInsert", "input_handle: variant, key: key_dtype, value: value_dtype -> output_handle: variant",
      WithKey<Insert>},

@@ -46,7 +46,7 @@ Kernel PreparePredictByName(const Attrs& attrs) {
   };
 }
 
-Kernel PreparePredict(const Attrs& attrs) {
+Kernel PrepareInference(const Attrs& attrs) {
   return [width = attrs.IntAtLeast("dense_output_dim", 1)](KernelContext& c) {
     Predict(c, *LoadedInput<Model>(c, kHandleInput), width);
   };
@@ -73,7 +73,7 @@ constexpr OpDef kOps[] = {
     {"SimpleMLInferenceOpWithHandle",
      PLATEAU_FOREST_FEATURES
      ", model_handle: resource -> dense_predictions: float32, dense_col_representation: string; dense_output_dim",
-     PreparePredict, kStateful},
+     PrepareInference, kStateful},
     {"SimpleMLInferenceLeafIndexOpWithHandle", PLATEAU_FOREST_FEATURES ", model_handle: resource -> leaves: int32",
      Plain<FindLeaves>, kStateful},
 };

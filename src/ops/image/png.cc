@@ -26,16 +26,16 @@ void WidenSamples(uint8_t* samples, int64_t count) {
   for (int64_t i = count - 1; i >= 0; --i) samples[2 * i] = samples[2 * i + 1] = samples[i];
 }
 
-class Reader {
+class PngReader {
  public:
-  Reader(const Run& run, std::string_view file)
+  PngReader(const Run& run, std::string_view file)
       : run_(run),
         unread_(file),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, OnWarning)),
         info_(png_create_info_struct(png_)) {}
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   void Read(int channels, int bits, AllocateImage allocate) {
     if (info_ == nullptr) throw std::bad_alloc();
@@ -59,7 +59,7 @@ class Reader {
   void ReadHeader() {
     png_set_error_fn(png_, &guard_, OnError, OnWarning);
     png_set_read_fn(png_, this, [](png_structp png, png_bytep bytes, size_t count) {
-      std::string_view& unread = static_cast<Reader*>(png_get_io_ptr(png))->unread_;
+      std::string_view& unread = static_cast<PngReader*>(png_get_io_ptr(png))->unread_;
       if (count > unread.size()) png_error(png, "the file ends too soon");
       unread.remove_prefix(unread.copy(reinterpret_cast<char*>(bytes), count));
     });
@@ -114,16 +114,16 @@ class Reader {
   png_infop info_;
 };
 
-class Writer {
+class PngWriter {
  public:
-  explicit Writer(const Run& run)
+  explicit PngWriter(const Run& run)
       : run_(run),
         file_(run.account()),
         png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, OnWarning)),
         info_(png_create_info_struct(png_)) {}
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
-  ~Writer() { png_destroy_write_struct(&png_, &info_); }
+  PngWriter(const PngWriter&) = delete;
+  PngWriter& operator=(const PngWriter&) = delete;
+  ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
 
   ChargedString Write(const uint8_t* pixels, const ImageSize& size, int bits, int compression) {
     if (info_ == nullptr) throw std::bad_alloc();
@@ -144,7 +144,7 @@ class Writer {
 
  private:
   static void Append(png_structp png, png_bytep bytes, size_t count) {
-    Writer& writer = *static_cast<Writer*>(png_get_io_ptr(png));
+    PngWriter& writer = *static_cast<PngWriter*>(png_get_io_ptr(png));
     writer.guard_.Shield([&] { writer.file_.append(reinterpret_cast<const char*>(bytes), count); });
   }
 
@@ -170,11 +170,11 @@ class Writer {
 }  // namespace
 
 void DecodePng(const Run& run, std::string_view file, int channels, int bits, AllocateImage allocate) {
-  Reader(run, file).Read(channels, bits, allocate);
+  PngReader(run, file).Read(channels, bits, allocate);
 }
 
 ChargedString EncodePng(const Run& run, const uint8_t* pixels, const ImageSize& size, int bits, int compression) {
-  return Writer(run).Write(pixels, size, bits, compression);
+  return PngWriter(run).Write(pixels, size, bits, compression);
 }
 
 }  // namespace plateau::core

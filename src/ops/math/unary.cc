@@ -7,7 +7,7 @@
 namespace plateau::core {
 namespace {
 
-using V = simd::Unary;
+using Vectorised = simd::Unary;
 
 constexpr auto kNegate = []<class T>(T x) { return std::is_integral_v<T> ? WrappingSubtract(T{0}, x) : -x; };
 constexpr auto kAbs = []<class T>(T x) { return std::signbit(x) ? kNegate(x) : x; };
@@ -57,40 +57,41 @@ constexpr auto kHalfSigmoid = []<class R>(R x) -> R {
 
 template <auto kFunction>
 constexpr auto Library = Unary<InexactTypes, kFunction, kLibraryMath>;
-template <V kVector, auto kFunction>
+template <Vectorised kVector, auto kFunction>
 constexpr auto VectorLibrary = VectorUnary<kVector, OtherInexactTypes, kFunction, kLibraryMath>;
 
 constexpr std::string_view kPredicate = "x: T -> y: bool";
 
 constexpr OpDef kOps[] = {
-    {"Abs", kUnarySignature, VectorUnary<V::kAbs, Join<Float64, IndexTypes>, kAbs>, kWidens, shapes::Like<0>},
-    {"Neg", kUnarySignature, VectorUnary<V::kNegate, OtherNumberTypes, kNegate>, kWidens, shapes::Like<0>},
-    {"Sign", kUnarySignature, VectorUnary<V::kSign, Join<OtherInexactTypes, IndexTypes>, kSign>, kWidens,
+    {"Abs", kUnarySignature, VectorUnary<Vectorised::kAbs, Join<Float64, IndexTypes>, kAbs>, kWidens, shapes::Like<0>},
+    {"Neg", kUnarySignature, VectorUnary<Vectorised::kNegate, OtherNumberTypes, kNegate>, kWidens, shapes::Like<0>},
+    {"Sign", kUnarySignature, VectorUnary<Vectorised::kSign, Join<OtherInexactTypes, IndexTypes>, kSign>, kWidens,
      shapes::Like<0>},
-    {"Square", kUnarySignature, VectorUnary<V::kSquare, OtherNumberTypes, [](auto x) { return kMultiply(x, x); }>,
-     kWidens, shapes::Like<0>},
-    {"Reciprocal", kUnarySignature, VectorUnary<V::kReciprocal, OtherInexactTypes, kReciprocal>, kWidensHalves,
+    {"Square", kUnarySignature,
+     VectorUnary<Vectorised::kSquare, OtherNumberTypes, [](auto x) { return kMultiply(x, x); }>, kWidens,
      shapes::Like<0>},
-    {"Inv", kUnarySignature, VectorUnary<V::kReciprocal, OtherInexactTypes, kReciprocal>, kWidensHalves,
+    {"Reciprocal", kUnarySignature, VectorUnary<Vectorised::kReciprocal, OtherInexactTypes, kReciprocal>, kWidensHalves,
      shapes::Like<0>},
-    {"Floor", kUnarySignature, VectorUnary<V::kFloor, Float64, [](double x) { return std::floor(x); }>, kWidensHalves,
+    {"Inv", kUnarySignature, VectorUnary<Vectorised::kReciprocal, OtherInexactTypes, kReciprocal>, kWidensHalves,
      shapes::Like<0>},
-    {"Ceil", kUnarySignature, VectorUnary<V::kCeil, Float64, [](double x) { return std::ceil(x); }>, kWidensHalves,
-     shapes::Like<0>},
-    {"Round", kUnarySignature, VectorUnary<V::kRound, Join<Float64, IndexTypes>, kRound>, kWidensHalves,
-     shapes::Like<0>},
-    {"Rint", kUnarySignature, VectorUnary<V::kRound, Float64, kRound>, kWidensHalves, shapes::Like<0>},
-    {"Sqrt", kUnarySignature, VectorLibrary<V::kSqrt, [](auto x) { return std::sqrt(x); }>, kWidensHalves,
-     shapes::Like<0>},
-    {"Rsqrt", kUnarySignature, VectorLibrary<V::kRsqrt, [](auto x) { return kReciprocal(std::sqrt(x)); }>,
+    {"Floor", kUnarySignature, VectorUnary<Vectorised::kFloor, Float64, [](double x) { return std::floor(x); }>,
      kWidensHalves, shapes::Like<0>},
-    {"Exp", kUnarySignature, VectorLibrary<V::kExp, [](auto x) { return std::exp(x); }>, kWidensHalves,
+    {"Ceil", kUnarySignature, VectorUnary<Vectorised::kCeil, Float64, [](double x) { return std::ceil(x); }>,
+     kWidensHalves, shapes::Like<0>},
+    {"Round", kUnarySignature, VectorUnary<Vectorised::kRound, Join<Float64, IndexTypes>, kRound>, kWidensHalves,
      shapes::Like<0>},
-    {"Log", kUnarySignature, VectorLibrary<V::kLog, [](auto x) { return std::log(x); }>, kWidensHalves,
+    {"Rint", kUnarySignature, VectorUnary<Vectorised::kRound, Float64, kRound>, kWidensHalves, shapes::Like<0>},
+    {"Sqrt", kUnarySignature, VectorLibrary<Vectorised::kSqrt, [](auto x) { return std::sqrt(x); }>, kWidensHalves,
      shapes::Like<0>},
-    {"Tanh", kUnarySignature, VectorLibrary<V::kTanh, [](auto x) { return std::tanh(x); }>, kWidensHalves,
+    {"Rsqrt", kUnarySignature, VectorLibrary<Vectorised::kRsqrt, [](auto x) { return kReciprocal(std::sqrt(x)); }>,
+     kWidensHalves, shapes::Like<0>},
+    {"Exp", kUnarySignature, VectorLibrary<Vectorised::kExp, [](auto x) { return std::exp(x); }>, kWidensHalves,
      shapes::Like<0>},
-    {"Sigmoid", kUnarySignature, WithHalfSteps<kHalfSigmoid, VectorLibrary<V::kSigmoid, kSigmoid>>, kPure,
+    {"Log", kUnarySignature, VectorLibrary<Vectorised::kLog, [](auto x) { return std::log(x); }>, kWidensHalves,
+     shapes::Like<0>},
+    {"Tanh", kUnarySignature, VectorLibrary<Vectorised::kTanh, [](auto x) { return std::tanh(x); }>, kWidensHalves,
+     shapes::Like<0>},
+    {"Sigmoid", kUnarySignature, WithHalfSteps<kHalfSigmoid, VectorLibrary<Vectorised::kSigmoid, kSigmoid>>, kPure,
      shapes::Like<0>},
     {"Sin", kUnarySignature, Library<[](auto x) { return std::sin(x); }>, kWidensHalves, shapes::Like<0>},
     {"Cos", kUnarySignature, Library<[](auto x) { return std::cos(x); }>, kWidensHalves, shapes::Like<0>},
@@ -103,12 +104,13 @@ constexpr OpDef kOps[] = {
     {"Asinh", kUnarySignature, Library<[](auto x) { return std::asinh(x); }>, kWidensHalves, shapes::Like<0>},
     {"Acosh", kUnarySignature, Library<[](auto x) { return std::acosh(x); }>, kWidensHalves, shapes::Like<0>},
     {"Atanh", kUnarySignature, Library<[](auto x) { return std::atanh(x); }>, kWidensHalves, shapes::Like<0>},
-    {"Expm1", kUnarySignature, VectorLibrary<V::kExpm1, kExpm1>, kWidensHalves, shapes::Like<0>},
-    {"Log1p", kUnarySignature, VectorLibrary<V::kLog1p, kLog1p>, kWidensHalves, shapes::Like<0>},
-    {"Erf", kUnarySignature, VectorUnary<V::kErf, Float64, [](double x) { return std::erf(x); }, kLibraryMath>,
+    {"Expm1", kUnarySignature, VectorLibrary<Vectorised::kExpm1, kExpm1>, kWidensHalves, shapes::Like<0>},
+    {"Log1p", kUnarySignature, VectorLibrary<Vectorised::kLog1p, kLog1p>, kWidensHalves, shapes::Like<0>},
+    {"Erf", kUnarySignature, VectorUnary<Vectorised::kErf, Float64, [](double x) { return std::erf(x); }, kLibraryMath>,
      kWidensHalves, shapes::Like<0>},
-    {"Erfc", kUnarySignature, VectorUnary<V::kErfc, Float64, [](double x) { return std::erfc(x); }, kLibraryMath>,
-     kWidensHalves, shapes::Like<0>},
+    {"Erfc", kUnarySignature,
+     VectorUnary<Vectorised::kErfc, Float64, [](double x) { return std::erfc(x); }, kLibraryMath>, kWidensHalves,
+     shapes::Like<0>},
     {"IsNan", kPredicate, Unary<FloatTypes, [](auto x) { return std::isnan(x); }>, kWidensHalves, shapes::Like<0>},
     {"IsInf", kPredicate, Unary<FloatTypes, [](auto x) { return std::isinf(x); }>, kWidensHalves, shapes::Like<0>},
     {"IsFinite", kPredicate, Unary<FloatTypes, [](auto x) { return std::isfinite(x); }>, kWidensHalves,

@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kShortestLine = 12;
 constexpr int64_t kLongestPart = 192;
 // The weights are read again for each part, so they have to stay in the second-level cache.
-constexpr int64_t kMostWeights = 64 << 10;
+constexpr int64_t kMostLineWeights = 64 << 10;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ bool LineConvolution::Suits(const Convolution& convolution) {
   const WindowAxis& width = convolution.axes[2];
   return convolution.format.spatial_rank <= 2 && convolution.groups == 1 && !convolution.IsPointwise() &&
          width.output >= kShortestLine && width.dilation == 1 && width.stride <= 2 * width.size &&
-         convolution.patch_size() * convolution.output_channels <= kMostWeights;
+         convolution.patch_size() * convolution.output_channels <= kMostLineWeights;
 }
 
 LineConvolution::LineConvolution(const Convolution& convolution)

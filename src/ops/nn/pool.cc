@@ -8,7 +8,7 @@
 namespace plateau::core {
 namespace {
 
-enum class Pooling { kMax, kAverage };
+enum class Pooled { kMax, kAverage };
 
 // Calls `visit(index in the output, taps, shift)` for each element. Its inputs are at `shift` from the taps.
 template <class Visit>
@@ -35,24 +35,24 @@ int64_t FindLargest(const T* images, std::span<const simd::Tap> taps, int64_t sh
   return best;
 }
 
-template <Pooling kKind, class T>
+template <Pooled kKind, class T>
 void Pool(KernelContext& c, const WindowOptions& options, const Spatial& size) {
   const Windows windows(options, c.Input(0).shape(), size);
   WriteImages<T>(c, windows.OutputShape(windows.channels), options.format, [&](T* out) {
     const T* images = ChannelsLast<T>(c, c.Input(0), options.format);
     if constexpr (std::is_same_v<T, float>) {
       windows.ForEachRun(c, [&](const PixelRun& run) {
-        (kKind == Pooling::kMax ? simd::PoolMax : simd::PoolAverage)(
+        (kKind == Pooled::kMax ? simd::PoolMax : simd::PoolAverage)(
             {images, run.taps, run.input_step, run.pixels, windows.channels, out + run.first_pixel * windows.channels});
       });
     } else {
       ForEachWindow(c, windows, [&](int64_t i, std::span<const simd::Tap> taps, int64_t shift) {
-        T total = kKind == Pooling::kMax ? std::numeric_limits<T>::lowest() : 0;
+        T total = kKind == Pooled::kMax ? std::numeric_limits<T>::lowest() : 0;
         for (const simd::Tap& tap : taps) {
           total =
-              kKind == Pooling::kMax ? std::max(total, images[tap.input + shift]) : total + images[tap.input + shift];
+              kKind == Pooled::kMax ? std::max(total, images[tap.input + shift]) : total + images[tap.input + shift];
         }
-        out[i] = kKind == Pooling::kMax ? total : total / static_cast<T>(taps.size());
+        out[i] = kKind == Pooled::kMax ? total : total / static_cast<T>(taps.size());
       });
     }
   });
@@ -80,11 +80,11 @@ void PoolChannels(KernelContext& c, int64_t window) {
   }
 }
 
-template <Pooling kKind, int kSpatialRank>
+template <Pooled kKind, int kSpatialRank>
 Kernel PreparePool(const Attrs& attrs) {
-  using List = std::conditional_t<kKind == Pooling::kMax, SignedTypes, FloatTypes>;
+  using List = std::conditional_t<kKind == Pooled::kMax, SignedTypes, FloatTypes>;
   const ImageFormat format = ImageFormat::Of(attrs, kSpatialRank);
-  if (kKind == Pooling::kMax && kSpatialRank == 2) {
+  if (kKind == Pooled::kMax && kSpatialRank == 2) {
     if (const int64_t window = ChannelWindow(format, attrs.Ints("ksize"), attrs.Ints("strides")); window > 0) {
       return ForTypes<List>(attrs.Type("T"), [window]<class T>(KernelContext& c) { PoolChannels<T>(c, window); });
     }
@@ -103,7 +103,7 @@ Kernel PrepareMaxPoolV2(const Attrs& attrs) {
       return PoolChannels<T>(c, window);
     WindowOptions options = padding;
     options.strides = options.format.PickFactors(strides, "strides");
-    Pool<Pooling::kMax, T>(c, options, options.format.PickFactors(ksize, "ksize"));
+    Pool<Pooled::kMax, T>(c, options, options.format.PickFactors(ksize, "ksize"));
   });
 }
 
@@ -151,7 +151,7 @@ Kernel PrepareDilation(const Attrs& attrs) {
       });
 }
 
-template <Pooling kKind, int kSpatialRank>
+template <Pooled kKind, int kSpatialRank>
 Kernel PreparePoolGradient(const Attrs& attrs) {
   const WindowOptions declared(attrs, ImageFormat::Of(attrs, kSpatialRank));
   const bool has_window_inputs = !attrs.Has("ksize");
@@ -161,10 +161,10 @@ Kernel PreparePoolGradient(const Attrs& attrs) {
     WindowOptions options = declared;
     if (has_window_inputs) options.strides = options.format.PickFactors(c.Indices(4), "strides");
     const Spatial size = has_window_inputs ? options.format.PickFactors(c.Indices(3), "ksize") : declared_size;
-    const Shape shape = kKind == Pooling::kMax ? c.Input(0).shape() : c.ShapeInput(0, "orig_input_shape");
+    const Shape shape = kKind == Pooled::kMax ? c.Input(0).shape() : c.ShapeInput(0, "orig_input_shape");
     const Windows windows(options, shape, size);
-    const Tensor& gradient = c.Input(kKind == Pooling::kMax ? 2 : 1);
-    if (kKind == Pooling::kMax && c.Input(0).dtype() != gradient.dtype()) ThrowUnsupportedDType(c.Input(0).dtype());
+    const Tensor& gradient = c.Input(kKind == Pooled::kMax ? 2 : 1);
+    if (kKind == Pooled::kMax && c.Input(0).dtype() != gradient.dtype()) ThrowUnsupportedDType(c.Input(0).dtype());
     if (gradient.shape() != windows.OutputShape(windows.channels)) {
       throw InvalidArgument("grad: expected shape {}, got {}", windows.OutputShape(windows.channels), gradient.shape());
     }
@@ -172,12 +172,12 @@ Kernel PreparePoolGradient(const Attrs& attrs) {
       PacedFillN(out, shape.size(), T{0});
       if (gradient.size() == 0) return;
       const T* values = ChannelsLast<T>(c, gradient, options.format);
-      const T* images = kKind == Pooling::kMax ? ChannelsLast<T>(c, c.Input(0), options.format) : nullptr;
+      const T* images = kKind == Pooled::kMax ? ChannelsLast<T>(c, c.Input(0), options.format) : nullptr;
 
       ForEachWindow(
           c, windows,
           [&](int64_t i, std::span<const simd::Tap> taps, int64_t shift) {
-            if (kKind == Pooling::kAverage) {
+            if (kKind == Pooled::kAverage) {
               for (const simd::Tap& tap : taps) out[tap.input + shift] += values[i] / static_cast<T>(taps.size());
             } else if (!taps.empty()) {
               out[FindLargest(images, taps, shift)] += values[i];
@@ -188,7 +188,7 @@ Kernel PreparePoolGradient(const Attrs& attrs) {
   });
 }
 
-using enum Pooling;
+using enum Pooled;
 
 template <int kRank>
 void PoolShape(ShapeContext& c) {

@@ -14,7 +14,7 @@ std::shared_ptr<Variable> NewVariable(const KernelContext& c, const std::string&
   return std::make_shared<Variable>(c.account().budget, name, dtype);
 }
 
-Kernel PrepareOpen(const Attrs& attrs) {
+Kernel PrepareOpenVariable(const Attrs& attrs) {
   // TensorFlow's name for a variable that belongs to its handles alone.
   if (attrs.Text("shared_name") == "cd2c89b7-88b7-44c8-ad83-06c2a9158347") {
     return [name = std::string(attrs.node_name()), dtype = attrs.Type("dtype")](KernelContext& c) {
@@ -142,9 +142,9 @@ void HeldShape(ShapeContext& c) { c.Output().shape = c.Input(0).held; }
 constexpr OpDef kOps[] = {
     {"VarHandleOp",
      "-> resource: resource; container = '', shared_name = '', debug_name = '', dtype, shape, allowed_devices = []",
-     PrepareOpen, kOpensResource, HandleShape},
-    {"Variable", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpen, kOpensResource},
-    {"VariableV2", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpen, kOpensResource,
+     PrepareOpenVariable, kOpensResource, HandleShape},
+    {"Variable", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpenVariable, kOpensResource},
+    {"VariableV2", "-> ref: Ref(dtype); shape, container = '', shared_name = ''", PrepareOpenVariable, kOpensResource,
      shapes::Declared},
     {"TemporaryVariable", "-> ref: Ref(dtype); shape, var_name = ''", PrepareTemporary, kStateful, shapes::Declared},
     {"DestroyTemporaryVariable", "ref: Ref(T) -> value: T; var_name", PrepareRead, kStateful, shapes::Like<0>},

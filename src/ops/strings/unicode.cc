@@ -93,7 +93,7 @@ bool IsCharacter(int32_t c) {
   return c >= 0 && c <= kMaxCodePoint && !IsSurrogate(c) && (c < 0xfdd0 || c > 0xfdef) && (c & 0xfffe) != 0xfffe;
 }
 
-Kernel PrepareEncode(const Attrs& attrs) {
+Kernel PrepareUnicodeEncode(const Attrs& attrs) {
   return [encoding = OutputEncoding(attrs), policy = ErrorPolicy(attrs)](KernelContext& c) {
     const std::span<const int32_t> code_points = c.Input(0, "input_values", 1).Values<int32_t>();
     const int64_t rows = c.Input(1, "input_splits", 1).size() - 1;
@@ -143,7 +143,7 @@ constexpr OpDef kOps[] = {
     {"UnicodeEncode",
      "input_values: int32, input_splits: Tsplits -> output: string; errors = 'replace', output_encoding, "
      "replacement_char = 65533, Tsplits = int64",
-     PrepareEncode, kPure, shapes::OfRanks<1>},
+     PrepareUnicodeEncode, kPure, shapes::OfRanks<1>},
     {"UnicodeScript", "input: int32 -> output: int32", Plain<Script>, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Strings", kOps);

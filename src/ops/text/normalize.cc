@@ -47,7 +47,7 @@ NormalForm FormOf(const Attrs& attrs) {
   return static_cast<NormalForm>(found - kNames);
 }
 
-Kernel PrepareNormalize(const Attrs& attrs) {
+Kernel PrepareNormalForm(const Attrs& attrs) {
   return [form = FormOf(attrs)](KernelContext& c) {
     Normalizer normalizer(c.account(), form);
     MapStrings(c, [&](std::string_view text) { return normalizer.Normalize(text); });
@@ -85,8 +85,8 @@ void FindSourceOffsets(KernelContext& c) {
 }
 
 constexpr OpDef kOps[] = {
-    {"CaseFoldUTF8", "input: string -> output: string", PrepareNormalize},
-    {"NormalizeUTF8", "input: string -> output: string; normalization_form", PrepareNormalize},
+    {"CaseFoldUTF8", "input: string -> output: string", PrepareNormalForm},
+    {"NormalizeUTF8", "input: string -> output: string; normalization_form", PrepareNormalForm},
     {"NormalizeUTF8WithOffsetsMap", "input: string -> output: string, offsets_map: variant; normalization_form",
      PrepareNormalizeWithOffsets},
     {"FindSourceOffsets",

@@ -9,7 +9,16 @@
 namespace plateau::core {
 namespace {
 
-enum Field { kPercentShorter, kUnknownText, kUnknownId, kCanDetokenize, kVocabulary, kTrie, kSpaces, kSplitsEndings };
+enum PhraseField {
+  kPercentShorter,
+  kUnknownText,
+  kUnknownId,
+  kCanDetokenize,
+  kVocabulary,
+  kTrie,
+  kSpaces,
+  kSplitsEndings
+};
 
 constexpr std::string_view kEndings[] = {"!", ",", ".", "?", "'d", "'ll", "'m", "'re", "'s", "'t", "'ve"};
 
@@ -25,7 +34,7 @@ void AppendWords(std::string_view text, std::string_view spaces, bool splits_end
   });
 }
 
-void Tokenize(KernelContext& c) {
+void TokenizePhrases(KernelContext& c) {
   const FlatTable model(c.Input(1));
   const DartsTrie trie(model.Child(kTrie).Array<uint32_t>(0));
   const std::string_view spaces = model.Bytes(kSpaces), unknown_text = model.Bytes(kUnknownText);
@@ -58,7 +67,7 @@ void Tokenize(KernelContext& c) {
   tokens.SetSplits(2);
 }
 
-void Detokenize(KernelContext& c) {
+void DetokenizePhrases(KernelContext& c) {
   const FlatTable model(c.Input(2));
   const bool can_detokenize = model.Bool(kCanDetokenize), splits_endings = model.Bool(kSplitsEndings);
   const FlatStrings vocabulary = model.Strings(kVocabulary);
@@ -77,9 +86,10 @@ constexpr OpDef kOps[] = {
     {"PhraseTokenize",
      "input_values: string, phrase_model: uint8 -> output_subwords: string, output_ids: int64, "
      "output_row_splits: int64",
-     Plain<Tokenize>},
+     Plain<TokenizePhrases>},
     {"TFText>PhraseDetokenize",
-     "input_values: int32, input_row_splits: int64, phrase_model: uint8 -> output_words: string", Plain<Detokenize>},
+     "input_values: int32, input_row_splits: int64, phrase_model: uint8 -> output_words: string",
+     Plain<DetokenizePhrases>},
 };
 const OpFamily kFamily("TensorFlow Text", kOps);
 

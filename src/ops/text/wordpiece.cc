@@ -17,9 +17,9 @@ struct Options {
   bool splits_unknown_characters;
 };
 
-class Splitter {
+class WordSplitter {
  public:
-  Splitter(const Options& options, const Table& vocabulary, const Account& account)
+  WordSplitter(const Options& options, const Table& vocabulary, const Account& account)
       : options_(options), vocabulary_(vocabulary), suffix_(options.suffix_prefix, account) {}
 
   void Split(std::string_view word, TokenList& list) {
@@ -85,7 +85,7 @@ Kernel PrepareWordpiece(const Attrs& attrs) {
     if (vocabulary.is_unrestored())
       throw FailedPrecondition("the vocabulary is empty, because the model was loaded without its checkpoint");
     const Tokens tokens(c, c.Input(0).Values<String>(), 20, [&](const Tokens::Row& row, TokenList& list) {
-      Splitter(options, vocabulary, c.account()).Split(row.text, list);
+      WordSplitter(options, vocabulary, c.account()).Split(row.text, list);
     });
     tokens.SetTexts(0, options.suffix_prefix);
     gives_splits ? tokens.SetSplits(1) : tokens.SetRowLengths(1);

@@ -9,7 +9,7 @@
 namespace plateau::core {
 namespace {
 
-const SentencePieceModel& ModelOf(const KernelContext& c) { return c.Input(0).As<SentencePieceModel>(); }
+const SentencePieceModel& OpenedModel(const KernelContext& c) { return c.Input(0).As<SentencePieceModel>(); }
 
 // A model without a name belongs to its node, and nodes of different functions may be called alike. It never changes,
 // so it goes by its contents, and all that have the same share one.
@@ -55,8 +55,8 @@ Kernel PrepareOpen(const Attrs& attrs) {
 
 Framing FramingOf(const KernelContext& c, int first) {
   Framing framing{.reverses = c.Scalar<bool>(first + 2, "reverse")};
-  if (c.Scalar<bool>(first, "add_bos")) framing.begin_id = ModelOf(c).BeginId();
-  if (c.Scalar<bool>(first + 1, "add_eos")) framing.end_id = ModelOf(c).EndId();
+  if (c.Scalar<bool>(first, "add_bos")) framing.begin_id = OpenedModel(c).BeginId();
+  if (c.Scalar<bool>(first + 1, "add_eos")) framing.end_id = OpenedModel(c).EndId();
   return framing;
 }
 
@@ -69,7 +69,7 @@ T ValueForRow(const KernelContext& c, int input, std::string_view name, int64_t 
   return values.Values<T>()[values.rank() == 1 ? row : 0];
 }
 
-Kernel PrepareTokenize(const Attrs& attrs) {
+Kernel PrepareTokenizeOp(const Attrs& attrs) {
   const DType dtype = attrs.Type("out_type");
   if (dtype != DType::kInt32 && dtype != DType::kString) ThrowUnsupportedDType(dtype);
   return [gives_texts = dtype == DType::kString, splits_dtype = attrs.Type("Tsplits"),
@@ -77,7 +77,7 @@ Kernel PrepareTokenize(const Attrs& attrs) {
     const SentencePieceEncoder::Options options{FramingOf(c, 4), gives_texts, c.output_count() > 2};
     if (gives_several && c.Scalar<int32_t>(2, "nbest_size") < 1)
       throw InvalidArgument("nbest_size: expected at least 1 with return_nbest, got {}", c.Scalar<int32_t>(2, ""));
-    const SentencePieceModel& model = ModelOf(c);
+    const SentencePieceModel& model = OpenedModel(c);
     ChargedVector<std::unique_ptr<SentencePieceEncoder>> encoders(c.run().threads, c.account());
     const Tokens tokens(c, c.Input(1).Values<String>(), 200, [&](const Tokens::Row& row, TokenList& list) {
       std::unique_ptr<SentencePieceEncoder>& encoder = encoders[row.worker];
@@ -99,8 +99,8 @@ std::string_view TextOfId(const SentencePieceModel& model, int32_t id) {
   return model.text(id);
 }
 
-void Detokenize(KernelContext& c) {
-  const SentencePieceModel& model = ModelOf(c);
+void DetokenizeIds(KernelContext& c) {
+  const SentencePieceModel& model = OpenedModel(c);
   const Tensor& pieces = c.Input(1);
   const Framing framing = FramingOf(c, 3);
   SentencePieceDecoder decoder(model, c.account());
@@ -124,17 +124,17 @@ void Detokenize(KernelContext& c) {
   });
 }
 
-void VocabularySize(KernelContext& c) { c.Output<int32_t>(0, {})[0] = ModelOf(c).size(); }
+void VocabularySize(KernelContext& c) { c.Output<int32_t>(0, {})[0] = OpenedModel(c).size(); }
 
 void IdsToTexts(KernelContext& c) {
-  const SentencePieceModel& model = ModelOf(c);
+  const SentencePieceModel& model = OpenedModel(c);
   const std::span<const int32_t> ids = c.Input(1).Values<int32_t>();
   Tensor& out = c.Output(0, DType::kString, c.Input(1).shape());
   for (const int64_t i : Paced(out.size())) out.SetString(i, TextOfId(model, ids[i]));
 }
 
 void TextsToIds(KernelContext& c) {
-  const SentencePieceModel& model = ModelOf(c);
+  const SentencePieceModel& model = OpenedModel(c);
   const std::span<int32_t> ids = c.Output<int32_t>(0, c.Input(1).shape());
   ForEachString(c.Input(1).Values<String>(), [&](int64_t i, std::string_view text) { ids[i] = model.IdOf(text); });
 }
@@ -148,16 +148,16 @@ constexpr OpDef kOps[] = {
      "sp_handle: resource, input: string, nbest_size: int32, alpha: float32, add_bos: bool, add_eos: bool, "
      "reverse: bool -> output_values: out_type, output_splits: Tsplits; out_type = int32, Tsplits = int64, "
      "return_nbest = false",
-     PrepareTokenize, kStateful},
+     PrepareTokenizeOp, kStateful},
     {"SentencepieceTokenizeWithOffsetsOp",
      "sp_handle: resource, input: string, nbest_size: int32, alpha: float32, add_bos: bool, add_eos: bool, "
      "reverse: bool -> output_values: out_type, output_splits: Tsplits, output_offset_starts: int64, "
      "output_offset_limits: int64; out_type = int32, Tsplits = int64, return_nbest = false",
-     PrepareTokenize, kStateful},
+     PrepareTokenizeOp, kStateful},
     {"SentencepieceDetokenizeOp",
      "sp_handle: resource, input_values: T, input_splits: Tsplits, add_bos: bool, add_eos: bool, reverse: bool -> "
      "output: string; T = int32, Tsplits = int64",
-     Plain<Detokenize>},
+     Plain<DetokenizeIds>},
     {"SentencepieceVocabSizeOp", "sp_handle: resource -> vocab_size: int32", Plain<VocabularySize>},
     {"SentencepieceIdToStringOp", "sp_handle: resource, input: int32 -> values: string", Plain<IdsToTexts>},
     {"SentencepieceStringToIdOp", "sp_handle: resource, input: string -> values: int32", Plain<TextsToIds>},
