@@ -45,12 +45,26 @@ std::unique_ptr<TFE_TensorHandle> HandleOf(const TFE_Op& op, eager::Value value,
   return std::make_unique<TFE_TensorHandle>(std::move(context), std::move(lender), std::move(value));
 }
 
+// Leaves the op without inputs, whether or not it fails.
 std::vector<eager::Value> Execute(TFE_Op& op) {
+  struct Spent {
+    ~Spent() {
+      op.lent_inputs.clear();
+      op.call.inputs.clear();
+      op.call.group_sizes.clear();
+      op.lenders.clear();
+    }
+    TFE_Op& op;
+  } spent{op};
   op.error.Throw();
-  if (!op.constant) return op.context->Execute(op.call);
-  if (const auto* dtype = op.call.attrs.FindAs<DType>("dtype"); dtype == nullptr || *dtype != op.constant->dtype())
-    throw InvalidArgument("Const: the attribute 'dtype' must be that of the value, {}", op.constant->dtype());
-  return {*op.constant};
+  if (op.constant) {
+    if (const auto* dtype = op.call.attrs.FindAs<DType>("dtype"); dtype == nullptr || *dtype != op.constant->dtype())
+      throw InvalidArgument("Const: the attribute 'dtype' must be that of the value, {}", op.constant->dtype());
+    return {*op.constant};
+  }
+  std::vector<eager::Value> results = op.context->Execute(op.call);
+  op.executed_attrs = op.context->CompleteAttrs(op.call);
+  return results;
 }
 
 }  // namespace
@@ -152,11 +166,6 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
     std::vector<std::unique_ptr<TFE_TensorHandle>> handles;
     handles.reserve(values.size());
     for (eager::Value& value : values) handles.push_back(HandleOf(*op, std::move(value)));
-    op->executed_attrs = op->context->CompleteAttrs(op->call);
-    op->call.inputs.clear();
-    op->call.group_sizes.clear();
-    op->lenders.clear();
-    op->lent_inputs.clear();
     *count = static_cast<int>(handles.size());
     for (std::unique_ptr<TFE_TensorHandle>& handle : handles) *results++ = handle.release();
   });

@@ -70,10 +70,15 @@ class Scope {
     for (const int32_t id : ids) WithContext(id, [&] { Link(id); });
   }
 
-  void ExpandBody() {
+  // Returns the nodes that run for their effects.
+  std::vector<IrNode*> ExpandBody() {
+    const std::vector<int32_t> effects = EffectsOf(*function_, bindings_);
     for (const Edge& edge : function_->returns) Reach(edge);
-    for (const int32_t id : function_->control_returns) Reach(id);
+    for (const int32_t id : effects) Reach(id);
     Expand();
+    std::vector<IrNode*> done;
+    for (const int32_t id : effects) done.push_back(Done(id));
+    return done;
   }
 
   Value Resolve(const Edge& edge) {
@@ -165,7 +170,7 @@ class Scope {
 
   void Create(int32_t id) {
     const Node& node = NodeAt(id);
-    if (node.is_hosts) RequireLocalDevice(node.device);
+    if (node.is_built) RequireLocalDevice(node.device);
     const AttrMap* attrs = &node.attrs;
     if (function_ != nullptr) {
       if (std::optional<AttrMap> bound = BindPlaceholders(*attrs, bindings_, expansion_)) {
@@ -188,7 +193,7 @@ class Scope {
       entry.done = Add(ir_.arena.NewNode(std::move(name)));
       entry.done->op = op;
       entry.done->attrs = attrs;
-      entry.done->is_hosts = node.is_hosts;
+      entry.done->is_built = node.is_built;
       entry.done->input_types = op->parsed.InputTypes(*attrs);
       entry.done->output_types = op->parsed.OutputTypes(*attrs);
     } else {
@@ -296,12 +301,12 @@ class Scope {
 
     Scope body(site_, *call.function, call.attr.attrs.get(), name + "/", std::move(inputs), gate, depth_ + 1,
                call.is_within_xla);
-    body.ExpandBody();
-    for (const int32_t id : call.function->control_returns) entry.done->controls.push_back(body.Done(id));
+    const std::vector<IrNode*> effects = body.ExpandBody();
+    entry.done->controls.insert(entry.done->controls.end(), effects.begin(), effects.end());
     for (size_t i = 0; i < call.results.size(); ++i) {
       call.results[i]->inputs = {body.Resolve(call.function->returns.at(i))};
       // A function that names its effects has them whenever it is called. In older ones the results stand for them.
-      if (!call.function->control_returns.empty()) {
+      if (!effects.empty()) {
         call.results[i]->controls.push_back(entry.done);
       } else {
         if (gate != nullptr) call.results[i]->controls.push_back(gate);
@@ -361,13 +366,12 @@ IrGraph BuildFunction(IrArena& arena, Expansion& expansion, const Graph& graph, 
   }
   Scope scope(site, *definition, function.attrs.get(), function.name + "/", std::move(arguments), nullptr, 0,
               IsBoundWithinXla(function.attrs.get()));
-  scope.ExpandBody();
+  ir.targets = scope.ExpandBody();
   for (const PortType type : ArgumentTypes(definition->results, function.attrs.get())) {
     const Value value = scope.Resolve(definition->returns.at(ir.results.size()));
     expansion.AddNode(function.name.size());
     ir.results.push_back(ir.nodes.emplace_back(arena.NewIdentity(function.name, value, type))->output());
   }
-  for (const int32_t id : definition->control_returns) ir.targets.push_back(scope.Done(id));
   return ir;
 }
 

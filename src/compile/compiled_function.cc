@@ -67,6 +67,11 @@ FunctionCache::Found FunctionCache::Find(const std::string& key) {
 
 void FunctionCache::Insert(const std::string& key, const std::shared_ptr<const Function>& function, int height) {
   const std::lock_guard lock(mutex_);
+  // Eager calls can bind a function's attributes in ever new ways.
+  if (functions_.size() >= next_sweep_) {
+    std::erase_if(functions_, [](const auto& entry) { return entry.second.function.expired(); });
+    next_sweep_ = 2 * functions_.size() + 64;
+  }
   functions_[key] = {function, height};
 }
 

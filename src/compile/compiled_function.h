@@ -34,7 +34,8 @@ class FunctionCache {
   };
 
   Mutex mutex_;
-  std::map<std::string, Entry> functions_;  // At most one for each that the graph names.
+  std::map<std::string, Entry> functions_;
+  size_t next_sweep_ = 0;
 };
 
 }  // namespace plateau::core

@@ -190,7 +190,8 @@ class Compiler final : public FunctionSource {
       WhileFunctions functions(*this, node);
       return MakeKernel(*node.op, *node.attrs, node.name, &functions);
     }
-    if (node.is_hosts) return WithHostFiles(*node.op, *node.attrs, MakeKernel(*node.op, *node.attrs, node.name, this));
+    if (node.is_built && UsesOnlyGivenPaths(*node.op, *node.attrs))
+      return WithHostFiles(MakeKernel(*node.op, *node.attrs, node.name, this));
     if (!node.body) return MakeKernel(*node.op, *node.attrs, node.name, this);
     const Nesting::Level level(nesting_);
     GivenFunction body(

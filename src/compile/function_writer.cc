@@ -51,7 +51,7 @@ class FunctionWriter {
     ProtoWriter proto;
     proto.Bytes(kFunctionSignature, ProtoWriter().Bytes(kOpName, name).Raw(signature_.bytes()).bytes());
     const std::shared_ptr<const Blob> blob = Blob::Copy(account, proto.Raw(rest_.Take()).bytes());
-    return {blob, blob->bytes(), is_hosts_};
+    return {blob, blob->bytes(), is_built_};
   }
 
  private:
@@ -74,7 +74,7 @@ class FunctionWriter {
 
   void Declare(OpDefField side, const std::string& name, Endpoint tensor) {
     const PortType type = TypeOf(graph_, tensor);
-    if (type.dtype == DType::kInvalid) throw Unimplemented("the op {} is not supported", graph_.node(tensor.node).op);
+    if (type.dtype == DType::kInvalid) throw Unimplemented("the dtype of '{}' is not known", graph_.TensorName(tensor));
     if (type.is_ref)
       throw InvalidArgument("'{}' is a variable's reference, which a function cannot take or give",
                             graph_.TensorName(tensor));
@@ -147,7 +147,7 @@ class FunctionWriter {
 
     const Op* op = FindOp(node.op);
     is_stateful_ |= op == nullptr || IsStatefulInTensorFlow(*op);
-    is_hosts_ &= node.is_hosts;
+    is_built_ &= node.is_built;
     for (const auto& [attr, value] : node.attrs.entries()) {
       if (const auto* placeholder = std::get_if<PlaceholderAttr>(&value); placeholder != nullptr && op != nullptr)
         placeholders_.emplace(placeholder->name, AttrTypeOf(*op, attr));
@@ -171,7 +171,7 @@ class FunctionWriter {
   std::map<int32_t, std::string> body_;
   std::map<std::string, std::string_view> placeholders_;  // With their types.
   bool is_stateful_ = false;
-  bool is_hosts_ = true;
+  bool is_built_ = true;
   ProtoWriter signature_;  // Without the name.
   ProtoWriter rest_;
 };

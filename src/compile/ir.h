@@ -52,7 +52,7 @@ struct IrNode {
   // Afterwards: values that must be live for the node to run, besides its inputs.
   std::vector<Value> guards;
 
-  bool is_hosts = false;      // As for a Node.
+  bool is_built = false;      // As for a Node.
   bool required = false;      // Runs even if nothing uses its outputs.
   bool had_controls = false;  // Its place in the order may matter.
   bool may_be_dead = false;   // Its outputs.

@@ -1,11 +1,30 @@
 #include "compile/node_facts.h"
 
-#include <algorithm>
-
+#include "ops/attr_types.h"
 #include "ops/declared_ops.h"
-#include "ops/registry.h"
 
 namespace plateau::core {
+namespace {
+
+// Without a leading underscore it is part of a compiled function's key. TensorFlow allows no such name.
+constexpr std::string_view kCalledByName = "called by name";
+
+}  // namespace
+
+FunctionAttr CallByName(std::string name, AttrMap attrs) {
+  attrs.Set(kCalledByName, true);
+  return {std::move(name), std::make_shared<AttrMap>(std::move(attrs))};
+}
+
+std::vector<int32_t> EffectsOf(const FunctionDef& function, const AttrMap* bindings) {
+  std::vector<int32_t> effects = function.control_returns;
+  if (!effects.empty() || bindings == nullptr || bindings->Find(kCalledByName) == nullptr) return effects;
+  for (int32_t id = 0; id < std::ssize(function.nodes); ++id) {
+    const Op* op = FindOp(function.nodes[id].op);
+    if (op != nullptr && IsStatefulInTensorFlow(*op)) effects.push_back(id);
+  }
+  return effects;
+}
 
 std::optional<FunctionAttr> CalledFunction(const Graph& graph, const Node& node, const AttrMap& attrs) {
   if (node.op == "PartitionedCall" || node.op == "StatefulPartitionedCall") {
@@ -13,7 +32,7 @@ std::optional<FunctionAttr> CalledFunction(const Graph& graph, const Node& node,
     if (function == nullptr) throw InvalidArgument("attribute 'f': expected a function");
     return *function;
   }
-  if (graph.HasFunction(node.op)) return FunctionAttr{node.op, std::make_shared<AttrMap>(attrs)};
+  if (graph.HasFunction(node.op)) return CallByName(node.op, attrs);
   return std::nullopt;
 }
 
@@ -45,18 +64,6 @@ PortType TypeOf(const Graph& graph, Endpoint tensor) {
   if (tensor.output < 0 || (types && tensor.output >= std::ssize(*types)))
     throw OutOfRange("node '{}' ({}) has no output {}", node.name, node.op, tensor.output);
   return types ? (*types)[tensor.output] : PortType();
-}
-
-bool CallsOnlyHosts(const Graph& graph, std::string_view op, const AttrMap& attrs) {
-  const auto is_hosts = [&](std::string_view name) {
-    return graph.HasFunction(name) && graph.FindFunction(name).is_hosts;
-  };
-  for (const auto& [name, value] : attrs.entries()) {
-    if (const auto* one = std::get_if<FunctionAttr>(&value); one != nullptr && !is_hosts(one->name)) return false;
-    const auto* several = std::get_if<std::vector<FunctionAttr>>(&value);
-    if (several != nullptr && !std::ranges::all_of(*several, is_hosts, &FunctionAttr::name)) return false;
-  }
-  return FindOp(op) != nullptr || is_hosts(op);
 }
 
 PartialShape DeclaredShape(const Graph& graph, Endpoint endpoint) {

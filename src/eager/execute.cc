@@ -36,11 +36,11 @@ const Account& ValueAccount() { return Environment::Get().values; }
 
 std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs) {
   Environment& environment = Environment::Get();
-  return Execute(operation, inputs, {environment.resources, environment.files, environment.threads});
+  return Execute(operation, inputs, environment.files, environment.threads);
 }
 
-std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs,
-                           const Surroundings& surroundings) {
+std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs, const FileAccess& files,
+                           int threads) {
   Environment& environment = Environment::Get();
   std::vector<Value> results;
   results.reserve(operation.output_count());
@@ -50,7 +50,7 @@ std::vector<Value> Execute(const Operation& operation, std::span<const Value> in
   const ScratchScope scratch(lease.workspace());
   const std::span<Tensor> slots = TakeScratchTensors(lease.workspace(), inputs.size() + operation.output_count());
   for (size_t i = 0; i < inputs.size(); ++i) slots[i] = inputs[i].tensor();
-  Run run{lease.workspace(), surroundings.resources, surroundings.files, surroundings.threads};
+  Run run{lease.workspace(), operation.scope() != nullptr ? *operation.scope() : environment.resources, files, threads};
   try {
     operation.kernel().Call(run, slots.first(inputs.size()), slots.subspan(inputs.size()));
     for (Tensor& output : slots.subspan(inputs.size())) {

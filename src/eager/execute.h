@@ -11,16 +11,10 @@
 
 namespace plateau::core::eager {
 
-// What an op may use besides its inputs.
-struct Surroundings {
-  ResourceContainer& resources;
-  const FileAccess& files;
-  int threads;
-};
-
 // Inputs may be borrowed. A result is not, though it may share the elements of an input that is not. Records nothing.
-std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs, const Surroundings& surroundings);
-// For an op that uses no resource and no file.
+std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs, const FileAccess& files,
+                           int threads);
+// For an op that uses no file.
 std::vector<Value> Execute(const Operation& operation, std::span<const Value> inputs);
 
 // The first output of the op that `text` describes, as for Operation::For.

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "eager/operation_cache.h"
 #include "ops/binding.h"
+#include "ops/host_files.h"
 
 namespace plateau::core::eager {
 namespace {
@@ -31,14 +32,12 @@ const Op& FindPureOp(std::string_view name) {
 }  // namespace
 
 std::shared_ptr<const Operation> Operation::For(std::string_view text, std::span<const Value> inputs) {
-  static OperationCache& cache = *new OperationCache;
+  static OperationCache& cache = *new OperationCache(OperationCache::kUsualSize);
   std::string key(text.size() + 1 + inputs.size(), '\0');
   std::ranges::transform(inputs, std::ranges::copy(text, key.begin()).out + 1,
                          [](const Value& input) { return static_cast<char>(input.dtype()); });
   if (std::shared_ptr<const Operation> found = cache.Find(key)) return found;
-  auto made = std::make_shared<const Operation>(text, inputs);
-  cache.Insert(std::move(key), made);
-  return made;
+  return cache.Insert(std::move(key), std::make_shared<const Operation>(text, inputs));
 }
 
 Operation::Operation(std::string_view text, std::span<const Value> inputs)
@@ -50,8 +49,9 @@ Operation::Operation(std::string_view text, std::span<const Value> inputs)
 }
 
 Operation::Operation(const Op& op, AttrMap attrs, std::span<const Value> inputs, std::span<const int> group_sizes,
-                     std::string_view node_name, FunctionSource* functions)
+                     std::string_view node_name, FunctionSource* functions, ResourceContainer& resources)
     : op_(op), charge_({Budget::Process(), Use::kPlans}, kOperationBytes + inputs.size()), attrs_(std::move(attrs)) {
+  if (op.Has(kStateful)) scope_ = std::make_unique<ResourceContainer>(&resources);
   Bind(inputs, group_sizes, node_name, functions);
 }
 
@@ -67,6 +67,7 @@ void Operation::Bind(std::span<const Value> inputs, std::span<const int> group_s
     InferAttrs(op_, types, group_sizes, IfSet::kReplace, attrs_);
     CheckInputs(op_.parsed.InputTypes(attrs_), types);
     output_count_ = op_.parsed.OutputTypes(attrs_).size();
+    uses_only_given_paths_ = UsesOnlyGivenPaths(op_, attrs_);
     kernel_ = MakeKernel(op_, attrs_, node_name, functions);
   } catch (Error& error) {
     error.Prepend(op_.name);

@@ -7,7 +7,8 @@
 
 #include "eager/value.h"
 #include "memory/budget.h"
-#include "ops/registry.h"
+#include "ops/attr_types.h"
+#include "resource/container.h"
 
 namespace plateau::core::eager {
 
@@ -24,7 +25,7 @@ class Operation {
   // Any op that needs no graph around it. `group_sizes` is as for InferAttrs, and `node_name` names the resource that
   // the op opens, if no attribute does.
   Operation(const Op& op, AttrMap attrs, std::span<const Value> inputs, std::span<const int> group_sizes,
-            std::string_view node_name, FunctionSource* functions);
+            std::string_view node_name, FunctionSource* functions, ResourceContainer& resources);
 
   std::string_view name() const { return op_.name; }
   Attrs attrs() const { return {op_, attrs_, op_.name}; }
@@ -32,6 +33,11 @@ class Operation {
   const std::string& attr_text() const { return attr_text_; }
   size_t output_count() const { return output_count_; }
   const Kernel& kernel() const { return kernel_; }
+  // The resources of a stateful op, with those that end with it, such as its stream of seeded random numbers. Else
+  // null.
+  ResourceContainer* scope() const { return scope_.get(); }
+  bool calls_functions() const { return CallsFunctions(op_); }
+  bool uses_only_given_paths() const { return uses_only_given_paths_; }
 
  private:
   void Bind(std::span<const Value> inputs, std::span<const int> group_sizes, std::string_view node_name,
@@ -43,6 +49,8 @@ class Operation {
   AttrMap attrs_;
   size_t output_count_ = 0;
   Kernel kernel_;
+  std::unique_ptr<ResourceContainer> scope_;
+  bool uses_only_given_paths_ = false;
 };
 
 std::vector<PortType> TypesOf(std::span<const Value> values);

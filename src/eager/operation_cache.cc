@@ -1,36 +1,40 @@
 #include "eager/operation_cache.h"
 
 namespace plateau::core::eager {
-namespace {
-
-// Several times what a model uses. Only attributes that keep changing, such as the length of a list, can fill it.
-constexpr size_t kMostOperations = 512, kMostKeyBytes = size_t{1} << 20;
-
-}  // namespace
 
 std::shared_ptr<const Operation> OperationCache::Find(const std::string& key) {
   const std::lock_guard lock(mutex_);
-  const auto found = operations_.find(key);
-  return found == operations_.end() ? nullptr : found->second;
+  if (const auto found = recent_.find(key); found != recent_.end()) return found->second;
+  Operations::node_type older = older_.extract(key);
+  if (!older) return nullptr;
+  recent_key_bytes_ += key.size();
+  return recent_.insert(std::move(older)).position->second;
 }
 
-bool OperationCache::Insert(std::string key, std::shared_ptr<const Operation> operation) {
-  Operations dropped;  // Most take microseconds to make again. They are freed after the lock is released.
+std::shared_ptr<const Operation> OperationCache::Insert(std::string key, std::shared_ptr<const Operation> operation) {
+  constexpr size_t kMostKeyBytes = size_t{1} << 20;
+  Operations dropped;  // Freed after the lock is released.
   const std::lock_guard lock(mutex_);
-  if (operations_.size() == kMostOperations || key_bytes_ > kMostKeyBytes) {
-    dropped.swap(operations_);
-    key_bytes_ = 0;
+  if (recent_.size() >= most_ / 2 || recent_key_bytes_ > kMostKeyBytes) {
+    dropped = std::exchange(older_, std::exchange(recent_, {}));
+    recent_key_bytes_ = 0;
   }
-  key_bytes_ += key.size();
-  operations_.emplace(std::move(key), std::move(operation));
-  return dropped.empty();
+  recent_key_bytes_ += key.size();
+  return recent_.emplace(std::move(key), std::move(operation)).first->second;
+}
+
+void OperationCache::EraseIf(Callback<bool(const Operation&)> is_outdated) {
+  const std::lock_guard lock(mutex_);
+  for (Operations* operations : {&recent_, &older_})
+    std::erase_if(*operations, [&](const auto& entry) { return is_outdated(*entry.second); });
 }
 
 void OperationCache::Clear() {
-  Operations dropped;
+  Operations dropped[2];
   const std::lock_guard lock(mutex_);
-  dropped.swap(operations_);
-  key_bytes_ = 0;
+  dropped[0].swap(recent_);
+  dropped[1].swap(older_);
+  recent_key_bytes_ = 0;
 }
 
 }  // namespace plateau::core::eager

@@ -39,17 +39,15 @@ int32_t Graph::RequireFunction(std::string_view name) const {
 bool Graph::HasFunction(std::string_view name) const { return FunctionNumber(name).has_value(); }
 
 FunctionDef Graph::ParseFunction(std::string_view name) const {
-  const auto& [source, proto, is_hosts] = store_->functions[RequireFunction(name)];
-  FunctionDef function = ParseFunctionDef(source->blob, proto, source->producer);
-  for (Node& node : function.nodes) node.is_hosts = is_hosts;
-  return function;
+  const auto& [source, proto, is_built] = store_->functions[RequireFunction(name)];
+  return ParseFunctionDef(source->blob, proto, source->producer);
 }
 
 StoredFunction Graph::FindFunction(std::string_view name) const { return function(RequireFunction(name)); }
 
 StoredFunction Graph::function(size_t number) const {
-  const auto& [source, proto, is_hosts] = store_->functions[number];
-  return {source->blob, proto, is_hosts};
+  const auto& [source, proto, is_built] = store_->functions[number];
+  return {source->blob, proto, is_built};
 }
 
 std::string_view Graph::FunctionForCpu(std::string_view name) const {

@@ -27,7 +27,7 @@ struct Graph::Store {
   struct Function {
     const Source* source = nullptr;
     std::string_view proto;
-    bool is_hosts = false;
+    bool is_built = false;
   };
 
   // Takes back what was added after `graph`, by an import that then failed.

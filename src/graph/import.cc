@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "format/proto_reader.h"
 #include "format/proto_writer.h"
@@ -67,10 +68,10 @@ class GraphGrower {
     store_.node_names.Add(store_.nodes[graph_->size_++]->name);
   }
 
-  void AddFunction(std::string_view proto, bool is_hosts) {
+  void AddFunction(std::string_view proto, bool is_built) {
     if (HasVeryFunction(*graph_, proto)) return;
     const std::string_view name = FunctionDefName(proto);
-    store_.functions.Append({source_, proto, is_hosts});
+    store_.functions.Append({source_, proto, is_built});
     ++graph_->function_count_;
     std::unique_lock lock(store_.mutex);
     store_.function_names.Add(name);
@@ -110,7 +111,7 @@ class GraphImporter {
       if (field.number() == kGraphNode) NumberNode(field.Bytes());
       if (field.number() != kGraphLibrary) continue;
       for (ProtoReader function(field.Bytes()); function.Next(kLibraryFunction);)
-        grower_.AddFunction(function.Bytes(), /*is_hosts=*/false);
+        grower_.AddFunction(function.Bytes(), /*is_built=*/false);
     }
     for (ProtoReader field(graph_def); field.Next(kGraphNode);) AddNode(field.Bytes());
   }
@@ -121,12 +122,14 @@ class GraphImporter {
     throw InvalidArgument("the import options refer to node {}, but the graph has {}", endpoint.node, first_new_);
   }
 
-  bool IsScopeTaken(std::string_view scope) const {
+  // The scopes and the names of nodes that begin with `start`, up to the end of the part that it ends in.
+  std::set<std::string_view> ScopesLike(std::string_view start) const {
+    std::set<std::string_view> scopes;
     for (int32_t id = 0; id < first_new_; ++id) {
-      const std::string& name = graph_.node(id).name;
-      if (name.starts_with(scope) && (name.size() == scope.size() || name[scope.size()] == '/')) return true;
+      const std::string_view name = graph_.node(id).name;
+      if (name.starts_with(start)) scopes.insert(name.substr(0, name.find('/', start.size())));
     }
-    return false;
+    return scopes;
   }
 
   void ChoosePrefix() {
@@ -134,7 +137,9 @@ class GraphImporter {
     if (wanted.ends_with('/')) wanted.remove_suffix(1);
     if (wanted.empty()) return;
     prefix_ = wanted;
-    for (int suffix = 1; options_.uniquify_prefix && IsScopeTaken(prefix_); ++suffix) {
+    const std::set<std::string_view> taken =
+        options_.uniquify_prefix ? ScopesLike(wanted) : std::set<std::string_view>();
+    for (int suffix = 1; taken.contains(prefix_); ++suffix) {
       prefix_ = fmt::format("{}_{}", wanted, suffix);
     }
     prefix_ += '/';
@@ -165,7 +170,20 @@ class GraphImporter {
     const auto* frame =
         parsed.op == "Enter" || parsed.op == "RefEnter" ? parsed.attrs.FindAs<std::string>("frame_name") : nullptr;
     if (frame != nullptr) parsed.attrs.Set("frame_name", prefix_ + *frame);
+    if (!prefix_.empty()) PrefixColocations(parsed.attrs);
     grower_.AddNode(parsed);
+  }
+
+  // Plateau has no use for them, but TensorFlow refuses a graph in which they name no node.
+  void PrefixColocations(AttrMap& attrs) const {
+    constexpr std::string_view kLocation = "loc:@";
+    const auto* given = attrs.FindAs<std::vector<std::string>>("_class");
+    if (given == nullptr) return;
+    std::vector<std::string> classes = *given;
+    for (std::string& name : classes) {
+      if (name.starts_with(kLocation)) name.insert(kLocation.size(), prefix_);
+    }
+    attrs.Set("_class", std::move(classes));
   }
 
   void ConnectInputs(Node& node) const {
@@ -230,7 +248,7 @@ std::shared_ptr<const Graph> AddNode(const Graph& base, const Node& node, const 
     Node stored = grower.ParseNode(blob->bytes());
     stored.inputs = node.inputs;
     stored.control_inputs = node.control_inputs;
-    stored.is_hosts = node.is_hosts;
+    stored.is_built = node.is_built;
     grower.AddNode(stored);
     blob->Evict();
   });
@@ -242,7 +260,7 @@ std::shared_ptr<const Graph> AddFunction(const Graph& base, const StoredFunction
     // A copy, since the blob may be that of a whole model.
     const std::shared_ptr<const Blob> blob = Blob::Copy(account, function.proto);
     grower.Begin(blob, kCurrentProducer, account);
-    grower.AddFunction(blob->bytes(), function.is_hosts);
+    grower.AddFunction(blob->bytes(), function.is_built);
   });
 }
 

@@ -35,15 +35,14 @@ struct Node {
   std::vector<int32_t> control_inputs;  // In a function, the argument of number n appears as ~n.
   AttrMap attrs;
   std::string_view proto;  // The NodeDef as it was imported, valid as long as the graph.
-  // The host program built it, and all the resources and functions that it is given. So it may use any file.
-  bool is_hosts = false;
+  bool is_built = false;   // By the host program. Otherwise it was imported, or lies in a function.
 };
 
 // A serialised FunctionDef. Its bytes live as long as `blob`.
 struct StoredFunction {
   std::shared_ptr<const Blob> blob;
   std::string_view proto;
-  bool is_hosts = false;  // As for a node.
+  bool is_built = false;  // Of nodes that the host built, and no others.
 };
 
 }  // namespace plateau::core

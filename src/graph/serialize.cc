@@ -16,10 +16,11 @@ std::string SerializeNodeDef(const Graph& graph, int32_t id) {
   }
   for (const int32_t control : node.control_inputs) proto.Bytes(kNodeInput, "^" + graph.node(control).name);
 
-  const auto* frame = node.attrs.FindAs<std::string>("frame_name");  // An import may have given it a prefix.
   for (ProtoReader field(node.proto); field.Next();) {
-    if (frame != nullptr && field.number() == kNodeAttr && MapEntry(field.Bytes()).key == "frame_name") {
-      proto.Entry(kNodeAttr, "frame_name", EncodeAttrValue(*frame));
+    // An import may have given these two a prefix.
+    const std::string_view key = field.number() == kNodeAttr ? MapEntry(field.Bytes()).key : "";
+    if (key == "frame_name" || key == "_class") {
+      proto.Entry(kNodeAttr, key, EncodeAttrValue(*node.attrs.Find(key)));
     } else if (field.number() > kNodeInput) {
       proto.Raw(field.raw());
     }

@@ -117,6 +117,12 @@ bool IsStatefulInTensorFlow(const Op& op) {
          op.name != "PartitionedCall";
 }
 
+bool CallsFunctions(const Op& op) {
+  return std::ranges::any_of(op.parsed.attr_names(), [&](std::string_view name) {
+    return AttrTypeOf(op, name).find("func") != std::string_view::npos;
+  });
+}
+
 bool IsList(const Op& op, const OpSignature::Argument& argument) {
   return !argument.count_attr.empty() || AttrTypeOf(op, argument.type_attr) == "list(type)";
 }

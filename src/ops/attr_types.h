@@ -12,6 +12,9 @@ std::string_view AttrTypeOf(const Op& op, std::string_view attr);
 // Empty for what has no type of its own: an empty list, a placeholder, or nothing.
 std::string_view AttrTypeOf(const AttrValue& value);
 
+// Whether an attribute names a function.
+bool CallsFunctions(const Op& op);
+
 // Whether the argument stands for any number of tensors.
 bool IsList(const Op& op, const OpSignature::Argument& argument);
 

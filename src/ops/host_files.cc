@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/attr_types.h"
 #include "ops/data/stage.h"
 
 namespace plateau::core {
@@ -15,11 +16,12 @@ const FileAccess& HostFiles() {
   return files;
 }
 
-Kernel WithHostFiles(const Op& op, const AttrMap& attrs, Kernel kernel) {
-  // A dataset opens its files only when its elements are asked for.
-  const bool may_use_files =
-      op.family == kDataFamily || std::ranges::count(op.parsed.InputTypes(attrs), PortType{DType::kString}) > 0;
-  if (!op.Has(kStateful) || !may_use_files) return kernel;
+bool UsesOnlyGivenPaths(const Op& op, const AttrMap& attrs) {
+  return op.Has(kStateful) && op.family != kDataFamily && !CallsFunctions(op) &&
+         std::ranges::count(op.parsed.InputTypes(attrs), PortType{DType::kString}) > 0;
+}
+
+Kernel WithHostFiles(Kernel kernel) {
   return [kernel = std::move(kernel)](KernelContext& c) {
     const std::span<Tensor> inputs = c.ScratchTensors(c.input_count());
     const std::span<Tensor> outputs = c.ScratchTensors(c.output_count());

@@ -1,6 +1,8 @@
 #include "ops/registry.h"
 
 #include <algorithm>
+#include <atomic>
+#include <memory>
 #include <vector>
 
 #include "ops/dispatch.h"
@@ -11,20 +13,55 @@ namespace {
 
 constinit const OpFamily* newest_family = nullptr;
 
-std::vector<Op> CollectOps() {
-  std::vector<std::pair<const OpDef*, std::string_view>> definitions;
-  for (const OpFamily* family = OpFamily::first(); family != nullptr; family = family->next()) {
-    for (const OpDef& op : family->ops()) definitions.emplace_back(&op, family->name());
+// A model uses few of the ops, so a signature is parsed only when its op is first asked for.
+class Registry {
+ public:
+  static Registry& Get() {
+    static Registry& registry = *new Registry;
+    return registry;
   }
-  std::ranges::sort(definitions, {}, [](const auto& entry) { return entry.first->name; });
-  std::vector<Op> ops;
-  ops.reserve(definitions.size());
-  for (const auto& [op, family] : definitions) {
-    if (!ops.empty() && ops.back().name == op->name) throw Internal("the op {} is defined twice", op->name);
-    ops.push_back({*op, family, OpSignature(op->signature)});
+
+  const Op* Find(std::string_view name) {
+    const auto found = std::ranges::lower_bound(entries_, name, {}, &Entry::name);
+    if (found == entries_.end() || found->name != name) return nullptr;
+    std::atomic<const Op*>& place = ops_[found - entries_.begin()];
+    if (const Op* op = place.load(std::memory_order_acquire)) return op;
+    auto made = std::make_unique<const Op>(Parse(*found));
+    const Op* first = nullptr;
+    return place.compare_exchange_strong(first, made.get()) ? made.release() : first;
   }
-  return ops;
-}
+
+  std::vector<Op> ParseAll() const {
+    std::vector<Op> ops;
+    ops.reserve(entries_.size());
+    for (const Entry& entry : entries_) ops.push_back(Parse(entry));
+    return ops;
+  }
+
+ private:
+  struct Entry {
+    std::string_view name;
+    const OpDef* definition;
+    const OpFamily* family;
+  };
+
+  Registry() {
+    for (const OpFamily* family = OpFamily::first(); family != nullptr; family = family->next()) {
+      for (const OpDef& op : family->ops()) entries_.push_back({op.name, &op, family});
+    }
+    std::ranges::sort(entries_, {}, &Entry::name);
+    if (const auto twice = std::ranges::adjacent_find(entries_, {}, &Entry::name); twice != entries_.end())
+      throw Internal("the op {} is defined twice", twice->name);
+    ops_ = std::vector<std::atomic<const Op*>>(entries_.size());
+  }
+
+  static Op Parse(const Entry& entry) {
+    return {*entry.definition, entry.family->name(), OpSignature(entry.definition->signature)};
+  }
+
+  std::vector<Entry> entries_;  // By name.
+  std::vector<std::atomic<const Op*>> ops_;
+};
 
 void RefuseUnknownAttrs(const Op& op, const AttrMap& attrs) {
   for (const auto& [name, value] : attrs.entries()) {
@@ -54,15 +91,11 @@ OpFamily::OpFamily(std::string_view name, std::span<const OpDef> ops) noexcept
 const OpFamily* OpFamily::first() { return newest_family; }
 
 std::span<const Op> AllOps() {
-  static const auto& ops = *new std::vector<Op>(CollectOps());
+  static const auto& ops = *new std::vector<Op>(Registry::Get().ParseAll());
   return ops;
 }
 
-const Op* FindOp(std::string_view name) {
-  const std::span<const Op> ops = AllOps();
-  const auto found = std::ranges::lower_bound(ops, name, {}, &Op::name);
-  return found != ops.end() && found->name == name ? &*found : nullptr;
-}
+const Op* FindOp(std::string_view name) { return Registry::Get().Find(name); }
 
 Kernel MakeKernel(const Op& op, const AttrMap& attrs, std::string_view node_name, FunctionSource* functions) {
   RefuseUnknownAttrs(op, attrs);

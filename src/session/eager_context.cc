@@ -1,6 +1,7 @@
 #include "session/eager_context.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/environment.h"
 #include "compile/compiler.h"
@@ -10,9 +11,10 @@
 #include "format/hashes.h"
 #include "graph/import.h"
 #include "graph/node_def.h"
+#include "ops/attr_types.h"
 #include "ops/binding.h"
 #include "ops/host_files.h"
-#include "resource/container.h"
+#include "resource/variable.h"
 #include "session/impl/allowed_roots.h"
 
 namespace plateau::core {
@@ -20,10 +22,9 @@ namespace {
 
 Account LibraryAccount() { return {Budget::Process(), Use::kGraph}; }
 
-template <class T>
-bool HasAttrOf(const AttrMap& attrs) {
+bool HasTensorAttr(const AttrMap& attrs) {
   return std::ranges::any_of(attrs.entries(), [](const AttrMap::Entry& entry) {
-    return std::holds_alternative<T>(entry.second) || std::holds_alternative<std::vector<T>>(entry.second);
+    return AttrTypeOf(entry.second).find("tensor") != std::string_view::npos;
   });
 }
 
@@ -41,7 +42,7 @@ AttrMap AttrsOfCall(const Graph& library, const EagerCall& call) {
   for (const PortType type : ArgumentTypes(library.ParseFunction(call.op).results, &call.attrs))
     results.push_back(type.dtype);
   AttrMap attrs;
-  attrs.Set("f", FunctionAttr{call.op, std::make_shared<AttrMap>(call.attrs)});
+  attrs.Set("f", CallByName(call.op, call.attrs));
   attrs.Set("Tout", std::move(results));
   return attrs;
 }
@@ -70,33 +71,35 @@ struct EagerContext::State {
     const std::string name = op.Has(kOpensResource) ? fmt::format("{}_{:x}", op.name, Fingerprint64(key)) : call.op;
     std::shared_ptr<const eager::Operation> operation;
     WithFunctionsOf(compiler, *library, [&](FunctionSource& functions) {
-      operation = std::make_shared<eager::Operation>(op, std::move(attrs), call.inputs, group_sizes, name, &functions);
+      operation = std::make_shared<eager::Operation>(op, std::move(attrs), call.inputs, group_sizes, name, &functions,
+                                                     resources);
     });
-    if (!HasAttrOf<TensorAttr>(call.attrs) && !operations.Insert(std::move(key), operation)) compiler.functions.Clear();
-    return operation;
+    if (HasTensorAttr(call.attrs)) return operation;
+    return (op.Has(kStateful) ? stateful_operations : pure_operations).Insert(std::move(key), std::move(operation));
   }
 
-  // The host's own ops may use any file. So may its own functions, whose nodes see to that themselves.
-  const FileAccess& FilesFor(const EagerCall& call, const eager::Operation& operation) const {
-    const auto is_handle = [](const eager::Value& input) { return IsHandle(input.dtype()); };
-    const bool may_run_model = has_had_imports && (operation.name() != call.op || HasAttrOf<FunctionAttr>(call.attrs) ||
-                                                   std::ranges::any_of(call.inputs, is_handle));
-    return may_run_model ? model_files : HostFiles();
-  }
-
-  void Forget() {
-    operations.Clear();
-    compiler.functions.Clear();
+  // The name of a variable that was destroyed need not stay taken.
+  void ForgetVariables(const Tensor& handles) {
+    for (const Handle& handle : handles.Values<Handle>()) {
+      const auto* variable = dynamic_cast<const Variable*>(handle.get());
+      constexpr int kTheContainerAndTheCaller = 2;
+      if (variable != nullptr && handle.use_count() == kTheContainerAndTheCaller &&
+          resources.Find(variable->name()) == handle)
+        resources.Remove(variable->name());
+    }
   }
 
   const int threads;
   const FileAccess model_files;
   std::atomic<bool> has_had_imports = false;
-  Mutex mutex;  // Guards the library.
+  Mutex mutex;  // Guards these two.
+  std::map<std::string, int64_t, std::less<>> times_added;
   std::shared_ptr<const Graph> library = std::make_shared<Graph>();
   CompilerState compiler;
   ResourceContainer resources;
-  eager::OperationCache operations;
+  eager::OperationCache pure_operations{eager::OperationCache::kUsualSize};
+  // Apart and larger, since a seeded random op that is dropped starts its numbers again.
+  eager::OperationCache stateful_operations{8192};
 };
 
 EagerContext::EagerContext(const SessionOptions& options) : state_(std::make_unique<State>(options)) {}
@@ -105,9 +108,10 @@ EagerContext::~EagerContext() = default;
 
 void EagerContext::AddFunction(const FunctionDefinition& function) {
   if (FindOp(function.name()) != nullptr) throw InvalidArgument("'{}' is the name of an op", function.name());
-  if (!function.stored().is_hosts) state_->has_had_imports = true;
+  if (!function.stored().is_built) state_->has_had_imports = true;
   const std::lock_guard lock(state_->mutex);
   state_->library = core::AddFunction(*state_->library, function.stored(), LibraryAccount());
+  ++state_->times_added[function.name()];
 }
 
 bool EagerContext::HasFunction(std::string_view name) const { return state_->Library()->HasFunction(name); }
@@ -119,17 +123,24 @@ FunctionDefinition EagerContext::FindFunction(std::string_view name) const {
 void EagerContext::RemoveFunction(std::string_view name) {
   const std::lock_guard lock(state_->mutex);
   const Graph& library = *state_->library;
-  if (!library.HasFunction(name)) throw NotFound("there is no function named '{}' to remove", name);
+  const auto added = state_->times_added.find(name);
+  if (added == state_->times_added.end()) throw NotFound("there is no function named '{}' to remove", name);
+  if (added->second > 1) return void(--added->second);
   std::shared_ptr<const Graph> rest = std::make_shared<Graph>();
   for (size_t i = 0; i < library.function_count(); ++i) {
     const StoredFunction function = library.function(i);
     if (FunctionDefName(function.proto) != name) rest = core::AddFunction(*rest, function, LibraryAccount());
   }
   state_->library = std::move(rest);
-  state_->Forget();
+  state_->times_added.erase(added);
+  state_->compiler.functions.Clear();
+  state_->stateful_operations.EraseIf([](const eager::Operation& operation) { return operation.calls_functions(); });
 }
 
-void EagerContext::ClearCaches() { state_->Forget(); }
+void EagerContext::ClearCaches() {
+  state_->pure_operations.Clear();
+  state_->stateful_operations.Clear();
+}
 
 void EagerContext::RequireCallable(std::string_view op) const {
   if (FindOp(op) != nullptr || !HasFunction(op)) FindPublicOp(op);
@@ -137,10 +148,14 @@ void EagerContext::RequireCallable(std::string_view op) const {
 
 std::vector<eager::Value> EagerContext::Execute(const EagerCall& call) {
   std::string key = KeyOf(call);
-  std::shared_ptr<const eager::Operation> operation = state_->operations.Find(key);
+  std::shared_ptr<const eager::Operation> operation = state_->pure_operations.Find(key);
+  if (!operation) operation = state_->stateful_operations.Find(key);
   if (!operation) operation = state_->Prepare(call, std::move(key));
-  return eager::Execute(*operation, call.inputs,
-                        {state_->resources, state_->FilesFor(call, *operation), state_->threads});
+  const bool may_run_model = state_->has_had_imports && !operation->uses_only_given_paths();
+  std::vector<eager::Value> results =
+      eager::Execute(*operation, call.inputs, may_run_model ? state_->model_files : HostFiles(), state_->threads);
+  if (call.op == "DestroyResourceOp") state_->ForgetVariables(call.inputs[0].tensor());
+  return results;
 }
 
 AttrMap EagerContext::CompleteAttrs(const EagerCall& call) const {

@@ -26,12 +26,13 @@ class EagerContext {
   explicit EagerContext(const SessionOptions& options);
   ~EagerContext();
 
-  // Does nothing if it has that very function. Another of its name is INVALID_ARGUMENT.
+  // A function stays until it has been removed as often as it was added. Another of its name is INVALID_ARGUMENT.
   void AddFunction(const FunctionDefinition& function);
   bool HasFunction(std::string_view name) const;
   // For these two a missing function is NOT_FOUND.
   FunctionDefinition FindFunction(std::string_view name) const;
   void RemoveFunction(std::string_view name);
+  // Seeded random ops then start their numbers again.
   void ClearCaches();
 
   // NOT_FOUND unless it names an op or a function.

@@ -43,7 +43,7 @@ AttrValue ParseAttribute(std::string_view attr_value_proto) {
 }
 
 NodeBuilder::NodeBuilder(std::shared_ptr<SharedGraph> graph, std::string op, std::string name)
-    : graph_(std::move(graph)), node_{.name = std::move(name), .op = std::move(op)} {}
+    : graph_(std::move(graph)), node_{.name = std::move(name), .op = std::move(op), .is_built = true} {}
 
 void NodeBuilder::AddInputList(std::span<const Endpoint> tensors) {
   for (const Endpoint tensor : tensors) node_.inputs.push_back({tensor.node, tensor.output});
@@ -51,12 +51,12 @@ void NodeBuilder::AddInputList(std::span<const Endpoint> tensors) {
 }
 
 void NodeBuilder::Complete(const Graph& graph) {
-  node_.is_hosts = CallsOnlyHosts(graph, node_.op, node_.attrs);
+  if (node_.name.starts_with('^') || TensorId(node_.name).node != node_.name)
+    throw InvalidArgument("the name would be taken for that of an output or a control input");
   std::vector<PortType> inputs;
   for (const Edge& edge : node_.inputs) {
-    const Node& source = Existing(graph, edge.node);
-    const DType dtype = inputs.emplace_back(TypeOf(graph, {edge.node, edge.output})).dtype;
-    node_.is_hosts &= source.is_hosts || !IsHandle(dtype);
+    Existing(graph, edge.node);
+    inputs.push_back(TypeOf(graph, {edge.node, edge.output}));
   }
   for (const int32_t control : node_.control_inputs) Existing(graph, control);
   std::vector<std::string> classes;
@@ -71,7 +71,11 @@ void NodeBuilder::Complete(const Graph& graph) {
   InferAttrs(op, inputs, group_sizes_, IfSet::kKeep, node_.attrs);
   CheckAttrs(op, node_.attrs);
   CheckInputs(op.parsed.InputTypes(node_.attrs), inputs);
-  op.parsed.OutputTypes(node_.attrs);
+  // A placeholder gets its value only when a function that holds the node is called.
+  const auto is_placeholder = [](const AttrMap::Entry& entry) {
+    return std::holds_alternative<PlaceholderAttr>(entry.second);
+  };
+  if (std::ranges::none_of(node_.attrs.entries(), is_placeholder)) op.parsed.OutputTypes(node_.attrs);
   for (const auto& [name, value] : op.parsed.defaults().entries()) {
     if (node_.attrs.Find(name) == nullptr && !std::holds_alternative<std::monostate>(value))
       node_.attrs.Set(name, value);

@@ -10,6 +10,7 @@
 #include "ops/registry.h"
 #include "session/impl/graph_facts.h"
 #include "session/session.h"
+#include "tensor/copy.h"
 
 namespace plateau::core {
 namespace {
@@ -54,7 +55,7 @@ Endpoint NodeView::ExistingOutput(int index) const {
 PartialShape NodeView::OutputShape(int index) const {
   // Of an op that Plateau lacks, even the number of outputs may be unknown.
   if (!OutputTypes(*graph_, node_) && index >= std::ssize(Outputs())) return {};
-  return shared_.facts().ShapeOf(*graph_, ExistingOutput(index));
+  return shared_.facts().KnownOf(*graph_, ExistingOutput(index)).shape;
 }
 
 void NodeView::RefineOutputShape(int index, const PartialShape& shape) const {
@@ -63,6 +64,8 @@ void NodeView::RefineOutputShape(int index, const PartialShape& shape) const {
 
 std::optional<Tensor> NodeView::ConstantOutput(int index) const {
   const Endpoint fetch = ExistingOutput(index);
+  if (const Tensor known = shared_.facts().KnownOf(*graph_, fetch).value; known.has_value())
+    return Copy({shared_.budget(), Use::kCallerTensors}, known);
   for (const int32_t id : NodesNeeded(*graph_, {&id_, 1}, {})) {
     const Op* op = FindOp(graph_->node(id).op);
     if (op == nullptr || op->Has(kStateful) || op->name == "PlaceholderWithDefault") return std::nullopt;

@@ -12,7 +12,7 @@
 #include "memory/pages.h"
 #include "memory/run_tally.h"
 #include "memory/workspace_pool.h"
-#include "ops/file_access.h"
+#include "ops/host_files.h"
 #include "resource/container.h"
 #include "resource/key_tallies.h"
 #include "resource/table.h"
@@ -89,7 +89,10 @@ struct OpenSession {
   void Execute(const Plan& plan, const CallSpec& spec, std::span<const Tensor* const> feeds, std::span<Tensor> results,
                const Deadline& deadline, const RunOptions& options) {
     const std::optional<FileAccess> widened = spec.targets.empty() ? std::nullopt : WithFedCheckpoints(files, feeds);
-    WithRun(deadline, options, widened ? *widened : files,
+    WithRun(deadline, options,
+            !graph->has_imports() ? HostFiles()
+            : widened             ? *widened
+                                  : files,
             [&](Run& run) { plan.Execute(run, spec, feeds, results, descriptions); });
   }
 

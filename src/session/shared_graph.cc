@@ -51,7 +51,7 @@ Imported FindImported(const Graph& graph, std::string_view graph_def, int32_t fi
 SharedGraph::SharedGraph() : graph_(std::make_shared<Graph>()) {}
 
 SharedGraph::SharedGraph(std::shared_ptr<const Graph> graph, std::shared_ptr<Budget> budget)
-    : budget_(std::move(budget)), graph_(std::move(graph)), size_(graph_->size()) {}
+    : budget_(std::move(budget)), graph_(std::move(graph)), size_(graph_->size()), has_imports_(true) {}
 
 SharedGraph::~SharedGraph() = default;
 
@@ -90,6 +90,8 @@ GraphFacts& SharedGraph::facts() const {
 void SharedGraph::Adopt(SharedGraph& loaded) {
   const std::lock_guard turn(growing_);
   if (size() > 0) throw InvalidArgument("the graph to load a model into is not empty");
+  for (const FunctionDefinition& function : Functions()) loaded.AddFunction(function);
+  has_imports_ = true;
   std::shared_ptr<Budget> budget = loaded.budget();
   Publish(loaded.snapshot());
   const std::lock_guard lock(mutex_);
@@ -97,6 +99,7 @@ void SharedGraph::Adopt(SharedGraph& loaded) {
 }
 
 Imported SharedGraph::Import(size_t size, Callback<void(char*, size_t)> read, const ImportRequest& request) {
+  has_imports_ = true;
   Imported imported;
   Grow([&](const Graph& present, const Account& account) {
     const std::shared_ptr<const Blob> blob = Blob::Read(account, size, read);
@@ -114,6 +117,7 @@ Imported SharedGraph::Import(std::string_view graph_def, const ImportRequest& re
 }
 
 void SharedGraph::AddFunction(const FunctionDefinition& function) {
+  if (!function.stored().is_built) has_imports_ = true;
   Grow([&](const Graph& present, const Account& account) {
     return core::AddFunction(present, function.stored(), account);
   });

@@ -72,6 +72,8 @@ class SharedGraph {
   std::optional<FunctionDefinition> FindFunction(std::string_view name) const;
 
   int32_t size() const { return size_; }
+  // False as long as the host has built all of it.
+  bool has_imports() const { return has_imports_; }
   // Changes whenever something is added.
   uint64_t revision() const { return revision_; }
   // Valid as long as the graph. A number that the graph lacks is OUT_OF_RANGE.
@@ -111,6 +113,7 @@ class SharedGraph {
   mutable std::unique_ptr<GraphFacts> facts_;
   std::atomic<int32_t> size_{0};
   std::atomic<uint64_t> revision_{0};
+  std::atomic<bool> has_imports_{false};
 };
 
 }  // namespace plateau::core

@@ -81,6 +81,8 @@ TEST_F(Building, AMistakeIsNamedAndAddsNothing) {
   EXPECT_THAT(Problem(), HasSubstr("already has a node named"));
   EXPECT_EQ(TF_FinishOperation(TF_NewOperation(graph, "NoOp", ""), status), nullptr);
   EXPECT_THAT(Problem(), HasSubstr("needs a name"));
+  EXPECT_EQ(TF_FinishOperation(TF_NewOperation(graph, "NoOp", "a:1"), status), nullptr);
+  EXPECT_THAT(Problem(), HasSubstr("would be taken for that of an output"));
   size_t position = 2;
   EXPECT_EQ(TF_GraphNextOperation(graph, &position), nullptr);
   EXPECT_THAT(Take(Fetch(Add("Neg", {x}), x, NewFloats({1, 2}))), ElementsAre(-1, -2)) << Problem();
@@ -160,6 +162,32 @@ TEST_F(Building, TheHostsOwnNodesUseAnyFileButImportedOnesDoNot) {
   const std::string name = TF_OperationName(read.oper);
   Reimport();
   EXPECT_EQ(Fetch({Op(name.c_str()), 0}), nullptr);
+  EXPECT_THAT(Problem(), HasSubstr("PERMISSION_DENIED"));
+  EXPECT_EQ(TakeText(Fetch(Add("ReadFile", {Constant(NewText(folder + "/note"))}))), "hello") << Problem();
+}
+
+TEST_F(Building, AnIteratorOfTheHostLendsNoFilesToAnImportedDataset) {
+  const auto lines = [&](TF_Output dataset) {
+    const auto elements = [](auto* node) {
+      const TF_DataType type = TF_STRING;
+      const int64_t* dims = nullptr;
+      const int rank = 0;
+      TF_SetAttrTypeList(node, "output_types", &type, 1);
+      TF_SetAttrShapeList(node, "output_shapes", &dims, &rank, 1);
+    };
+    const TF_Output iterator = Add("AnonymousIterator", {}, elements);
+    TF_Operation* start = Add("MakeIterator", {dataset, iterator}).oper;
+    return Fetch(Add("IteratorGetNext", {iterator}, [&](auto* node) {
+      elements(node);
+      TF_AddControlInput(node, start);
+    }));
+  };
+  const TF_Output dataset = Add("TextLineDataset", {Constant(NewText("README.md")), Constant(NewText("")),
+                                                    Constant(NewTensor<int64_t>(TF_INT64, {}, {0}))});
+  EXPECT_EQ(TakeText(lines(dataset)), "# Plateau") << Problem();
+  const std::string name = TF_OperationName(dataset.oper);
+  Reimport();
+  EXPECT_EQ(lines({Op(name.c_str()), 0}), nullptr);
   EXPECT_THAT(Problem(), HasSubstr("PERMISSION_DENIED"));
 }
 

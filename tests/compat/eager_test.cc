@@ -69,6 +69,7 @@ TEST_F(Eager, AListComesWholeOrOneByOne) {
   int count = 1;
   TFE_Execute(op, results, &count, status);
   EXPECT_THAT(Problem(), HasSubstr("gives 2 results, but there is room for 1"));
+  TFE_OpAddInputList(op, list, 2, status);
   TFE_Execute(op, results, &(count = 3), status);
   ASSERT_EQ(count, 2);
   EXPECT_EQ(TFE_TensorHandleDataType(results[1]), TF_INT32);
@@ -141,6 +142,36 @@ TEST_F(Eager, AFunctionCanBeReplacedByAnotherOfItsName) {
     TFE_ContextRemoveFunction(context, "scale", status);
     EXPECT_FALSE(TFE_ContextHasFunction(context, "scale"));
   }
+}
+
+TEST_F(Eager, AFunctionRunsItsEffectsAndStaysUntilItIsRemovedAsOftenAsItWasAdded) {
+  const TF_Output variable = Add("Placeholder", {}, [](auto* node) { TF_SetAttrType(node, "dtype", TF_RESOURCE); });
+  Add("AssignVariableOp", {variable, Constant(NewFloats({9}))});
+  TF_Function* function =
+      TF_GraphToFunction(graph, "set", 0, -1, nullptr, 1, &variable, 0, nullptr, nullptr, nullptr, nullptr, status);
+  for (int i = 0; i < 2; ++i) TFE_ContextAddFunction(context, function, status);
+  TF_DeleteFunction(function);
+  TFE_ContextRemoveFunction(context, "set", status);
+  Call("set", {NewVariable("v")});
+  EXPECT_THAT(Take(Resolve(Read(NewVariable("v")))), ElementsAre(9)) << Problem();
+}
+
+TEST_F(Eager, ASeededStreamGoesOnUntilTheCachesAreCleared) {
+  const Handle shape = Wrap(NewTensor<int32_t>(TF_INT32, {1}, {1}));
+  const auto draw = [&](int seed) {
+    return Take(Resolve(Call("RandomUniform", {shape}, [&](TFE_Op* op) {
+      TFE_OpSetAttrType(op, "dtype", TF_FLOAT);
+      TFE_OpSetAttrInt(op, "seed", seed);
+    })));
+  };
+  const std::vector<float> first = draw(1);
+  for (int seed = 2; seed < 10'000; ++seed) {
+    if (draw(seed); seed % 2000 == 0) {
+      EXPECT_NE(draw(1), first);
+    }
+  }
+  TFE_ContextClearCaches(context);
+  EXPECT_EQ(draw(1), first);
 }
 
 TEST_F(Eager, TheHostReadsAnyFile) {

@@ -2,9 +2,9 @@
 
 namespace plateau::core {
 
-PartialShape GraphFacts::ShapeOf(const Graph& graph, Endpoint tensor) {
+KnownTensor GraphFacts::KnownOf(const Graph& graph, Endpoint tensor) {
   const std::lock_guard lock(mutex_);
-  return shapes_.Of(graph, tensor).shape;
+  return shapes_.Of(graph, tensor);
 }
 
 void GraphFacts::RefineShape(const Graph& graph, Endpoint tensor, const PartialShape& shape) {

@@ -20,7 +20,7 @@ class GraphFacts {
 
   explicit GraphFacts(const Account& account) : shapes_(account), charge_(account, 0) {}
 
-  PartialShape ShapeOf(const Graph& graph, Endpoint tensor);
+  KnownTensor KnownOf(const Graph& graph, Endpoint tensor);
   void RefineShape(const Graph& graph, Endpoint tensor, const PartialShape& shape);
   std::vector<Reader> ReadersOf(const Graph& graph, int32_t node);
 
