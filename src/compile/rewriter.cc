@@ -21,6 +21,7 @@ IrNode* Rewriter::SoleReader(const IrNode& node) {
 
 std::optional<Value> Rewriter::Packed(Value weights, Packing packing) {
   const IrNode& source = *weights.node;
+  if (source.Is("_XlaPacked") && packing == Packing::kLastAxis) return source.inputs[1];
   const bool from_variable = source.Is("ReadVariableOp");
   if (from_variable ? facts().writes.IsWritten(source.inputs[0]) : !source.invariant) return std::nullopt;
   Value& packed = packed_[{weights, packing}];

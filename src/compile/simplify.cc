@@ -6,6 +6,7 @@
 #include "compile/deadness.h"
 #include "compile/node_key.h"
 #include "compile/passes.h"
+#include "compile/variable_writes.h"
 
 namespace plateau::core {
 namespace {
@@ -31,6 +32,7 @@ class Simplifier {
       for (Value& input : node->inputs) Update(input);
       for (Value& guard : node->guards) Update(guard);
       UpdateDeadness(*node);
+      if (WritesBack(*node)) continue;
       if (!Kill(*node) && !Bypass(*node) && !ResolveSwitch(*node) && !ResolveMerge(*node)) Evaluate(*node);
     }
     for (Value& result : graph_.results) Update(result);
@@ -48,6 +50,8 @@ class Simplifier {
 
   // Keeps the node, unless an equal one is there already. Returns whichever stays.
   IrNode* Emit(IrNode* node) {
+    writes_ += node->Has(kStateful) && MayWriteVariables(*node) ? 1 : 0;
+    writes_before_[node] = writes_;
     if (node->Has(kStateful)) return graph_.nodes.emplace_back(node);
     std::string key = OperationKey(*node);
     for (const std::vector<Value>* values : {&node->inputs, &node->guards}) {
@@ -84,6 +88,14 @@ class Simplifier {
     if (!is_dead) return false;
     for (int i = 0; i < std::ssize(node.output_types); ++i) replacements_[&node].push_back(Constant(node, i, Tensor()));
     return true;
+  }
+
+  // Keras on JAX assigns all its state after each call, even what has not changed. That would keep the statistics of
+  // batch norms from counting as weights.
+  bool WritesBack(const IrNode& node) {
+    if (!node.Is("AssignVariableOp") || node.may_be_dead) return false;
+    const IrNode* read = node.inputs[1].node;
+    return read->Is("ReadVariableOp") && read->inputs[0] == node.inputs[0] && writes_before_[read] == writes_;
   }
 
   bool Bypass(const IrNode& node) {
@@ -137,6 +149,8 @@ class Simplifier {
   const Account& constants_;
   ConstantFolder folder_;
   NodeTable<std::vector<Value>> replacements_;
+  size_t writes_ = 0;  // The nodes so far that may write a variable.
+  NodeTable<size_t> writes_before_;
   std::deque<Known> known_;
   NameIndex index_;  // Of their keys.
 };

@@ -7,6 +7,7 @@ namespace {
 
 bool HasHiddenEffects(const IrNode& node) {
   if (node.op->name.starts_with("Stateless")) return false;  // The model's word for its branches and loops.
+  if (node.op->name.starts_with("_Xla")) return node.attrs->Find("_has_effects") != nullptr;
   if (node.op->name.starts_with("Iterator")) return true;  // A pipeline's functions were given their captures earlier.
   return std::ranges::any_of(node.attrs->entries(), [](const AttrMap::Entry& entry) {
     return std::holds_alternative<FunctionAttr>(entry.second) ||
@@ -15,6 +16,12 @@ bool HasHiddenEffects(const IrNode& node) {
 }
 
 }  // namespace
+
+bool MayWriteVariables(const IrNode& node) {
+  if (node.op == nullptr || node.Has(kReadsVariable)) return false;
+  const auto is_handle = [](Value input) { return input.type().dtype == DType::kResource; };
+  return node.body != nullptr || HasHiddenEffects(node) || std::ranges::any_of(node.inputs, is_handle);
+}
 
 VariableWrites::VariableWrites(const IrGraph& graph) {
   for (const IrNode* node : graph.nodes) {

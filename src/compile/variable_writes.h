@@ -7,6 +7,8 @@
 
 namespace plateau::core {
 
+bool MayWriteVariables(const IrNode& node);
+
 // Which variables a graph may write, as far as it shows.
 class VariableWrites {
  public:

@@ -37,7 +37,7 @@ constexpr Listing kListings[] = {
     {"list(int)",
      "allowed_batch_sizes dilations explicit_paddings key ksize ksizes low_priority_allowed_batch_sizes ngram_widths "
      "explicit_padding lhs_dilation rhs_dilation window_strides "
-     "other_arguments_lengths rates select_cols squeeze_dims strides"},
+     "other_arguments_lengths rates select_cols squeeze_dims strides unspecified_dims"},
     {"list(shape)", "Sout context_dense_shapes dense_shapes feature_list_dense_shapes output_shapes shapes"},
     {"list(string)",
      "allowed_devices context_dense_keys context_sparse_keys debug_urls dense_keys device_names dim_args_spec "

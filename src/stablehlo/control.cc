@@ -20,7 +20,8 @@ void LowerComposite(Site& s) {
 
 Ports EmitFlow(Site& s, std::string_view op, const Ports& inputs, const With& with, const Closure& closure) {
   s.e.SetOrigin(s.op.name);
-  return closure.has_effects ? s.e.EmitEffect(op, inputs, with) : s.e.EmitAll(op, inputs, with);
+  return closure.has_effects ? s.e.EmitEffect(op, inputs, with)
+                             : s.e.EmitAll("Stateless" + std::string(op), inputs, with);
 }
 
 // What the body hands on unchanged is no state of the loop, so that constants and dimensions stay known within it.

@@ -50,9 +50,7 @@ void LowerCallback(Site& s) {
                         .Types("Tout", dtypes)
                         .Func("f", s.lowering.callbacks().at(Setting(s, "called_index")));
   if (tokens > 0) s.Give(s.operand(0));
-  const bool is_effect = tokens > 0 || s.Int("has_side_effect") != 0;
-  for (const Port port : is_effect ? s.e.EmitEffect("StatefulPartitionedCall", inputs, with)
-                                   : s.e.EmitAll("StatefulPartitionedCall", inputs, with))
+  for (const Port port : s.e.EmitEffect("StatefulPartitionedCall", inputs, with))
     s.Give(s.e.Emit("_XlaArgument", {port}, With().Dims("shape", s.type(s.results.size()).dims)));
 }
 

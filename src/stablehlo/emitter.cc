@@ -9,6 +9,7 @@
 #include "graph/graph.h"
 #include "ops/convert.h"
 #include "ops/registry.h"
+#include "resource/packed_matrix.h"
 
 namespace plateau::core::stablehlo {
 namespace {
@@ -181,6 +182,16 @@ Ports Emitter::EmitMissing(std::string name, const Ports& inputs, const std::vec
   Step& step = NewStep(std::move(name), inputs, dtypes);
   if (is_effect) state_->open.back().effects.push_back(&step);
   return OutputsOf(step);
+}
+
+Port Emitter::Weights(Port matrix) {
+  const int frame = matrix->step->frame;
+  if (MadeBy(matrix, "_XlaArgument") == nullptr || matrix->dtype != DType::kFloat32 ||
+      frame == state_->open.back().frame)
+    return matrix;
+  const Port packed = Emit("_PackMatrix", {matrix}, With().Int("packing", static_cast<int64_t>(Packing::kLastAxis)));
+  packed->step->frame = frame;
+  return Emit("_XlaPacked", {matrix, packed});
 }
 
 Port Emitter::Constant(DType dtype, const Integers& dims, std::string_view bytes) {

@@ -97,6 +97,10 @@ class Emitter {
   // Stands for what Plateau lacks. The compiler reports it by this name, if it is needed.
   Ports EmitMissing(std::string name, const Ports& inputs, const std::vector<DType>& dtypes, bool is_effect);
 
+  // A matrix of weights as a product should take it. If it comes from outside the open function, it is packed there, so
+  // that a loop does not do that in each round.
+  Port Weights(Port matrix);
+
   Port Constant(DType dtype, const Integers& dims, std::string_view bytes);
   Port Scalar(DType dtype, double value);
   Port IntegerScalar(DType dtype, int64_t value);

@@ -129,6 +129,8 @@ void Lowering::Lower(const Operation& op) {
   Site s{*this, emitter_, op};
   try {
     for (const int32_t value : op.operands) s.operands.push_back(ValueOf(value));
+    // A custom call may be given the shapes of its results as well, last of all.
+    s.operands.resize(s.operands.size() - std::min(s.operands.size(), s.Ints("indices_of_shape_operands").size()));
     constexpr std::string_view kTakeTuples[] = {"call", "composite", "get_tuple_element", "optimization_barrier",
                                                 "tuple"};
     const bool has_tuple = std::ranges::count(s.operands, nullptr, &Array::port) > 0;
@@ -166,7 +168,7 @@ void Lowering::Lower(const Operation& op) {
       values_[op.results[i].value] = std::move(s.results[i]);
     }
   } catch (Error& error) {
-    error.Prepend(FullName(op));
+    if (op.name != "call") error.Prepend(FullName(op));
     throw;
   } catch (const std::out_of_range&) {
     throw InvalidArgument("{}: its operands, attributes and results do not fit each other", FullName(op));

@@ -1,7 +1,8 @@
-// The ops that work element by element. Where JAX has spelt out an activation or a softmax, it becomes one op again.
+// The ops that work element by element.
 #include <algorithm>
 #include <cmath>
 
+#include "stablehlo/idioms.h"
 #include "stablehlo/lowering.h"
 
 namespace plateau::core::stablehlo {
@@ -69,32 +70,6 @@ Port OnDoubles(Emitter& e, std::string_view op, Port x, const With& with) {
   return e.Cast(e.Emit(op, {e.Cast(x, DType::kFloat64)}, with), x->dtype);
 }
 
-// The other input of a step of two, if one of them is this constant.
-Port Beside(const Step* step, double constant) {
-  if (step == nullptr) return nullptr;
-  return step->inputs[0]->value == constant   ? step->inputs[1]
-         : step->inputs[1]->value == constant ? step->inputs[0]
-                                              : nullptr;
-}
-
-// 1 / (1 + exp(-x)).
-Port AsSigmoid(Emitter& e, Port dividend, Port divisor) {
-  const Port power = dividend->value == 1 ? Beside(MadeBy(divisor, "AddV2"), 1) : nullptr;
-  const Step* exp = power != nullptr ? MadeBy(power, "Exp") : nullptr;
-  const Step* negation = exp != nullptr ? MadeBy(exp->inputs[0], "Neg") : nullptr;
-  return negation != nullptr ? e.Emit("Sigmoid", negation->inputs) : nullptr;
-}
-
-// exp(x - max(x)) / sum(exp(x - max(x))), along the last axis of a tensor of this rank.
-Port AsSoftmax(Emitter& e, Port dividend, Port divisor, int64_t rank) {
-  const Step *exp = MadeBy(dividend, "Exp"), *sum = MadeBy(divisor, "Sum");
-  const Step* shift = exp != nullptr ? MadeBy(exp->inputs[0], "Sub") : nullptr;
-  const Step* max = shift != nullptr ? MadeBy(shift->inputs[1], "Max") : nullptr;
-  if (sum == nullptr || max == nullptr) return nullptr;
-  const Port x = shift->inputs[0], last = e.Vector({rank - 1});
-  return sum->inputs == Ports{dividend, last} && max->inputs == Ports{x, last} ? e.Emit("Softmax", {x}) : nullptr;
-}
-
 // Null unless there is a better way than the op's counterpart.
 Port Shortcut(Emitter& e, std::string_view name, Port x, Port y) {
   const DType dtype = x->dtype;
@@ -131,6 +106,16 @@ Port ApplyToPorts(Emitter& e, std::string_view name, const Ports& ports) {
 }
 
 void LowerSimple(Site& s) { s.Give(Apply(s.e, s.op.name, s.operands)); }
+
+// Flax's batch norm subtracts the mean from a layer's result. A fused layer takes only sums, and this one is exact.
+void LowerSubtract(Site& s) {
+  const Array &x = s.operand(0), &y = s.operand(1);
+  const Step* bias = MadeBy(x.port, "AddV2");
+  const std::string_view layer = (bias != nullptr ? bias->inputs[0] : x.port)->step->op;
+  const bool follows_layer = layer == "MatMul" || layer == "Conv2D" || layer == "DepthwiseConv2dNative";
+  if (!follows_layer || MadeBy(y.port, "_XlaArgument") == nullptr || y.axes.size() != 1) return LowerSimple(s);
+  s.Give(Apply(s.e, "add", {x, Apply(s.e, "negate", {y})}));
+}
 
 void LowerDivide(Site& s) {
   const Array& dividend = s.operand(0);
@@ -170,7 +155,8 @@ Port Compare(Site& s, const Ports& ports) {
 
 Port Select(Site& s, const Ports& x) {
   if (x.at(0)->value) return x.at(*x[0]->value != 0 ? 1 : 2);
-  return s.e.Emit("SelectV2", x);
+  const Port erfc = AsErfc(s.e, x[0], x.at(1), x.at(2));
+  return erfc != nullptr ? erfc : s.e.Emit("SelectV2", x);
 }
 
 void LowerClamp(Site& s) {
@@ -278,6 +264,7 @@ const Rule* FindPointwiseRule(std::string_view name) {
       {"shift_left", Each<Shift>},
       {"shift_right_arithmetic", Each<Shift>},
       {"shift_right_logical", Each<Shift>},
+      {"subtract", LowerSubtract},
   };
   static constexpr Rule kSimple = {"", LowerSimple};
   if (const Rule* rule = FindRule(kRules, name)) return rule;

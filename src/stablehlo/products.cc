@@ -32,6 +32,19 @@ struct DotSide {
   Integers batch, contracted;
 };
 
+// A dense layer is fused only if its input ends with the axes that are summed over, in the order of the weights.
+Integers LeftAxes(const DotSide& left, const DotSide& right) {
+  Integers axes = AxesAsTheyLie(left.array);
+  const bool is_layer =
+      MadeBy(right.array.port, "_XlaArgument") != nullptr || MadeBy(right.array.port, "Const") != nullptr;
+  if (!is_layer || !left.batch.empty()) return axes;
+  for (const int64_t axis : AxesAsTheyLie(right.array)) {
+    const int64_t pair = PlaceOf(right.contracted, axis);
+    if (pair >= 0 && std::erase(axes, left.contracted[pair]) > 0) axes.push_back(left.contracted[pair]);
+  }
+  return axes;
+}
+
 void Dot(Site& s, const DotSide& left, const DotSide& right) {
   if (left.batch.size() != right.batch.size() || left.contracted.size() != right.contracted.size())
     throw InvalidArgument("its operands have different numbers of batching or contracting dimensions");
@@ -44,7 +57,7 @@ void Dot(Site& s, const DotSide& left, const DotSide& right) {
   std::vector<std::string> terms;
   for (const DotSide* side : {&left, &right}) {
     const Integers free = OtherAxes(side->array.rank(), Joined(side->batch, side->contracted));
-    const Integers axes = AxesAsTheyLie(side->array);
+    const Integers axes = side == &left ? LeftAxes(left, right) : AxesAsTheyLie(side->array);
     std::string& term = terms.emplace_back();
     for (const int64_t axis : axes) {
       const int64_t in_batch = PlaceOf(side->batch, axis), in_free = PlaceOf(free, axis);
@@ -62,6 +75,7 @@ void Dot(Site& s, const DotSide& left, const DotSide& right) {
   for (const int64_t axis : result_axes) result += static_cast<char>('a' + axis);
   const bool are_matrices =
       terms[0].size() == 2 && terms[1].size() == 2 && left.contracted.size() == 1 && left.batch.empty();
+  if (are_matrices && terms[1][0] == 'c') inputs[1] = s.e.Weights(inputs[1]);
   const Port product =
       are_matrices ? s.e.Emit("MatMul", inputs,
                               With().Bool("transpose_a", terms[0][0] == 'c').Bool("transpose_b", terms[1][1] == 'c'))
@@ -98,8 +112,9 @@ class Convolution {
     const Array filter = InOrder(Factor(s_, 1), filter_axes);
     const int64_t batch_groups = s_.Int("batch_group_count");
     if (batch_groups > 1) images = WithBatchGroupsAsFeatures(images, batch_groups);
-    const Port result = Convolve(Whole(e_, images), Reversed(Whole(e_, filter)), filter.dims,
-                                 std::max(batch_groups, s_.Int("feature_group_count")));
+    const int64_t groups = std::max(batch_groups, s_.Int("feature_group_count"));
+    Port result = groups == 1 ? AsTransposed(images, filter) : nullptr;
+    if (result == nullptr) result = Convolve(Whole(e_, images), Reversed(Whole(e_, filter)), filter.dims, groups);
     const Integers axes = Axes("output_batch_dimension", "output_spatial_dimensions", "output_feature_dimension");
     s_.Give(e_.Cast(result, s_.type().dtype), axes);
     s_.results[0].dims.at(axes[0]) = images.dims[0];
@@ -148,6 +163,30 @@ class Convolution {
       if (is_reversed[i] != 0) axes.push_back(static_cast<int64_t>(i) - 1);
     }
     return axes.empty() ? filter : e_.Emit("ReverseV2", {filter, e_.Vector(axes)});
+  }
+
+  // JAX writes a transposed convolution as one over images with zeros between their pixels. As the gradient of a
+  // strided one it skips those. Null for any other.
+  Port AsTransposed(const Array& images, const Array& filter) const {
+    const Integers ones(4, 1), steps = PerAxis("lhs_dilation", 1);
+    const std::optional<Integers> amounts = ValuesOf(padding_), taps = ValuesOf(filter.dims);
+    if (steps == ones || strides_ != ones || dilations_ != ones || !amounts || !taps || !IsFloat(images.dtype()))
+      return nullptr;
+    Integers padding(8, 0);
+    Dims dims = images.dims;
+    dims[3] = filter.dims[3];
+    for (const int axis : {1, 2}) {
+      const int64_t reach = (*taps)[axis - 1] - 1, low = (*amounts)[2 * axis], high = (*amounts)[2 * axis + 1];
+      if (dims[axis].value < 1 || steps[axis] < 1 || std::min(low, high) < 0 || std::max(low, high) > reach)
+        return nullptr;
+      padding[2 * axis] = reach - low;
+      padding[2 * axis + 1] = reach - high;
+      dims[axis].value = CheckedAdd(CheckedMultiply(dims[axis].value - 1, steps[axis]), low - reach + high + 1);
+    }
+    const Port flipped = e_.Emit("ReverseV2", {Reversed(Whole(e_, filter)), e_.Vector({0, 1})});
+    const Port turned = e_.Emit("Transpose", {flipped, e_.Vector({0, 1, 3, 2})});
+    return e_.Emit("Conv2DBackpropInput", {e_.Cast(VectorOf(e_, dims), DType::kInt32), turned, Whole(e_, images)},
+                   With().Ints("strides", steps).Text("padding", "EXPLICIT").Ints("explicit_paddings", padding));
   }
 
   Port Convolve(Port images, Port filter, Dims filter_dims, int64_t groups) const {

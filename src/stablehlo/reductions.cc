@@ -31,7 +31,7 @@ Ports EmitWithClosure(Emitter& e, std::string_view op, Ports inputs, With with, 
   const Closure closure = e.Define({body});
   inputs.insert(inputs.end(), closure.captures.begin(), closure.captures.end());
   with.Func("body", closure.functions[0]).Types("Tcaptures", closure.captures).Bool("is_pointwise", is_pointwise);
-  return closure.has_effects ? e.EmitEffect(op, inputs, with) : e.EmitAll(op, inputs, with);
+  return closure.has_effects ? e.EmitEffect(op, inputs, with.Bool("_has_effects", true)) : e.EmitAll(op, inputs, with);
 }
 
 // The inputs and then their initial values, in the dtypes of the results.

@@ -42,12 +42,17 @@ Kernel PrepareAssertion(const Attrs& attrs) {
   };
 }
 
+void PassFirst(KernelContext& c) { c.SetOutput(0, c.TakeInput(0)); }
+
 constexpr OpDef kOps[] = {
     {"XlaCallModule",
      "args: Tin -> output: Tout; version, module, Sout, dim_args_spec = [], platforms = [], function_list = [], "
      "has_token_input_output = false, disabled_checks = []",
      PrepareCallModule, kStateful, ShapesOfResults},
     {"_XlaArgument", "input: T -> output: T; shape", PrepareArgument},
+    {"XlaSharding", "input: T -> output: T; sharding = '', unspecified_dims = []", Plain<PassFirst>, kForwardsInputs},
+    // Weights within a loop, with the packed form that a fused layer takes in their place.
+    {"_XlaPacked", "weights: float32, packed: variant -> output: float32", Plain<PassFirst>},
     {"_XlaDimension", "input: T -> size: int32; axis", PrepareDimension},
     {"_XlaAssert", "condition: bool, values: T ->; message", PrepareAssertion, kStateful},
 };

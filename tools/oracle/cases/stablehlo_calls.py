@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from jax import lax
 from jax.experimental import jax2tf
+from tensorflow.compiler.tf2xla.python import xla
 
 from oracle import Oracle, array
 from oracle.stablehlo import call, serialize, traced, without_locations, written
@@ -47,6 +48,11 @@ def platforms(o: Oracle) -> None:
     written(o, "unchecked", text, [np.float32(1)], [F32], platforms=["TPU"], disabled_checks=["platform"])
     for version in (4, 5, 6, 7, 8):
         written(o, f"version {version}", text, [np.float32(1)], [F32], version=version)
+
+
+def sharding(o: Oracle) -> None:
+    with o.graph("a hint") as g:
+        g.run(tf.function(lambda x: xla.gen_xla_ops.xla_sharding(x) * 2, jit_compile=True)(g.input(o.rand(F32, (3,)))))
 
 
 def tokens(o: Oracle) -> None:
