@@ -6,7 +6,7 @@ TF_PYTHON ?= python3
 # For each fuzzer.
 FUZZ_SECONDS ?= 600
 
-.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python bench-text bench-forests check-long check-long-text oracle-fresh ops-doc clean help
+.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python bench-text bench-forests bench-jax check-long check-long-text oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -72,6 +72,7 @@ bench: corpus all wheel ## Fetch the peers, and time Plateau beside them on the 
 	tools/bench/run $(BUILD)
 	tools/bench/text $(BUILD) bench
 	tools/bench/forests $(BUILD)
+	tools/bench/jax $(BUILD)
 
 bench-python: corpus wheel ## Only the part of that which times the Python package
 	tools/bench/run $(BUILD) --only-python
@@ -81,6 +82,9 @@ bench-text: corpus all ## Only the part which times tokenisers beside TensorFlow
 
 bench-forests: corpus all ## Only the part which times decision forests beside TensorFlow and YDF
 	tools/bench/forests $(BUILD)
+
+bench-jax: corpus all ## Only the part which times models from JAX beside their twins and XLA
+	tools/bench/jax $(BUILD)
 
 oracle-fresh: configure ## Check the ops on a new seed against TensorFlow (TF_PYTHON)
 	@cmake --build $(BUILD) --target oracle_test

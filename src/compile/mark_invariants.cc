@@ -11,6 +11,7 @@ bool IsInvariant(const IrNode& node, const VariableWrites& writes) {
   if (!std::ranges::all_of(node.inputs, [](Value input) { return input.node->invariant; })) return false;
   if (node.Has(kOpensResource)) return node.inputs.empty();
   if (node.Has(kReadsVariable)) return writes.IsFixed(node.inputs[0]);
+  if (node.Is("_PackMatrix")) return true;
   // Lists and the like are changed in place by whoever holds them alone, which sharing one would prevent.
   const auto is_handle = [](const PortType& type) { return IsHandle(type.dtype); };
   return !node.Has(kStateful) && std::ranges::none_of(node.output_types, is_handle);

@@ -166,7 +166,9 @@ Array Broadcast(const Array& x, Dims dims, const Integers& places) {
       throw InvalidArgument("cannot broadcast a dimension of {} to {}", from.value, dims[axis].value);
     }
   }
-  return MakeArray(x.port, std::move(dims), std::move(axes));
+  Array result = MakeArray(x.port, std::move(dims), std::move(axes));
+  result.is_relabelled = x.is_relabelled || result.dims != x.dims || result.axes != x.axes;
+  return result;
 }
 
 Array Transposed(const Array& x, const Integers& permutation) {
@@ -185,6 +187,7 @@ Array Reshaped(Emitter& e, const Array& x, Dims dims) {
   } else if (!x.axes.empty()) {
     result = MakeArray(ReshapeTensor(e, Whole(e, x), result.dims), result.dims);
   }
+  result.is_relabelled = x.is_relabelled || result.dims != x.dims;
   result.elements = x.elements;
   return result;
 }

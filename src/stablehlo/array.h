@@ -32,7 +32,8 @@ struct Array {
   Integers axes;
   Dims elements;                                    // Of a few integers such as a shape, if they are known one by one.
   std::shared_ptr<const std::vector<Array>> parts;  // Of a tuple.
-  int nesting = 0;                                  // Of tuples in it.
+  bool is_relabelled = false;  // The op that made it only transposed, broadcast or reshaped another.
+  int nesting = 0;             // Of tuples in it.
 };
 using Arrays = std::vector<Array>;
 

@@ -87,7 +87,10 @@ Port Shortcut(Emitter& e, std::string_view name, Port x, Port y) {
     if (name == "maximum" && constant->value == 0 && IsFloat(dtype)) return e.Emit("Relu", {other});
     if (name == "minimum" && constant->value == 6 && MadeBy(other, "Relu")) return e.Emit("Relu6", other->step->inputs);
   }
-  return name == "divide" && IsFloat(dtype) ? AsSigmoid(e, x, y) : nullptr;
+  if (name != "divide" || !IsFloat(dtype)) return nullptr;
+  // In half precision each step's rounding shows, so the steps must be XLA's.
+  if (dtype == DType::kFloat16 && y->value && !x->value) return e.Emit("Mul", {x, e.Scalar(dtype, 1 / *y->value)});
+  return IsHalf(dtype) ? nullptr : AsSigmoid(e, x, y);
 }
 
 Port ApplyToPorts(Emitter& e, std::string_view name, const Ports& ports) {
@@ -120,7 +123,7 @@ void LowerSubtract(Site& s) {
 void LowerDivide(Site& s) {
   const Array& dividend = s.operand(0);
   const Port softmax = AsSoftmax(s.e, dividend.port, s.operand(1).port, std::ssize(dividend.axes));
-  if (softmax == nullptr || !IsFloat(dividend.dtype())) return LowerSimple(s);
+  if (softmax == nullptr || !IsFloat(dividend.dtype()) || IsHalf(dividend.dtype())) return LowerSimple(s);
   // The sums must repeat along the very axis that they were taken over.
   Integers axes = dividend.axes;
   axes.at(axes.size() - 1) = kNoAxis;
@@ -206,7 +209,26 @@ Port Part(Site& s, const Ports& x) {
   return s.e.Emit(is_real ? "Real" : "Imag", x, With().Type("Tout", s.type().dtype));
 }
 
-void LowerConvert(Site& s) { s.Give(Converted(s.e, s.operand(0), s.type().dtype)); }
+// XLA computes bfloat16 in float32, and does not round a result that is at once converted to float32.
+void LowerConvert(Site& s) {
+  constexpr std::string_view kRounding[] = {"AddV2",   "Conv2D", "Conv2DBackpropInput",
+                                            "Conv3D",  "Cos",    "DepthwiseConv2dNative",
+                                            "Einsum",  "Erf",    "Exp",
+                                            "Expm1",   "Log",    "Log1p",
+                                            "MatMul",  "Mul",    "Pow",
+                                            "RealDiv", "Rsqrt",  "Sin",
+                                            "Sqrt",    "Sub",    "Tanh"};
+  const Array& x = s.operand(0);
+  const Step& last = *x.port->step;
+  if (x.dtype() != DType::kBFloat16 || s.type().dtype != DType::kFloat32 || x.is_relabelled ||
+      std::ranges::count(kRounding, last.op) == 0)
+    return s.Give(Converted(s.e, x, s.type().dtype));
+  Ports inputs = last.inputs;
+  for (Port& input : inputs) {
+    if (input->dtype == DType::kBFloat16) input = s.e.Cast(input, DType::kFloat32);
+  }
+  s.Give(MakeArray(s.e.Emit(last.op, inputs, {last.attrs}), x.dims, x.axes));
+}
 
 void LowerBitcast(Site& s) {
   const DType dtype = s.type().dtype;

@@ -36,6 +36,14 @@ def real_functions(o: Oracle) -> None:
     traced(o, "reduce_precision", _each(*narrowed), array([1.00391, 7e4, 1e-6, -0.3337, np.nan], F32))
 
 
+def rounding_of_halves(o: Oracle) -> None:
+    def function(x: Any, y: Any) -> list[Any]:
+        results = [x * y, x * y + x, (x * y).T, x @ y, x @ y + x, x / 3, jax.nn.sigmoid(x), jax.nn.relu(x - y)]
+        return [result.astype(F32) for result in results]
+
+    traced(o, "bfloat16", function, *o.rand("bfloat16", (2, 4, 4)))
+
+
 def integer_functions(o: Oracle) -> None:
     binary = _each(lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.max, lax.min, lax.gt, jnp.bitwise_and)
     shifts = _each(lax.shift_left, lax.shift_right_logical, lax.shift_right_arithmetic, jnp.bitwise_or, jnp.bitwise_xor)
