@@ -72,6 +72,25 @@ def variables(o: Oracle) -> None:
             g.run(y)
 
 
+def state_that_is_written_back(o: Oracle) -> None:
+    with o.graph("with and without a write between") as g:
+        v = tf.Variable(o.rand(F32, (3,)))
+        before = v.read_value()
+        with tf.control_dependencies([before]):
+            change = v.assign_add(tf.ones(3), read_value=False)
+        with tf.control_dependencies([change]):
+            undo = v.assign(before, read_value=False)
+        for step in (v.initializer, v.assign(before, read_value=False), undo):
+            g.run(step)
+            g.run(before)
+
+
+def weights_in_a_loop(o: Oracle) -> None:
+    function = lambda x, w: lax.fori_loop(0, 3, lambda _, y: jnp.tanh(y @ w - w[0]), x)  # noqa: E731
+    x, w = o.rand(F32, (2, 5)), o.rand(F32, (5, 5), -1, 1)
+    traced(o, "that are fed", function, x, w, also=[(x, w.T)])
+
+
 def calls_back_into_tensorflow(o: Oracle) -> None:
     for ordered in (False, True):
         cumulate = jax2tf.call_tf(lambda x: tf.cumsum(x, 1), call_tf_graph=True, ordered=ordered)
