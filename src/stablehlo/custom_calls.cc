@@ -45,10 +45,11 @@ void LowerCallback(Site& s) {
   for (const Array& x : s.OperandsFrom(tokens)) inputs.push_back(Whole(s.e, x));
   std::vector<DType> dtypes;
   for (size_t i = tokens; i < s.op.results.size(); ++i) dtypes.push_back(s.type(i).dtype);
-  const With with = With()
-                        .Types("Tin", inputs)
-                        .Types("Tout", dtypes)
-                        .Func("f", s.lowering.callbacks().at(Setting(s, "called_index")));
+  With with = With()
+                  .Types("Tin", inputs)
+                  .Types("Tout", dtypes)
+                  .Func("f", s.lowering.callbacks().at(Setting(s, "called_index")));
+  with.Bool("_XlaMustCompile", true);  // TensorFlow compiles the function together with the module.
   if (tokens > 0) s.Give(s.operand(0));
   for (const Port port : s.e.EmitEffect("StatefulPartitionedCall", inputs, with))
     s.Give(s.e.Emit("_XlaArgument", {port}, With().Dims("shape", s.type(s.results.size()).dims)));

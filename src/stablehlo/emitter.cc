@@ -196,6 +196,7 @@ Port Emitter::Weights(Port matrix) {
 
 Port Emitter::Constant(DType dtype, const Integers& dims, std::string_view bytes) {
   const Shape shape(dims);
+  if (dtype == DType::kInvalid) throw InvalidArgument("a constant is of no known dtype");
   if (bytes.size() % ElementSize(dtype) != 0 || bytes.size() / ElementSize(dtype) != shape.size())
     throw InvalidArgument("a constant of {} bytes is no {}{}", bytes.size(), dtype, shape);
   // The larger ones lie in the module, where they stay, but for booleans, which may have been unpacked.

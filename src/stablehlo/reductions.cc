@@ -222,6 +222,8 @@ Ports EmitWithBody(Site& s, std::string_view op, Ports inputs, With with, const 
     arguments.push_back(MakeArray(s.e.Parameter(argument.type->dtype), {}));
   Ports results;
   for (const Array& result : s.lowering.Inline(body, arguments)) results.push_back(Whole(s.e, result));
+  if (results.empty() || results.size() != (op == "_XlaSort" ? 1 : s.op.results.size()))
+    throw InvalidArgument("its body gives {} results", results.size());
   const Body closed = s.e.Close(results);
   // The kernels copy the body's results into tensors of the op's own.
   if (op != "_XlaSort") {
