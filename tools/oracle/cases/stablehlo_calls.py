@@ -56,14 +56,16 @@ def sharding(o: Oracle) -> None:
 
 
 def tokens(o: Oracle) -> None:
-    text = """func.func @main(%t: !stablehlo.token {jax.token = true}, %x: tensor<f32>) -> (!stablehlo.token, tensor<f32>) {
+    text = """func.func @main(%t: !stablehlo.token {jax.token = true}, %x: tensor<f32>)
+        -> (!stablehlo.token, tensor<f32>) {
         %0 = stablehlo.after_all %t : !stablehlo.token  return %0, %x : !stablehlo.token, tensor<f32> }"""
     written(o, "in and out", text, [np.float32(2)], [F32], has_token_input_output=True)
 
 
 def variables(o: Oracle) -> None:
     text = """func.func @main(%x: tensor<4x3xf32>, %w: tensor<3x2xf32>) -> tensor<4x2xf32> {
-        %0 = stablehlo.dot %x, %w : (tensor<4x3xf32>, tensor<3x2xf32>) -> tensor<4x2xf32>  return %0 : tensor<4x2xf32> }"""
+        %0 = stablehlo.dot %x, %w : (tensor<4x3xf32>, tensor<3x2xf32>) -> tensor<4x2xf32>
+        return %0 : tensor<4x2xf32> }"""
     with o.graph("weights that change") as g:
         w = tf.Variable(o.rand(F32, (3, 2)))
         (y,) = call(serialize(text), [g.input(o.rand(F32, (4, 3))), w], [F32])
