@@ -7,6 +7,7 @@
 #include "compile/callees.h"
 #include "compile/inplace_writes.h"
 #include "compile/node_facts.h"
+#include "compile/xla_meaning.h"
 #include "compile/xla_scope.h"
 #include "graph/device.h"
 #include "graph/node_def.h"
@@ -21,6 +22,7 @@ struct Site {
   const Graph& graph;
   Expansion& expansion;
   Callees callees{graph, expansion};
+  std::vector<IrNode*> within_xla = {};
 };
 
 // The nodes of the top-level graph, or of one inlined call, as they become IR.
@@ -196,6 +198,7 @@ class Scope {
       entry.done->is_built = node.is_built;
       entry.done->input_types = op->parsed.InputTypes(*attrs);
       entry.done->output_types = op->parsed.OutputTypes(*attrs);
+      if (is_within_xla_) site_.within_xla.push_back(entry.done);
     } else {
       AttrMap missing;
       missing.Set("op", node.op);
@@ -349,6 +352,7 @@ IrGraph BuildGraph(IrArena& arena, Expansion& expansion, const Graph& graph, std
   scope.Expand();
   for (const Endpoint fetch : fetches) ir.results.push_back(scope.Resolve(Edge{fetch.node, fetch.output}));
   for (const int32_t target : targets) ir.targets.push_back(scope.Done(target));
+  for (IrNode* node : site.within_xla) GiveXlaMeaning(ir, expansion, *node);
   CopyOverwrittenFeeds(ir);
   return ir;
 }
@@ -372,6 +376,7 @@ IrGraph BuildFunction(IrArena& arena, Expansion& expansion, const Graph& graph, 
     expansion.AddNode(function.name.size());
     ir.results.push_back(ir.nodes.emplace_back(arena.NewIdentity(function.name, value, type))->output());
   }
+  for (IrNode* node : site.within_xla) GiveXlaMeaning(ir, expansion, *node);
   return ir;
 }
 
