@@ -7,6 +7,9 @@ set(plateau_single_sources "^(src/simd/|tests/fuzz/|src/format/(bundle|slice_fil
 # Each file of a folder may have a table of one of these names. Any other name must be unique in its folder.
 set(plateau_table_names kOps kFamily kRules kGradients)
 
+# GCC takes an included source for a header, whose classes should not hold those of an anonymous namespace.
+set(plateau_unit_start "#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"\n#endif\n")
+
 file(REMOVE ${PROJECT_BINARY_DIR}/units/list)
 
 # Sets `out` to what to compile for the sources that the patterns match: their units if `joins` is true.
@@ -29,7 +32,7 @@ function(plateau_sources out target joins)
   list(REMOVE_DUPLICATES units)
   foreach(unit ${units})
     set(path ${PROJECT_BINARY_DIR}/units/${target}/${unit}.cc)
-    file(CONFIGURE OUTPUT ${path} CONTENT "#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"\n${text_${unit}}")
+    file(CONFIGURE OUTPUT ${path} CONTENT "${plateau_unit_start}${text_${unit}}")
     file(APPEND ${PROJECT_BINARY_DIR}/units/list "${path}\n")
     if(joins)
       list(APPEND compiled ${path})

@@ -76,7 +76,8 @@ struct Measurement {
   std::vector<Step> steps;
 };
 
-void PrintText(const BenchCommand& command, const Requests& requests, int64_t batch_rows, const Measurement& measured) {
+void PrintTimesAsText(const BenchCommand& command, const Requests& requests, int64_t batch_rows,
+                      const Measurement& measured) {
   const Latencies& latencies = measured.timing.latencies;
   const std::string& key = requests.model().definition().key;
   Print("{}",
@@ -104,7 +105,8 @@ void PrintText(const BenchCommand& command, const Requests& requests, int64_t ba
   Print("\nTime per step, the slowest {} of {}\n{}", shown, measured.steps.size(), FormatTable(rows, "rrll", "  "));
 }
 
-void PrintJson(const BenchCommand& command, const Requests& requests, int64_t batch_rows, const Measurement& measured) {
+void PrintTimesAsJson(const BenchCommand& command, const Requests& requests, int64_t batch_rows,
+                      const Measurement& measured) {
   const Latencies& latencies = measured.timing.latencies;
   std::string text;
   JsonWriter json(text);
@@ -155,7 +157,7 @@ ExitStatus BenchCommand::Run() const {
   const StepListener on_step = std::bind_front(&StepTimer::OnStep, &timer);
   const int64_t timed_runs = TimeRuns(signature, pool, seconds / 5, &on_step).latencies.count();
   measured.steps = timer.SlowestFirst(timed_runs);
-  (json ? PrintJson : PrintText)(*this, source, RowCount(pool[0]), measured);
+  (json ? PrintTimesAsJson : PrintTimesAsText)(*this, source, RowCount(pool[0]), measured);
   return ExitStatus::kOk;
 }
 

@@ -112,7 +112,7 @@ void PrintDiagnosis(const Diagnosis& diagnosis) {
     Print("  {} the function {}\n", function == op.functions.rbegin() ? "in" : "called by", Visible(*function));
 }
 
-void PrintText(const Requests& source, const Findings& findings) {
+void PrintFindingsAsText(const Requests& source, const Findings& findings) {
   const SignatureDef& signature = source.model().definition();
   Print("Compared {} ({}, {}) with {}\n\n", CountOf(findings.requests, "request"), CountOf(findings.rows, "row"),
         source.made_up() ? "made up" : "from " + source.source(), Visible(findings.reference.name));
@@ -154,7 +154,7 @@ void PrintText(const Requests& source, const Findings& findings) {
   }
 }
 
-void PrintJson(const Requests& source, const Findings& findings) {
+void PrintFindingsAsJson(const Requests& source, const Findings& findings) {
   const SignatureDef& signature = source.model().definition();
   std::string text;
   JsonWriter json(text);
@@ -244,7 +244,7 @@ ExitStatus VerifyCommand::Run() const {
     findings.ours.median_seconds = MedianSeconds(*ours, *findings.timed_call);
     findings.reference.median_seconds = MedianSeconds(*reference, *findings.timed_call);
   }
-  (json ? PrintJson : PrintText)(source, findings);
+  (json ? PrintFindingsAsJson : PrintFindingsAsText)(source, findings);
   return findings.status();
 }
 

@@ -25,7 +25,7 @@ struct Source {
 };
 
 // What stands for a node of the original.
-struct Copy {
+struct CopiedNode {
   std::vector<Source> outputs;
   std::string control;  // The node to wait for, if any.
 };
@@ -36,7 +36,7 @@ struct Scope {
   std::vector<std::string> functions;
   std::vector<Source> arguments;
   std::vector<std::string> controls;  // Of the call.
-  std::map<int32_t, Copy> copies;
+  std::map<int32_t, CopiedNode> copies;
 };
 
 // The nodes that a function runs, each after its inputs.
@@ -185,7 +185,7 @@ class Flattener {
     return is_call && function != nullptr ? std::string_view(function->name) : "";
   }
 
-  Copy Add(const Scope& scope, const Node& node, const std::vector<Source>& inputs) {
+  CopiedNode Add(const Scope& scope, const Node& node, const std::vector<Source>& inputs) {
     std::vector<std::string> controls = scope.controls;
     for (const int32_t id : node.control_inputs) {
       if (const auto copy = scope.copies.find(id); copy != scope.copies.end()) controls.push_back(copy->second.control);
@@ -199,14 +199,14 @@ class Flattener {
     return AddOp(scope, node, inputs, controls);
   }
 
-  Copy AddBody(const FunctionDef& function, Scope scope) {
+  CopiedNode AddBody(const FunctionDef& function, Scope scope) {
     scope.functions.push_back(function.name);
     for (const int32_t id : BodyOrder(function)) {
       std::vector<Source> inputs;
       for (const Edge& edge : function.nodes[id].inputs) inputs.push_back(SourceIn(scope, function, edge));
       scope.copies[id] = Add(scope, function.nodes[id], inputs);
     }
-    Copy call{.control = NewName()};
+    CopiedNode call{.control = NewName()};
     std::vector<std::string> ends = scope.controls;
     for (const int32_t id : function.control_returns) ends.push_back(scope.copies[id].control);
     for (const Edge& edge : function.returns) {
@@ -217,8 +217,8 @@ class Flattener {
     return call;
   }
 
-  Copy AddOp(const Scope& scope, const Node& node, const std::vector<Source>& inputs,
-             const std::vector<std::string>& controls) {
+  CopiedNode AddOp(const Scope& scope, const Node& node, const std::vector<Source>& inputs,
+                   const std::vector<std::string>& controls) {
     FlatCall::Op op{node.name, node.op, scope.functions};
     std::vector<std::string> names;
     for (const Source& input : inputs) {
@@ -231,7 +231,7 @@ class Flattener {
     for (ProtoReader field(node.proto); field.Next(kNodeAttr);) {
       if (!MapEntry(field.Bytes()).key.starts_with('_')) attrs += field.raw();
     }
-    Copy copy{.control = scope.prefix + node.name};
+    CopiedNode copy{.control = scope.prefix + node.name};
     Write(copy.control, node.op, names, controls, attrs);
 
     std::vector<PortType> types;

@@ -12,7 +12,7 @@ using enum DType;
 
 int32_t AsCast32(int32_t level) { return static_cast<int32_t>(AsCast(level)); }
 
-Kernel PrepareRequantize(const Attrs& attrs) {
+Kernel PrepareUniformRequantize(const Attrs& attrs) {
   const int64_t from_axis = attrs.IntAtLeast("input_quantization_axis", -1);
   const int64_t to_axis = attrs.IntAtLeast("output_quantization_axis", -1);
   if (from_axis >= 0 && to_axis >= 0 && from_axis != to_axis)
@@ -59,7 +59,7 @@ std::span<const int32_t> RescaleTerm(KernelContext& c, int input, std::string_vi
   return term;
 }
 
-Kernel PrepareAdd(const Attrs& attrs) {
+Kernel PrepareUniformAdd(const Attrs& attrs) {
   TypeAmong(attrs, "T", {kQInt32});
   return [lhs_axis = attrs.Int("lhs_quantization_axis"), rhs_axis = attrs.Int("rhs_quantization_axis"),
           axis = attrs.Int("output_quantization_axis"), limits = LevelLimits::OfOutput(attrs)](KernelContext& c) {
@@ -105,14 +105,14 @@ constexpr OpDef kOps[] = {
      "input: Tin, input_scales: float32, input_zero_points: int32, output_scales: float32, output_zero_points: int32 "
      "-> output: Tout; input_quantization_axis = -1, input_quantization_min_val, input_quantization_max_val, "
      "output_quantization_axis = -1, output_quantization_min_val, output_quantization_max_val",
-     PrepareRequantize, kPure, shapes::Like<0>},
+     PrepareUniformRequantize, kPure, shapes::Like<0>},
     {"UniformQuantizedAdd",
      "lhs: T, rhs: T, lhs_scales: float32, lhs_zero_points: int32, rhs_scales: float32, rhs_zero_points: int32, "
      "output_scales: float32, output_zero_points: int32 -> output: T; lhs_quantization_axis = -1, "
      "lhs_quantization_min_val, lhs_quantization_max_val, rhs_quantization_axis = -1, rhs_quantization_min_val, "
      "rhs_quantization_max_val, output_quantization_axis = -1, output_quantization_min_val, "
      "output_quantization_max_val",
-     PrepareAdd, kPure, AddShape},
+     PrepareUniformAdd, kPure, AddShape},
     {"UniformQuantizedClipByValue",
      "operand: T, min: T, max: T, scales: float32, zero_points: int32 -> output: T; quantization_axis = -1, "
      "quantization_min_val, quantization_max_val",

@@ -11,11 +11,11 @@ namespace {
 
 enum PhraseField {
   kPercentShorter,
-  kUnknownText,
-  kUnknownId,
-  kCanDetokenize,
-  kVocabulary,
-  kTrie,
+  kPhraseUnknownText,
+  kPhraseUnknownId,
+  kPhraseCanDetokenize,
+  kPhraseVocabulary,
+  kPhraseTrie,
   kSpaces,
   kSplitsEndings
 };
@@ -36,9 +36,9 @@ void AppendWords(std::string_view text, std::string_view spaces, bool splits_end
 
 void TokenizePhrases(KernelContext& c) {
   const FlatTable model(c.Input(1));
-  const DartsTrie trie(model.Child(kTrie).Array<uint32_t>(0));
-  const std::string_view spaces = model.Bytes(kSpaces), unknown_text = model.Bytes(kUnknownText);
-  const auto unknown_id = model.Scalar<int32_t>(kUnknownId);
+  const DartsTrie trie(model.Child(kPhraseTrie).Array<uint32_t>(0));
+  const std::string_view spaces = model.Bytes(kSpaces), unknown_text = model.Bytes(kPhraseUnknownText);
+  const auto unknown_id = model.Scalar<int32_t>(kPhraseUnknownId);
   const bool splits_endings = model.Bool(kSplitsEndings);
   const float chance = static_cast<float>(model.Scalar<int32_t>(kPercentShorter)) / 100;
   const uint64_t seed = chance > 0 ? FreshSeed() : 0;
@@ -69,8 +69,8 @@ void TokenizePhrases(KernelContext& c) {
 
 void DetokenizePhrases(KernelContext& c) {
   const FlatTable model(c.Input(2));
-  const bool can_detokenize = model.Bool(kCanDetokenize), splits_endings = model.Bool(kSplitsEndings);
-  const FlatStrings vocabulary = model.Strings(kVocabulary);
+  const bool can_detokenize = model.Bool(kPhraseCanDetokenize), splits_endings = model.Bool(kSplitsEndings);
+  const FlatStrings vocabulary = model.Strings(kPhraseVocabulary);
   const std::span<const int32_t> ids = c.Input(0, "input_values", 1).Values<int32_t>();
   JoinRows(c, RowSplitsInput(c, 1, std::ssize(ids)), [&](int64_t begin, int64_t end, ChargedString& text) {
     if (!can_detokenize) throw FailedPrecondition("the tokeniser was built without support_detokenization=True");
