@@ -258,6 +258,8 @@ constexpr SketchRule kRules[] = {
     {"Shape", Shape},
     {"Size", Size},
     {"CheckNumerics CheckNumericsV2 DeepCopy EnsureShape Snapshot", SketchElementwise},
+    {"_ClampCoordinates _ClampIds _ClampIdsAlong _ClampToLength _DropSegments _LoseNaN _LoseNaNAlong",
+     SketchElementwise},
     {"InvertPermutation MatrixBandPart OnesLike Reverse ReverseSequence ReverseV2 Roll TensorScatterAdd "
      "TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate RandomShuffle ReadVariableOp ZerosLike",
      ShapedLike<0>},

@@ -83,7 +83,7 @@ Sketch Reduce(const SketchedNode& n) {
   for (const int64_t axis : axes)
     result.shape = keeps_dims ? result.shape.With(axis, Extent::Fixed(1)) : result.shape.Without(axis);
   // The place of a row's largest value is data, and the place of the largest row is not.
-  const bool gives_places = n.node.op->name.starts_with("Arg");
+  const bool gives_places = n.node.op->name.find("Arg") != std::string_view::npos;
   if (n[0].content == Content::kData && (!gives_places || std::ranges::count(axes, 0) == 0))
     result.content = Content::kData;
   if (!result.shape.has_size(0)) return result;
@@ -179,27 +179,27 @@ constexpr SketchRule kRules[] = {
     {"Add AddV2", Arithmetic<std::plus<Extent>{}>},
     {"Sub", Arithmetic<std::minus<Extent>{}>},
     {"Mul", Arithmetic<std::multiplies<Extent>{}>},
-    {"Div FloorDiv", Arithmetic<std::divides<Extent>{}>},
+    {"Div FloorDiv _IntegerJitDiv _IntegerJitFloorDiv", Arithmetic<std::divides<Extent>{}>},
     {"Maximum", Arithmetic<Greatest>},
     {"Minimum", Minimum},
     {"Equal Greater GreaterEqual Less LessEqual NotEqual", Comparison},
     {"AddN Atan2 BitwiseAnd BitwiseOr BitwiseXor ClipByValue Complex DivNoNan FloorMod LeftShift LogicalAnd LogicalOr "
      "Mod MulNoNan Pow RealDiv RightShift SelectV2 SquaredDifference StringJoin Substr TruncateDiv TruncateMod Xdivy "
-     "Xlog1py Xlogy",
+     "Xlog1py Xlogy _IntegerJitFloorMod _IntegerJitMod _IntegerJitTruncateDiv _IntegerJitTruncateMod",
      Broadcasting},
     {"BiasAdd BiasAddV1 Cumprod CumulativeLogsumexp FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 RegexFullMatch "
      "RegexReplace",
      SketchElementwise},
-    {"Cast", Cast},
+    {"Cast _SaturatingCast", Cast},
     {"Select", Select},
-    {"All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod ReduceJoin Sum", Reduce},
+    {"All Any ArgMax ArgMin EuclideanNorm Max Mean Min Prod ReduceJoin Sum _FloatJitArgMax _FloatJitArgMin", Reduce},
     {"Cumsum", Cumsum},
     {"Range", Range},
     {"LinSpace", LinSpace},
     {"MatMul SparseMatMul", MatMul},
     {"BatchMatMul BatchMatMulV2 BatchMatMulV3", BatchMatMul},
     {"Einsum", Einsum},
-    {"TopK TopKV2", TopK, true},
+    {"TopK TopKV2 _FloatJitTopKV2", TopK, true},
     {"AvgPool AvgPool3D Conv2D Conv3D DepthwiseConv2dNative FractionalAvgPool FractionalMaxPool MaxPool "
      "MaxPool3D MaxPoolV2 MaxPoolWithArgmax ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor",
      KeepFirstAxis<0>},

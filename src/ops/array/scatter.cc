@@ -14,7 +14,7 @@ namespace {
 using enum Combine;
 
 // Input 1 names rows of `target`, and input 2 has a row for each, or is one scalar for all.
-void ScatterIntoRows(KernelContext& c, Combine how, Tensor& target) {
+void ScatterIntoRows(KernelContext& c, Combine how, bool ignore_bad, Tensor& target) {
   RequireMinRank(target, "the variable", 1);
   const Tensor& updates = c.Input(2);
   const Shape row_shape = target.shape().Slice(1, target.rank());
@@ -24,8 +24,9 @@ void ScatterIntoRows(KernelContext& c, Combine how, Tensor& target) {
     RequireShape(updates, "updates", expected);
   }
   // As in TensorFlow, the rows before a bad index are written.
-  const std::span<const int64_t> given = c.Indices(1);
-  const auto is_good = [count = target.dim(0)](int64_t row) { return InRange(row, count); };
+  const std::span<const int64_t> given =
+      ignore_bad ? SliceNumbers(c, 1, c.Input(1).size(), 1, target.shape(), true) : c.Indices(1);
+  const auto is_good = [ignore_bad, count = target.dim(0)](int64_t row) { return ignore_bad || InRange(row, count); };
   const std::span<const int64_t> rows(given.begin(), std::ranges::find_if_not(given, is_good));
   if (updates.rank() > 0 || rows.empty()) {
     CombineRows(how, updates, {}, target, rows, row_shape.size());
@@ -44,8 +45,10 @@ template <Combine kHow>
 Kernel PrepareScatter(const Attrs& attrs) {
   const DType dtype = attrs.Type(attrs.Has("T") ? "T" : "dtype");
   RequireCombinable(kHow, dtype);
-  return
-      [dtype](KernelContext& c) { UpdateVariable(c, dtype, [&](Tensor& value) { ScatterIntoRows(c, kHow, value); }); };
+  // XLA skips the rows that are out of range.
+  return [dtype, ignore_bad = attrs.op_name().starts_with("_Jit")](KernelContext& c) {
+    UpdateVariable(c, dtype, [&](Tensor& value) { ScatterIntoRows(c, kHow, ignore_bad, value); });
+  };
 }
 
 class NdScatter {
@@ -126,6 +129,8 @@ Kernel PrepareInplace(const Attrs& attrs) {
   };
 }
 
+constexpr std::string_view kRowScatter = "resource: resource, indices: Tindices, updates: dtype ->";
+
 constexpr OpDef kOps[] = {
     {"ScatterNd", "indices: Tindices, updates: T, shape: Tindices -> output: T; bad_indices_policy = ''",
      PrepareScatterNd, kPure, shapes::ListedBy<2>},
@@ -169,6 +174,13 @@ constexpr OpDef kOps[] = {
      kStateful},
     {"ResourceScatterMin", "resource: resource, indices: Tindices, updates: dtype ->", PrepareScatter<kMin>, kStateful},
     {"ResourceScatterMax", "resource: resource, indices: Tindices, updates: dtype ->", PrepareScatter<kMax>, kStateful},
+    {"_JitResourceScatterUpdate", kRowScatter, PrepareScatter<kAssign>, kStateful},
+    {"_JitResourceScatterAdd", kRowScatter, PrepareScatter<kAdd>, kStateful},
+    {"_JitResourceScatterSub", kRowScatter, PrepareScatter<kSubtract>, kStateful},
+    {"_JitResourceScatterMul", kRowScatter, PrepareScatter<kMultiply>, kStateful},
+    {"_JitResourceScatterDiv", kRowScatter, PrepareScatter<kDivide>, kStateful},
+    {"_JitResourceScatterMin", kRowScatter, PrepareScatter<kMin>, kStateful},
+    {"_JitResourceScatterMax", kRowScatter, PrepareScatter<kMax>, kStateful},
     {"ScatterNdUpdate",
      "ref: Ref(T), indices: Tindices, updates: T -> output_ref: Ref(T); use_locking = true, bad_indices_policy = ''",
      PrepareVariableScatterNd<kAssign>, kStateful, shapes::Like<0>},

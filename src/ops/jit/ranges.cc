@@ -57,6 +57,8 @@ Kernel PrepareClamp(const Attrs& attrs) {
   return [axis = attrs.Int("axis")](KernelContext& c) { ClampAlongAxis(c, axis); };
 }
 
+void ClampToLength(KernelContext& c) { ClampTo(c, c.Indices(1)); }
+
 void ClampCoordinates(KernelContext& c) {
   const std::span<const int64_t> dims = c.Input(1).Values<int64_t>();
   const int rank = c.Input(0).rank();
@@ -79,6 +81,7 @@ constexpr OpDef kOps[] = {
     {"_ClampIdsAlong", "ids: T, shape: int64, axis: Taxis -> clamped: T", Plain<ClampAlongGivenAxis>, kPure,
      shapes::Like<0>},
     {"_ClampCoordinates", "ids: T, shape: int64 -> clamped: T", Plain<ClampCoordinates>, kPure, shapes::Like<0>},
+    {"_ClampToLength", "ids: T, length: int32 -> clamped: T", Plain<ClampToLength>, kPure, shapes::Like<0>},
     {"_DropSegments", "ids: T, count: Tcount -> kept: T", Plain<DropSegments>, kPure, shapes::Like<0>},
 };
 const OpFamily kFamily("Values and calls", kOps);

@@ -82,3 +82,88 @@ def checks(o: Oracle) -> None:
             return tf.debugging.check_numerics(x, "x") + 1
 
     _compiled(o, "checks", checked, array([-1, np.inf], "float32"))
+
+
+def _awkward(dtype: str) -> Any:
+    n, inf = np.nan, np.inf
+    rows = [[1, n, 3, 3, n], [n, 1, 2, 2, 0], [-0.0, 0, -0.0, 0, -1], [n] * 5, [-inf] * 5, [-n, 1, n, -inf, inf]]
+    return array(rows, dtype)
+
+
+def extremes(o: Oracle) -> None:
+    for dtype in ("float32", "float64", "float16"):
+        x = _awkward(dtype)
+        _compiled(o, f"top k {dtype}", lambda x: [tf.math.top_k(x, k, sorted=k != 3) for k in (0, 1, 3, 5)], x)
+        _compiled(o, f"places {dtype}", lambda x: [f(x, a) for f in (tf.argmax, tf.argmin) for a in (0, -1)], x)
+        _compiled(o, f"max {dtype}", lambda x: [tf.reduce_max(x, a) for a in (0, 1, None)], x)
+        _compiled(o, f"min {dtype}", lambda x: [tf.reduce_min(x, 1), tf.reduce_min(x[:, :1], 1)], x)
+    _compiled(o, "top k of integers", lambda x: tf.math.top_k(x, 3, sorted=False), array([1, 3, 2, 3, 3, 9], "int32"))
+    for reduce in (tf.math.unsorted_segment_max, tf.math.unsorted_segment_min):
+        _compiled(o, reduce.__name__, partial(reduce, num_segments=3), _awkward("float32")[:4], [0, 0, 1, 1])
+
+
+def limits(o: Oracle) -> None:
+    x, y = array([np.nan, 1, np.nan, 9, -3], "float32"), array([1, np.nan, np.nan, 2, 2], "float32")
+    # Each is compiled alone, since XLA takes maximum(x, y) and maximum(y, x) for the same.
+    functions: dict[str, Callable[..., Any]] = {
+        "maximum": tf.maximum,
+        "minimum": tf.minimum,
+        "constant first": lambda x, _: tf.maximum(0.5, x),
+        "constant second": lambda x, _: tf.maximum(x, 0.5),
+        "relu": lambda x, _: tf.nn.relu(x),
+        "relu6": lambda x, _: tf.nn.relu6(x),
+        "capped relu": lambda x, _: tf.minimum(tf.nn.relu(x), 2.0),
+        "clip": lambda x, _: tf.clip_by_value(x, -1.0, 2.0),
+        "clip from below": lambda x, _: tf.minimum(tf.maximum(x, -1.0), 2.0),
+        "clip to tensors": lambda x, y: tf.clip_by_value(x, y, y + 1),
+        "raw clip": lambda x, y: _RAW.ClipByValue(t=x, clip_value_min=y, clip_value_max=y + 1),
+        "crossed clip": lambda x, y: _RAW.ClipByValue(t=x, clip_value_min=y, clip_value_max=y - 1),
+    }
+    for name, function in functions.items():
+        _compiled(o, f"limits {name}", function, x, y)
+
+
+def divisions(o: Oracle) -> None:
+    for dtype in ("int8", "uint8", "int32", "uint32", "int64"):
+        ops = [_RAW.Div, _RAW.TruncateDiv, _RAW.FloorDiv, _RAW.FloorMod]
+        ops += [_RAW.Mod, _RAW.TruncateMod] if dtype in ("int32", "int64") else []
+        x = np.array([[7], [-7], [0], [6], [np.iinfo(dtype).min]]).astype(dtype)
+        y = np.array([0, -1, 3, -3]).astype(dtype)
+        _compiled(o, f"divide {dtype}", partial(lambda ops, x, y: [op(x=x, y=y) for op in ops], ops), x, y)
+
+
+def lists(o: Oracle) -> None:
+    def read_and_write(rows: Any, i: Any) -> list[Any]:
+        items = _RAW.TensorListFromTensor(tensor=rows, element_shape=[2])
+        element = {"element_shape": [2], "element_dtype": tf.float32}
+        written = _RAW.TensorListSetItem(input_handle=items, index=i, item=[8.0, 9.0])
+        return [
+            _RAW.TensorListGetItem(input_handle=items, index=i, **element),
+            _RAW.TensorListGather(input_handle=items, indices=[i, 1], **element),
+            _RAW.TensorListStack(input_handle=written, **element),
+        ]
+
+    for index in (-1, 1, 7):
+        _compiled(o, f"list at {index}", read_and_write, o.rand("float32", (3, 2)), index)
+
+
+def rows_out_of_range(o: Oracle) -> None:
+    ids, rows = array([-1, 2, 7, 0], "int32"), o.rand("float32", (4, 2), 1, 2)
+    for name in ("Sum", "Prod", "Min", "Max"):
+        op = getattr(_RAW, f"Segment{name}V2")
+        reduce = partial(lambda op, x, i: op(data=x, segment_ids=i, num_segments=3), op)
+        _compiled(o, f"sorted {name}", reduce, rows, np.sort(ids))
+
+    def scatter(name: str, variable: Any, i: Any, updates: Any) -> Any:
+        getattr(_RAW, f"ResourceScatter{name}")(resource=variable.handle, indices=i, updates=updates)
+        return variable.read_value()
+
+    for name in ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max"):
+        with o.graph(f"scatter {name}") as g:
+            variable = tf.Variable(o.rand("float32", (3, 2), 1, 2))
+            compiled = tf.function(partial(scatter, name, variable), jit_compile=True, autograph=False)
+            results = [compiled(g.input(ids, [4]), g.input(u, np.shape(u))) for u in (rows, np.float32(1.5))]
+            g.run(variable.initializer)
+            for result in results:
+                g.run(result)
+                g.run(variable.read_value())
