@@ -64,8 +64,9 @@ bool HasRows(const Batch& batch) {
 void RenewStrings(Tensor& input, Random& random) {
   Tensor renewed = Tensor::Allocate(CallerAccount(), DType::kString, input.shape());
   for (int64_t i = 0; i < input.size(); ++i) {
-    // Too long to lie inline, so that each is an allocation which a runtime could lose.
-    renewed.SetString(i, fmt::format("{}{:020}{:020}", input.Values<String>()[i].view(), random(), random()));
+    // Too long to lie inline, so that each is an allocation which a runtime could lose. "z(" starts a protobuf field
+    // of 40 bytes, so a serialised message stays valid.
+    renewed.SetString(i, fmt::format("{}z({:020}{:020}", input.Values<String>()[i].view(), random(), random()));
   }
   input = std::move(renewed);
 }

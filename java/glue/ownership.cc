@@ -32,12 +32,16 @@ JNIEnv* Env() {
 }
 
 // The call that reports must go on whatever happens in Java, and its glue expects no exception.
+// Returns whether Java has taken note. If it has not heard that an object ends, it could use or free that again, so
+// the object is then left undeleted.
 template <class... Arguments>
-void Report(jmethodID method, Arguments... arguments) {
+bool Report(jmethodID method, Arguments... arguments) {
   JNIEnv* env = Env();
-  if (env->ExceptionCheck()) return;
+  if (env->ExceptionCheck()) return false;
   env->CallStaticVoidMethod(glue_class, method, arguments...);
+  const bool has_failed = env->ExceptionCheck();
   env->ExceptionClear();
+  return !has_failed;
 }
 
 jlong AddressOf(const void* object) { return reinterpret_cast<jlong>(object); }
@@ -155,8 +159,7 @@ void FollowEagerValues() {
     if (IsDeallocator()) counts[kTensorsReclaimed].fetch_add(1, std::memory_order_relaxed);
   };
   functions.TFE_DeleteContext = [](TFE_Context* context) {
-    Report(methods.unwatch, AddressOf(context));
-    runtime.functions->TFE_DeleteContext(context);
+    if (Report(methods.unwatch, AddressOf(context))) runtime.functions->TFE_DeleteContext(context);
   };
 }
 
@@ -183,13 +186,11 @@ void FollowModels() {
     runtime.functions->TF_CloseSession(session, status);
   };
   functions.TF_DeleteSession = [](TF_Session* session, TF_Status* status) {
-    Report(methods.closing, AddressOf(session));
-    runtime.functions->TF_DeleteSession(session, status);
+    if (Report(methods.closing, AddressOf(session))) runtime.functions->TF_DeleteSession(session, status);
     if (IsDeallocator()) ++counts[kModelsReclaimed];
   };
   functions.TF_DeleteGraph = [](TF_Graph* graph) {
-    Report(methods.unwatch, AddressOf(graph));
-    runtime.functions->TF_DeleteGraph(graph);
+    if (Report(methods.unwatch, AddressOf(graph))) runtime.functions->TF_DeleteGraph(graph);
   };
 }
 

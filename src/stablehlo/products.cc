@@ -14,8 +14,20 @@ DType WorkingType(DType dtype) {
   return dtype == DType::kUInt64 ? DType::kInt64 : dtype;
 }
 
+// That of the result, unless the operands would lose by it: a narrower result is rounded only at the end.
+DType FactorType(Site& s) {
+  DType dtype = s.type().dtype;
+  for (const DType given : {s.operand(0).dtype(), s.operand(1).dtype()}) {
+    if (given != dtype && IsFloat(given) && (IsFloat(dtype) || IsFloat8(dtype)) &&
+        ElementSize(given) >= ElementSize(dtype))
+      dtype = given == DType::kFloat64 ? given : DType::kFloat32;
+  }
+  return dtype;
+}
+
 Array Factor(Site& s, size_t operand) {
-  return Converted(s.e, Converted(s.e, s.operand(operand), s.type().dtype), WorkingType(s.type().dtype));
+  const DType dtype = FactorType(s);
+  return Converted(s.e, Converted(s.e, s.operand(operand), dtype), WorkingType(dtype));
 }
 
 // All axes of the array, in an order in which its elements need not move.

@@ -36,6 +36,8 @@ Column ParseColumn(std::string_view message, ChargedVector<float>& boundaries) {
         column.commonest_category = FindInt(column.categorical, 1);
         column.category_count = FindInt(column.categorical, 2);
         column.has_category_names = FindInt(column.categorical, 5) == 0;
+        for (ProtoReader item(column.categorical); item.Next(7); ++column.name_count)
+          FindInt(MapEntry(item.Bytes()).value, 1);
         break;
       case 8:
         for (ProtoReader bins(field.Bytes()); bins.Next(1);)

@@ -32,6 +32,7 @@ struct Column {
   std::string_view name;
   float mean = 0;
   bool is_mostly_true = true;
+  int64_t name_count = 0;  // In the dictionary of its categories.
   int64_t category_count = 0;
   int64_t commonest_category = 0;
   bool has_category_names = true;

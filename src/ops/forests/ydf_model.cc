@@ -19,7 +19,11 @@ float PathLength(int64_t items) {
 
 // Category 0 stands for all unknown ones, and is no class.
 int64_t CountClasses(const Files& files) {
-  const int64_t classes = files.ColumnAt(files.label_column).category_count - 1;
+  const Column& label = files.ColumnAt(files.label_column);
+  const int64_t classes = label.category_count - 1;
+  if (label.has_category_names && label.name_count > 0 && label.category_count > label.name_count)
+    throw InvalidArgument("data_spec.pb gives the label {} categories, and names {}", label.category_count,
+                          label.name_count);
   if (classes < 1) throw InvalidArgument("the label of a classifier has no classes");
   return classes;
 }

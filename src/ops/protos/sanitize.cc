@@ -65,7 +65,8 @@ class Sanitizer {
       const auto first = std::exchange(
           next, std::find_if(next, known.end(), [&](const Occurrence& other) { return other.field != &field; }));
       if (first == next && field.is_required) throw InvalidArgument("'{}' lacks its field '{}'", type.name, field.name);
-      if (first == next && !type.is_map_entry) continue;
+      // No real entry holds another, and filling in such entries could double the output at each level.
+      if (first == next && (!type.is_map_entry || (field.message != nullptr && field.message->is_map_entry))) continue;
       const bool keeps_zero =
           !field.is_proto3 || field.is_repeated || field.oneof >= 0 || field.is_extension || type.is_map_entry;
       field.is_number() ? AppendNumbers(field, {first, next}, keeps_zero, unknown)

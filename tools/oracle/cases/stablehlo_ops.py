@@ -206,6 +206,8 @@ def products(o: Oracle) -> None:
     matrices = lambda x, y: [x @ y, x.T @ y, x @ y.T, x[0] @ y, x @ y[0], x[:1] @ y[:, :1]]  # noqa: E731
     traced(o, "matrices", matrices, *o.rand(F32, (2, 4, 4)))
     traced(o, "wider", functools.partial(jnp.dot, preferred_element_type="int32"), *o.rand("int8", (2, 4, 4), -99, 99))
+    large, small = np.full((2, 3), 2e5, np.float32), np.full((3, 2), 3e-5, np.float32)
+    traced(o, "narrower", lambda x, y: lax.dot(x, y, preferred_element_type="float16"), large, small)
 
 
 def convolutions(o: Oracle) -> None:
