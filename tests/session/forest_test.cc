@@ -94,6 +94,18 @@ TEST_F(Forests, OfAnyDepthAreChargedAsWeightsAndOutliveTheirFiles) {
   EXPECT_EQ(budget->usage(core::Use::kWeights).bytes, 0);
 }
 
+TEST_F(Forests, WhoseLabelHasMoreCategoriesThanNamesAreRefused) {
+  LoadForestFrom("model/assets", Staircase(1));
+  const std::string categories = ProtoWriter().Int(2, 100'000).Entry(7, "<OOD>", "").Take();
+  folder.Write("model/assets/header.pb", ProtoWriter().Bytes(1, "RANDOM_FOREST").Int(2, 1).Int(5, 0).bytes());
+  folder.Write("model/assets/data_spec.pb",
+               ProtoWriter().Bytes(1, ProtoWriter().Int(1, 4).Bytes(6, categories).bytes()).bytes());
+  Load();
+  EXPECT_THAT(
+      model->load_verdict().obstacles,
+      ElementsAre(testing::Field(&Obstacle::explanation, testing::HasSubstr("100000 categories, and names 1"))));
+}
+
 TEST_F(Forests, ThatNothingLoadsCannotRun) {
   EXPECT_THAT(Load().verdict().obstacles, ElementsAre(Is(Obstacle::Kind::kState, "the decision forest 'forest'")));
 }

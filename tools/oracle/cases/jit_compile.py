@@ -132,6 +132,13 @@ def divisions(o: Oracle) -> None:
         _compiled(o, f"divide {dtype}", partial(lambda ops, x, y: [op(x=x, y=y) for op in ops], ops), x, y)
 
 
+def shifts(o: Oracle) -> None:
+    for dtype in ("int8", "uint16", "int32", "uint32", "int64"):
+        x = np.array([[7], [-3], [0]]).astype(dtype)
+        y = np.array([0, 3, 7, 8, 31, 32, 63, 64, -27]).astype(dtype)
+        _compiled(o, f"shift {dtype}", lambda x, y: [_RAW.LeftShift(x=x, y=y), _RAW.RightShift(x=x, y=y)], x, y)
+
+
 def lists(o: Oracle) -> None:
     def read_and_write(rows: Any, i: Any) -> list[Any]:
         items = _RAW.TensorListFromTensor(tensor=rows, element_shape=[2])
