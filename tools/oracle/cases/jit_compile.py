@@ -10,7 +10,7 @@ import tensorflow as tf
 from oracle import Oracle, array
 
 _RAW = tf.raw_ops
-_SHAPES = ([], [3, 5], [3, 4, 2])
+_SHAPES: tuple[list[int], ...] = ([], [3, 5], [3, 4, 2])
 
 
 def _compiled(o: Oracle, name: str, function: Callable[..., Any], *values: Any) -> None:
