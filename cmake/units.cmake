@@ -2,8 +2,10 @@
 # listed in one file, a unit, which the tests, the sanitizers and tools/tidy.py take in their place. What ships is
 # compiled file by file.
 
-# These are left out: Highway includes a file once for each CPU, and the others reuse the names of a format's fields.
-set(plateau_single_sources "^(src/simd/|tests/fuzz/|src/format/(bundle|slice_file|tensor_bundle|text_schema|json_example))")
+# These are left out. Highway includes a file once for each CPU, some need flags or macros of their own, and the rest
+# reuse the names of a format's fields.
+string(JOIN "|" plateau_single_sources ^src/simd/ ^tests/fuzz/ "^python/native/(numpy_api|thread_exit)"
+  "^src/format/(bundle|slice_file|tensor_bundle|text_schema|json_example)")
 # Each file of a folder may have a table of one of these names. Any other name must be unique in its folder.
 set(plateau_table_names kOps kFamily kRules kGradients)
 
