@@ -14,7 +14,8 @@ struct TFE_Op {
   // Bindings make every constant with a Const op. Its value is kept as it is, and not as a serialised attribute.
   std::optional<plateau::core::eager::Value> constant;
   // An execution drops the inputs, but bindings then ask for the lengths of lists, which those imply.
-  std::optional<plateau::core::AttrMap> executed_attrs;
+  std::vector<plateau::DType> executed_dtypes;
+  std::vector<int> executed_group_sizes;
   mutable std::vector<std::unique_ptr<TFE_TensorHandle>> lent_inputs;
   plateau::compat::DelayedError error;
 };
@@ -35,8 +36,18 @@ FunctionAttr FunctionValue(const TFE_Op* function) {
   return {call.op, call.attrs.entries().empty() ? nullptr : std::make_shared<const AttrMap>(call.attrs)};
 }
 
+std::vector<DType> InputDTypes(const EagerCall& call) {
+  std::vector<DType> dtypes;
+  dtypes.reserve(call.inputs.size());
+  for (const eager::Value& input : call.inputs) dtypes.push_back(input.dtype());
+  return dtypes;
+}
+
 AttrMap CompleteAttrs(const TFE_Op& op) {
-  return op.call.inputs.empty() && op.executed_attrs ? *op.executed_attrs : op.context->CompleteAttrs(op.call);
+  const EagerCall& call = op.call;
+  if (call.inputs.empty() && !op.executed_group_sizes.empty())
+    return op.context->CompleteAttrs(call.op, call.attrs, op.executed_dtypes, op.executed_group_sizes);
+  return op.context->CompleteAttrs(call.op, call.attrs, InputDTypes(call), call.group_sizes);
 }
 
 std::unique_ptr<TFE_TensorHandle> HandleOf(const TFE_Op& op, eager::Value value,
@@ -63,7 +74,8 @@ std::vector<eager::Value> Execute(TFE_Op& op) {
     return {*op.constant};
   }
   std::vector<eager::Value> results = op.context->Execute(op.call);
-  op.executed_attrs = op.context->CompleteAttrs(op.call);
+  op.executed_dtypes = InputDTypes(op.call);
+  op.executed_group_sizes.swap(op.call.group_sizes);
   return results;
 }
 

@@ -24,14 +24,15 @@ void Fold(const Op& op, const Node& node, std::span<const KnownTensor* const> in
       !std::ranges::all_of(inputs, [](const KnownTensor* input) { return input->value.has_value(); })) {
     return;
   }
+  const std::vector<PortType> types = op.parsed.InputTypes(node.attrs);
+  if (types.size() != inputs.size()) return;
   IrArena arena;
   IrNode& folded = *arena.NewNode(node.name);
   folded.op = &op;
   folded.attrs = &node.attrs;
   folded.output_types.resize(outputs.size());
-  const std::vector<PortType> types = op.parsed.InputTypes(node.attrs);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i]->value.dtype() != types.at(i).dtype) return;
+    if (inputs[i]->value.dtype() != types[i].dtype) return;
     folded.inputs.push_back(arena.NewConstant("", types[i].dtype, inputs[i]->value)->output());
   }
   const ScopedFloatMode float_mode;
@@ -84,7 +85,7 @@ void Infer(const Op& op, const Node& node, std::span<const KnownTensor* const> i
   }
   if (op.Has(kForwardsInputs)) return;  // Its rule has said whether the value goes on.
   try {
-    if (op.parsed.InputTypes(node.attrs).size() == inputs.size()) Fold(op, node, inputs, outputs, account);
+    Fold(op, node, inputs, outputs, account);
   } catch (const Error& error) {
     if (error.code() == Code::kResourceExhausted) throw;
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/environment.h"
 #include "compile/compiler.h"
 #include "compile/node_facts.h"
 #include "eager/execute.h"
@@ -54,7 +53,7 @@ struct EagerContext::State {
   explicit State(const SessionOptions& options)
       : threads(options.Threads()),
         model_files(WithAllowedRoots({}, options)),
-        compiler{Budget::Process(), options.optimize && Environment("PLATEAU_OPTIMIZE") != "0"} {}
+        compiler{Budget::Process(), options.Optimizes()} {}
 
   std::shared_ptr<const Graph> Library() {
     const std::lock_guard lock(mutex);
@@ -158,10 +157,11 @@ std::vector<eager::Value> EagerContext::Execute(const EagerCall& call) {
   return results;
 }
 
-AttrMap EagerContext::CompleteAttrs(const EagerCall& call) const {
-  AttrMap attrs = call.attrs;
-  if (const Op* op = FindOp(call.op))
-    InferAttrs(*op, eager::TypesOf(call.inputs), call.group_sizes, IfSet::kReplace, attrs);
+AttrMap EagerContext::CompleteAttrs(std::string_view op, AttrMap attrs, std::span<const DType> inputs,
+                                    std::span<const int> group_sizes) const {
+  std::vector<PortType> types;
+  for (const DType dtype : inputs) types.push_back({dtype});
+  if (const Op* found = FindOp(op)) InferAttrs(*found, types, group_sizes, IfSet::kReplace, attrs);
   return attrs;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,8 +40,9 @@ class EagerContext {
   void RequireCallable(std::string_view op) const;
   std::vector<eager::Value> Execute(const EagerCall& call);
 
-  // The attributes of the call, with those that its inputs imply.
-  AttrMap CompleteAttrs(const EagerCall& call) const;
+  // The attributes, with those that inputs of these dtypes imply.
+  AttrMap CompleteAttrs(std::string_view op, AttrMap attrs, std::span<const DType> inputs,
+                        std::span<const int> group_sizes) const;
   // How many tensors the op's argument of this name stands for, given the complete attributes.
   int InputLength(std::string_view op, const AttrMap& attrs, std::string_view name) const;
   int OutputLength(std::string_view op, const AttrMap& attrs, std::string_view name) const;

@@ -38,6 +38,8 @@ int SessionOptions::Threads() const {
   return wanted > 0 ? std::min(wanted, AvailableThreads()) : AvailableThreads();
 }
 
+bool SessionOptions::Optimizes() const { return optimize && Environment("PLATEAU_OPTIMIZE") != "0"; }
+
 void RunOptions::MergeProto(std::string_view proto) {
   for (ProtoReader field(proto); field.Next(kRunTimeout);) timeout_ms = field.Int();
 }

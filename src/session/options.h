@@ -15,6 +15,7 @@ struct SessionOptions {
   void MergeConfigProto(std::string_view proto);
   // How many a run may use: `max_threads`, or else TF_NUM_INTRAOP_THREADS, and never more than the process may.
   int Threads() const;
+  bool Optimizes() const;
 
   int max_threads = 0;                        // For one run, the caller's included. 0 is no limit of its own.
   int64_t timeout_ms = 0;                     // For each run that sets none of its own. 0 is none.

@@ -4,7 +4,6 @@
 #include <climits>
 #include <optional>
 
-#include "base/environment.h"
 #include "base/float_mode.h"
 #include "base/mutex.h"
 #include "compile/survey.h"
@@ -53,7 +52,7 @@ struct OpenSession {
         threads(options.Threads()),
         timeout_ms(options.timeout_ms),
         files(WithAllowedRoots(std::move(allowed), options)),
-        compiler{budget, options.optimize && Environment("PLATEAU_OPTIMIZE") != "0"},
+        compiler{budget, options.Optimizes()},
         workspaces(budget),
         known_revision(graph->revision()),
         plans(graph->snapshot(), compiler, options.plan_cache_bytes) {}
