@@ -28,7 +28,7 @@ test: configure ## Build and run the tests
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
 
 test-docs: server java-classpath ## Run or compile each example of the manual
-	@tools/install-packages curl python3
+	@tools/install-packages curl openssl python3
 	tools/check_docs.py $(BUILD)
 
 test-sanitized: ## The same under AddressSanitizer and UndefinedBehaviorSanitizer

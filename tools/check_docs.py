@@ -7,7 +7,7 @@ usage: check_docs.py BUILD_FOLDER [PAGE...]
 tests/docs. A comment on the line above a block changes that:
 
     <!-- excerpt of FILE -->    It stands in a file that the tests build, apart from white space.
-    <!-- keeps running -->      It is a server, which the rest of the page may ask.
+    <!-- keeps running -->      It is a server, which the page may ask until it starts another.
     <!-- not run: REASON -->
 """
 
@@ -54,8 +54,8 @@ class Sandbox:
     """A folder that looks like the root of the checkout, and takes what one page's examples write."""
 
     def __init__(self, build: Path, cleanup: ExitStack) -> None:
-        self.cleanup = cleanup
         self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        self.server = cleanup.enter_context(ExitStack())
         for name, target in {**{path.name: path for path in ROOT.iterdir()}, "build": build}.items():
             (self.folder / name).symlink_to(target)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -71,12 +71,13 @@ class Sandbox:
         return done.stdout
 
     def serve(self, command: list[str]) -> None:
+        self.server.close()
         server = subprocess.Popen(command, cwd=self.folder, env=self.environment, start_new_session=True)
-        self.cleanup.callback(stop, server)
+        self.server.callback(stop, server)
         deadline = time.monotonic() + SECONDS
         while server.poll() is None and time.monotonic() < deadline:
-            with suppress(Fault):
-                self.run(["curl", "--fail", f"localhost:{self.port}/readyz"])
+            # The port opens only once the models have loaded.
+            with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", self.port)):
                 return
             time.sleep(0.1)
         raise Fault("the server did not become ready")
