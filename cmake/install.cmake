@@ -17,7 +17,7 @@ endif()
 install(TARGETS plateau_compat plateau_compat_cc LIBRARY DESTINATION ${compat_folder})
 install(FILES ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so
               ${PROJECT_BINARY_DIR}/lib/compat/libtensorflow_framework.so.2 DESTINATION ${compat_folder})
-install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE.md README.md TYPE DOC)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE.md README.md SECURITY.md TYPE DOC)
 install(DIRECTORY ${all_notices}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples TYPE DOC REGEX "/(target|Cargo.lock|__pycache__)$" EXCLUDE)
