@@ -23,7 +23,8 @@ Result Refuse(const char* message, std::atomic<bool>& has_warned, Arguments... a
   };
   (look_at(arguments), ...);
   Report(message, status, has_warned);
-  // Bindings trust a function that cannot fail, so it gives what lets them go on to one that can.
+  // Bindings do not check the result of a function that takes no status. Such a function returns a harmless non-null
+  // value, so that the binding continues to a function that can report the error.
   constexpr bool kCanFail = (std::is_same_v<Arguments, TF_Status*> || ...);
   if constexpr (std::is_void_v<Result>) {
     return;
@@ -45,8 +46,8 @@ Result Refuse(const char* message, std::atomic<bool>& has_warned, Arguments... a
   }
 #include "compat/unimplemented.def"
 
-// The same for those that no header of Plateau declares. The caller passes and frees the arguments, so all that matters
-// of them is where the status is.
+// Stubs for the functions that Plateau's headers do not declare. The caller passes and frees the arguments, so a stub
+// needs to know only which argument is the status.
 #define PLATEAU_TF_WITH_STATUS(name, ...)                                              \
   extern "C" TF_CAPI_EXPORT void* name(__VA_ARGS__ __VA_OPT__(, ) TF_Status* status) { \
     TF_SetStatus(status, TF_UNIMPLEMENTED, PLATEAU_TF_MESSAGE(name));                  \

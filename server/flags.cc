@@ -58,7 +58,7 @@ void AddNumber(CLI::App& app, const std::string& name, T& into, double least, do
   app.add_option_function<double>(name, take, fmt::format("{} (default: {})", help, into))->type_name("N");
 }
 
-// TensorFlow Serving takes any number for these, so one that is out of range means the nearest that is not.
+// TensorFlow Serving accepts any number for these flags, so a value out of range is clamped instead of refused.
 template <class T>
 void AddAnyNumber(CLI::App& app, const std::string& name, T& into, double least, double most, const std::string& help) {
   const auto take = [&into, least, most](double number) {
@@ -148,7 +148,8 @@ void AddLimitFlags(CLI::App& app, Limits& limits) {
   AddNumber(app, "--drain_timeout_seconds", limits.drain_seconds, 0, kMaxSeconds, "After SIGTERM");
 }
 
-// The original bounds neither its queue, its connections nor a body, so here memory is what bounds them.
+// TensorFlow Serving does not limit its queue, connections or bodies, so these limits are high enough that the memory
+// limit is reached first.
 void TakeTheOriginalsDefaults(ServerOptions& options) {
   options.as_tensorflow_model_server = true;
   options.host.clear();
@@ -158,7 +159,8 @@ void TakeTheOriginalsDefaults(ServerOptions& options) {
   options.limits.body_bytes = options.limits.request_memory;
 }
 
-// In reverse, as CLI11 takes them. It would give `--name=` the next argument as its value.
+// Returns the arguments in reverse order, as CLI11 expects. An empty `--name=` is handled here, because CLI11 would
+// take the next argument as its value.
 std::vector<std::string> ListArguments(const CLI::App& app, std::span<char* const> arguments) {
   std::vector<std::string> list;
   for (const std::string_view argument : arguments) {
@@ -210,7 +212,7 @@ void Combine(const Given& given, ServerOptions& options) {
   for (const std::string_view tag : SplitText(given.tags, ',')) {
     if (!tag.empty()) load.tags.emplace_back(tag);
   }
-  // To the original, no tags mean the usual one.
+  // In TensorFlow Serving, an empty list of tags means "serve".
   if (load.tags.empty() && options.as_tensorflow_model_server) load.tags = {"serve"};
   if (load.session.max_threads == 0) load.session.max_threads = given.session_threads;
   if (!given.monitoring_file.empty()) options.rest.metrics_route = ReadMetricsRoute(given.monitoring_file);

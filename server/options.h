@@ -25,7 +25,7 @@ struct LoadOptions {
   std::string model_base_path;
   std::string config_file;
 
-  // 0 is only at the start.
+  // 0 means that it is read only at the start.
   double config_poll_seconds = 0;
   double folder_poll_seconds = 1;
   // For a version that failed and has not changed since. A negative count is no limit.

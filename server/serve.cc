@@ -20,12 +20,13 @@
 namespace plateau::core {
 namespace {
 
-// A library may not do these, but the server owns its process.
+// Changes process-wide settings. The library must not do that, but the server owns its process.
 void ConfigureProcess() {
   MakeMallocReturnLargeBlocks();
   ConfigureGrpc();
   std::signal(SIGPIPE, SIG_IGN);
-  // For when no drain is possible. The default action does not apply to the first process of a container.
+  // Ends the process on a signal that comes while no drain is possible. A handler is needed because the kernel ignores
+  // a signal's default action for the first process of a container.
   if (getpid() == 1) {
     for (const int number : {SIGTERM, SIGINT}) std::signal(number, [](int caught) { _exit(128 + caught); });
   }
@@ -35,7 +36,7 @@ void ConfigureProcess() {
   }
 }
 
-// From its construction on, SIGTERM and SIGINT wait to be asked for. Threads that start later inherit that.
+// Blocks SIGTERM and SIGINT, so that the server can poll for them. Threads that start later inherit the mask.
 class StopSignals {
  public:
   StopSignals() {
@@ -46,7 +47,7 @@ class StopSignals {
   }
 
   bool ArriveWithin(const timespec& pause) const { return sigtimedwait(&signals_, nullptr, &pause) > 0; }
-  // The next one ends the process at once.
+  // Unblocks the signals, so that the next one ends the process at once.
   void Release() const { pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr); }
 
  private:
@@ -76,7 +77,7 @@ class OpenPort {
 
 void ThrowIfHopeless(const Catalog& catalog, const LoadOptions& options) {
   for (const auto& [name, model] : catalog.Snapshot()) {
-    // Without polling, only a retry with an end is worth the wait.
+    // Without polling, no new version can appear, so the server waits only for a limited number of retries.
     const bool is_stuck = options.folder_poll_seconds <= 0 && (model.statuses.empty() || options.max_retries < 0);
     if (!model.available.empty() || !(model.has_given_up || is_stuck)) continue;
     Error error = model.problem.value_or(NotFound("it has no version"));
@@ -95,7 +96,7 @@ bool WaitForModels(const Catalog& catalog, const LoadOptions& options, const Sto
   return true;
 }
 
-// Scripts wait for the original's words.
+// Logs the same words as TensorFlow Serving, because start-up scripts wait for them.
 void Announce(const ServerOptions& options, const Listener& listener, Protocol protocol) {
   const bool is_rest = protocol == Protocol::kRest;
   if (options.as_tensorflow_model_server) {
@@ -132,7 +133,8 @@ void Serve(const ServerOptions& options) {
   Loader loader(options.load, catalog, ReplayWarmUpRequests);
   const StopSignals signals;
   loader.StartWatching();
-  // Once open, the ports stay so. Otherwise one bad model in a shared config file would take every replica out.
+  // Once the ports are open they stay open. Otherwise one bad model in a shared config file would take every replica
+  // out of service.
   if (!WaitForModels(catalog, options.load, signals)) return;
 
   Dispatcher dispatcher(catalog, loader, options);

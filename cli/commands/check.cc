@@ -8,7 +8,7 @@ namespace plateau::core {
 namespace {
 
 struct Finding {
-  std::string key;  // Of the signature. Empty for a graph without any.
+  std::string key;  // The signature's key, or empty for a graph that has no signatures.
   Verdict verdict;
 };
 

@@ -35,8 +35,8 @@ struct RunCommand {
   ModelChoice model;
   RequestChoice requests = {.reading = {.batch_size = 256}};
   std::string output = "-";
-  std::optional<OutputFormat> format;  // By default the name tells it.
-  std::string bad_rows;                // Empty to stop at the first.
+  std::optional<OutputFormat> format;  // By default, the output file's name decides the format.
+  std::string bad_rows;                // The file for skipped rows. If it is empty, the first bad row stops the run.
   bool whole_outputs = false;
 };
 
@@ -56,7 +56,7 @@ struct VerifyCommand {
 
   ModelChoice model;
   RequestChoice requests = {.reading = {.batch_size = 8}};
-  std::optional<std::string> library;  // Or else Python's.
+  std::optional<std::string> library;  // By default, the TensorFlow that is installed in Python.
   int64_t made_up_requests = 20;
   std::optional<double> tolerance;
   bool json = false;
@@ -75,7 +75,7 @@ struct SoakCommand {
   ModelChoice model;
   RequestChoice requests;
   MonitorChoice monitor = {.seconds = 600};
-  double qps = 100;  // 0 is as many as it answers.
+  double qps = 100;  // 0 means as fast as the model answers.
   int threads = 1;
   std::vector<std::string> patterns = {"steady"};
   std::vector<std::string> initializers;
@@ -85,7 +85,7 @@ struct SoakCommand {
 struct WatchCommand {
   ExitStatus Run() const;
 
-  // One of these.
+  // The process to watch is given either as a command to start or as a process id.
   std::vector<std::string> command;
   int pid = 0;
   MonitorChoice monitor = {.seconds = INFINITY};

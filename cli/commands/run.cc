@@ -52,7 +52,8 @@ void ScoreAll(Requests& source, Scorer& scorer) {
                             schema.ListFields());
     return scorer.Add({.inputs = std::vector<Tensor>(schema.inputs().size())});
   }
-  // The batches before a fault in the file are still written, and a fault in one of them comes first.
+  // If reading the file fails, the batches that were already read are still scored and written. If one of those fails
+  // too, its error is the one reported.
   bool is_reading = true;
   const auto score = [&](Callback<void()> action) {
     is_reading = false;

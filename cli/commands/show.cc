@@ -15,12 +15,12 @@ constexpr size_t kMostTensorsListed = 20;
 
 struct SignatureView {
   const Signature* signature;
-  ModelChoice choice;  // What runs it.
+  ModelChoice choice;  // The options that select this signature on the command line.
   bool runs;
   std::vector<Field> fields;
   std::string sample;
   bool needs_whole_outputs = false;
-  std::optional<Error> problem;  // Why no sample runs. There may still be one that shows the form.
+  std::optional<Error> problem;  // Why the model accepted no sample request. The sample may still show the right form.
 };
 
 struct ModelView {
@@ -89,7 +89,7 @@ void PrintSignature(const SignatureView& view) {
   } else if (definition.inputs.empty()) {
     Print("  Try it:\n    {}\n", run);
   } else if (view.sample.size() <= kLongestSampleShown) {
-    // Some shells' echo would take the backslashes for its own.
+    // The echo of some shells interprets backslashes, which would corrupt the JSON.
     const std::string_view print = view.sample.find('\\') == std::string::npos ? "echo" : "printf %s";
     Print("  Try it:\n    {} {} | {} --input -\n", print, ShellQuote(view.sample), run);
   } else {
@@ -185,7 +185,7 @@ ExitStatus ShowCommand::Run() const {
   }
 
   ModelOptions options = model.ToOptions();
-  options.is_quiet = options.takes_any_tags = true;  // Looking is how a user learns the tags.
+  options.is_quiet = options.takes_any_tags = true;  // Users run `show` to find out the tags.
   const Model loaded(model.path, options);
   ModelChoice choice = model;
   if (loaded.tag_sets().size() > 1 && loaded.tags() != ModelOptions::Tags{"serve"}) choice.tags = loaded.tags();

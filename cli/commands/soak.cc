@@ -27,7 +27,7 @@ class Callers {
   bool running() const { return !stopped_; }
   int64_t requests() const { return requests_; }
 
-  // Returns why the runtime was lost, if it was.
+  // Returns the error that ended the runtime, such as a crash of its process, if there was one.
   std::optional<Error> Stop(Traffic& total) {
     stopped_ = true;
     std::optional<Error> loss;
@@ -68,10 +68,12 @@ class Callers {
   std::atomic<bool> stopped_ = false;
   std::atomic<int64_t> requests_ = 0;
   std::vector<Traffic> traffic_;
-  std::vector<std::future<std::optional<Error>>> threads_;  // Last, so that they end before what they use.
+  // Declared last, so that the threads end before the members that they use are destroyed.
+  std::vector<std::future<std::optional<Error>>> threads_;
 };
 
-// Fills bounded caches at full speed. At the rate of a short soak that could take the whole run, and look like a leak.
+// Fills the runtime's bounded caches by calling at full speed. At the soak's own rate they could go on filling for the
+// whole of a short run, which would look like a leak.
 void WarmUp(Runtime& runtime, const Workload& workload, const SoakCommand& command) {
   constexpr int64_t kMostRequests = 2000;
   constexpr double kMostSeconds = 2;
@@ -93,7 +95,7 @@ ExitStatus SoakCommand::Run() const {
 
   std::vector<std::unique_ptr<Runtime>> runtimes;
   if (!library.empty()) runtimes.push_back(StartLibrary(library, source.model().model(), threads));
-  source.model().model().session().Close();  // Or it would count in the memory that is watched.
+  source.model().model().session().Close();  // Otherwise this copy of the model would count as watched memory.
   runtimes.push_back(StartPlateau(model));
   std::vector<Subject> subjects;
   for (const std::unique_ptr<Runtime>& runtime : runtimes) {
@@ -118,7 +120,7 @@ ExitStatus SoakCommand::Run() const {
   }
 
   const ExitStatus status = output.Write(fmt::format("Soak of {}: {}", model.path, workload.PatternNames()), subjects);
-  // Growth that ends in the kernel's killing the process is a verdict. A crash of one that was flat is not.
+  // If the process grew until the kernel killed it, "growing" is the result. Any other crash is an error.
   if (loss && status != ExitStatus::kFinding) throw Error(*loss);
   return status;
 }

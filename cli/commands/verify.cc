@@ -39,10 +39,10 @@ struct Findings {
   int64_t refused_by_both = 0;
   std::string first_refusal;
   std::vector<Difference> outputs;
-  std::optional<Mismatch> mismatch;  // The first.
+  std::optional<Mismatch> mismatch;  // The first mismatch that was found.
   int64_t rounded = 0;               // Requests that differ only by rounding, and so do not count as mismatched.
   std::optional<Mismatch> first_rounded;
-  std::optional<Call> timed_call;  // The first that both answered.
+  std::optional<Call> timed_call;  // The first call that both runtimes answered.
   int64_t timed_rows = 0;
   Cost ours;
   Cost reference;
@@ -77,7 +77,7 @@ void Record(const SignatureDef& signature, const Batch& batch, const Call& call,
   if (mismatch.empty()) return;
   const bool needs_cause = !findings.mismatch && !ours.error && !reference.error;
   const Mismatch found{where, mismatch, needs_cause ? examine() : Diagnosis()};
-  // A tolerance that the user chose holds, whatever the cause.
+  // A tolerance that the user gave is enforced even if rounding explains the difference.
   if (found.diagnosis.rounding && !tolerance) {
     if (findings.rounded++ == 0) findings.first_rounded = found;
   } else if (findings.mismatched++ == 0) {
@@ -218,7 +218,7 @@ ExitStatus VerifyCommand::Run() const {
   };
   source.Read([&](const Batch& batch) {
     if (!ours) {
-      // Making requests up runs the model. It is loaded afresh, so that both runtimes start from the saved state.
+      // Generating requests runs the model, so it is loaded again to make both runtimes start from the saved state.
       source.model().model().session().Close();
       reference = StartLibrary(library_path, source.model().model(), 1);
       ours = StartPlateau(model);
@@ -227,7 +227,7 @@ ExitStatus VerifyCommand::Run() const {
     const Answer our_answer = ours->Run(0, call), their_answer = reference->Run(0, call);
     const auto examine = [&] {
       if (!examiner) {
-        weigh();  // Examining adds plans to memory.
+        weigh();  // Measure memory first, because the examiner compiles more plans.
         examiner.emplace(*graph, *ours, *reference, tolerance);
       }
       return examiner->Examine(call, our_answer, their_answer);

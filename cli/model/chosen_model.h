@@ -27,12 +27,12 @@ struct ModelChoice {
 };
 
 std::vector<Tensor> RunOnce(const Signature& signature, const Batch& batch);
-// The error of a run of `batch`, led by `source`, if there is one, and by the row that causes it.
+// Returns the error of a run of `batch`, prefixed with `source` if that is not empty, and with the row that caused it.
 Error Explain(const Error& error, const Signature& signature, const Batch& batch, std::string_view source);
 // RunOnce, with its errors explained.
 std::vector<Tensor> RunBatch(const Signature& signature, const Batch& batch, std::string_view source = "");
 
-// A loaded model, and the one signature of it that a command runs. One that does not compile is an error.
+// A loaded model, and the signature that a command runs. The constructor throws if that signature does not compile.
 class ChosenModel {
  public:
   explicit ChosenModel(const ModelChoice& choice);

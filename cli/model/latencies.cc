@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kShortest = 1e-9;
 constexpr double kBucketsPerDoubling = 70;
-constexpr int kBucketCount = 70 * 42;  // To more than an hour.
+constexpr int kBucketCount = 70 * 42;  // Enough buckets for durations of more than an hour.
 
 }  // namespace
 

@@ -124,7 +124,7 @@ class RequestWriter {
     } else if (field.dtype == DType::kString) {
       WriteText();
     } else if (field.dtype == DType::kBool) {
-      json_.Value(false);  // Most often it is "training".
+      json_.Value(false);  // A boolean input is usually a "training" flag.
     } else if (IsAnyFloat(field.dtype) && !guess_.whole_floats) {
       json_.Value(static_cast<double>(1 + Below(99)) / 100);
     } else {
@@ -155,7 +155,7 @@ class RequestWriter {
   JsonWriter json_;
 };
 
-// The likeliest first.
+// Returns the guesses to try, with the likeliest first.
 std::vector<Guess> Guesses(const Schema& schema) {
   constexpr int kMostCsvFields = 64;
   std::vector<Guess> guesses;
@@ -221,7 +221,7 @@ std::string RequestGenerator::Json(int64_t rows, uint64_t seed) const {
   return text;
 }
 
-// By way of the text, so that the sample that users see is the request that was tried.
+// Goes through the JSON text, so that the sample that users see is exactly the request that was tried.
 Batch RequestGenerator::Generate(int64_t rows, uint64_t seed) const {
   const std::string json = Json(rows, seed);
   const ReadOptions options{.batch_size = rows, .batch_bytes = SIZE_MAX};

@@ -14,7 +14,7 @@ namespace plateau::core {
 
 // Where requests come from, as the command line says.
 struct RequestChoice {
-  std::string path;  // Empty to have them made up.
+  std::string path;  // If this is empty, requests are generated.
   InputFormat format = InputFormat::kDetect;
   std::string encoding;
   ReadOptions reading = {.batch_size = 1};
@@ -26,7 +26,7 @@ class Requests {
  public:
   Requests(ModelChoice model, const RequestChoice& choice);
 
-  // With the signature that the file names.
+  // The model choice, with the signature that the file names filled in.
   const ModelChoice& model_choice() const { return model_choice_; }
   const ChosenModel& model() const { return *model_; }
   bool made_up() const { return !file_; }
@@ -39,7 +39,7 @@ class Requests {
   // Gives `take` each batch, until it returns false. Made-up requests never end. Call it once.
   void Read(
       Callback<bool(Batch)> take, Callback<void()> on_pause = [] {});
-  // The first few, to run over and over. At least one.
+  // Returns the first few batches, and at least one, for a caller that runs them repeatedly.
   std::vector<Batch> TakePool();
 
  private:

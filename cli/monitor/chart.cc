@@ -40,7 +40,7 @@ struct Axis {
 Axis TimeAxis(const Chart& chart) {
   double end = 0;
   for (const Curve& curve : chart.curves) end = std::max(end, curve.points.empty() ? 0 : curve.points.back().seconds);
-  // The last sample comes a moment after the planned end, which should not cost a whole tick.
+  // The last sample comes just after the planned end, and should not extend the axis by a whole tick.
   return {0, end * 0.99, end > 3 * 3600 ? Unit{3600, " h"} : end > 180 ? Unit{60, " min"} : Unit{1, " s"}, 0.1};
 }
 
@@ -54,7 +54,7 @@ Axis ValueAxis(const Chart& chart) {
     }
   }
   if (!chart.in_bytes) return {0, most + 1, {1, ""}, 1};
-  // With a mebibyte of room, a few pages do not look like a cliff.
+  // The axis spans at least a mebibyte, so that a change of a few pages does not look dramatic.
   return {std::max(std::min(least, most) - kMiB / 2, 0.0), most + kMiB / 2,
           most > 4096 * kMiB && chart.from_zero ? Unit{1024 * kMiB, " GiB"} : Unit{kMiB, " MiB"}, 0.1};
 }

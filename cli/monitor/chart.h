@@ -7,7 +7,7 @@
 
 namespace plateau::core {
 
-// Text that stays text, in an element or in an attribute.
+// Escapes text for use in an HTML element or attribute.
 std::string EscapeHtml(std::string_view text);
 
 struct Curve {
@@ -17,7 +17,7 @@ struct Curve {
   };
 
   std::string label;
-  std::string_view style;  // A class of the page's.
+  std::string_view style;  // The name of a CSS class in the page.
   std::vector<Point> points;
 };
 
@@ -29,7 +29,7 @@ struct Chart {
   std::vector<Curve> curves;
   bool in_bytes = true;
   bool from_zero = true;
-  double warm_up_seconds = 0;  // Shaded.
+  double warm_up_seconds = 0;  // This part of the time axis is shaded.
   int width = 880;
   int height = 280;
 };

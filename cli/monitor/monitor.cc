@@ -20,7 +20,7 @@ constexpr double kPausePerReading = 5;
 
 std::atomic<bool> interrupted = false;
 
-// While it lives, the first SIGINT or SIGTERM only asks for the end.
+// While this object exists, the first SIGINT or SIGTERM ends the monitoring instead of killing the process.
 class InterruptGuard {
  public:
   InterruptGuard() {
@@ -58,7 +58,7 @@ bool TakeSample(Subject& subject, double seconds) {
   return true;
 }
 
-// Returns how much more the subject may take.
+// Returns how many more bytes the subject may use before it reaches its limit.
 size_t UpdateLimit(Subject& subject, std::optional<size_t> limit_bytes) {
   const Headroom headroom = ReadHeadroomOf(subject.pid);
   const size_t held = subject.recording.last().memory.total();
@@ -99,7 +99,7 @@ const Sample& Subject::warm_sample() const {
 
 const Sample& Subject::final_sample() const {
   const std::span<const Sample> samples = recording.samples();
-  // The very last may have caught the process on its way out.
+  // The last samples may have been taken while the process was exiting and freeing its memory.
   return ending.empty() || samples.size() < 3 ? recording.last() : samples[samples.size() - 3];
 }
 
@@ -119,7 +119,8 @@ void Monitor(std::span<Subject> subjects, const MonitorOptions& options, Callbac
         running = false;
       }
     }
-    // Judged from the start, shown or not, so that the pages which judging touches are part of warm-up.
+    // The trend is computed from the start even if it is not shown, so that the memory this computation touches counts
+    // as warm-up and not as growth.
     const std::string status = DescribeProgress(subjects, now - start, options.seconds) + describe_progress();
     if (progress.due()) progress.Show(status);
     running = running && now < end && go_on() && !interrupted;

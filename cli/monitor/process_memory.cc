@@ -18,7 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// glibc reserves this much for each heap of a thread's arena, aligned to its size, and opens it from the front.
+// glibc reserves an aligned block of this size for each heap of an arena, and makes it accessible from the start
+// onwards.
 constexpr uint64_t kArenaSize = 64 << 20;
 constexpr uint64_t kLargestStackGuard = 64 << 10;
 
@@ -54,7 +55,8 @@ MemoryPart Classify(const Mapping& before, const Mapping& mapping, const Mapping
   if (mapping.name.starts_with("[stack")) return kThreadStacks;
   if (!mapping.is_anonymous()) return kFiles;
   if (!mapping.permissions.starts_with("rw")) return kOtherAnonymous;
-  // Full heaps that adjoin show as one mapping. A single full one cannot be told from any other aligned block.
+  // An arena's heap is recognised by the inaccessible reserve that follows it, and adjacent full heaps appear as one
+  // mapping with it. Any aligned block of exactly a heap's size is assumed to be a full heap.
   const bool opens_a_reserve = after.is_reserve() && after.begin == mapping.end && after.end % kArenaSize == 0 &&
                                after.end - after.begin < kArenaSize;
   if (mapping.begin % kArenaSize == 0 && (opens_a_reserve || mapping.end - mapping.begin == kArenaSize))
@@ -112,7 +114,8 @@ std::optional<ProcessMemory> ReadProcessMemory(pid_t pid) {
   std::ifstream smaps(folder + "smaps");
   memory.parts = SplitMappings(smaps);
   memory.descriptors = std::ssize(ListFolder(folder + "fd"));
-  // Read last: a process that ends midway gives a part of its mappings, and then has no VmRSS.
+  // The status is read last. If the process exited while its mappings were being read, they are incomplete, and the
+  // missing VmRSS line shows that.
   const std::string status = ReadKernelFile(folder + "status");
   if (Kibibytes(status, "VmRSS:") == 0) return std::nullopt;
   memory.threads = NumberAfter(status, "Threads:").value_or(0);

@@ -41,9 +41,9 @@ struct ProcessMemory {
 // Sorts the mappings of a /proc/PID/smaps into parts.
 std::array<size_t, kMemoryPartCount> SplitMappings(std::istream& smaps);
 
-// Nothing once the process has ended.
+// Returns nothing if the process has ended.
 std::optional<ProcessMemory> ReadProcessMemory(pid_t pid);
-// Its children, theirs, and so on.
+// Returns the process's children, their children, and so on.
 std::vector<pid_t> Descendants(pid_t pid);
 std::string ReadCommandLine(pid_t pid);
 

@@ -13,10 +13,12 @@ using Points = std::span<const MemoryPoint>;
 constexpr double kKiB = 1024;
 constexpr double kShortestSeconds = 2;  // After warm-up.
 constexpr size_t kFewestPoints = 16;
-// What the floor may gain over the judged time. A few pages are nothing; a steady rise past `kLeakBytes` is a leak;
-// and without a steady rise, the curve is flat once the interval rules out `kFlatBytes`.
+// Thresholds for how much the floor rises over the judged time. A rise below `kNegligibleBytes` is ignored, and a
+// steady rise above `kLeakBytes` is a leak. Without a steady rise, the curve is flat if the confidence interval rules
+// out a rise of `kFlatBytes`.
 constexpr double kNegligibleBytes = 64 * kKiB, kLeakBytes = 256 * kKiB, kFlatBytes = 1024 * kKiB;
-// Samples miss the very bottom of a tooth, so the floor of a curve that swings is known only to a part of the swing.
+// A garbage collector makes the curve a sawtooth, and samples miss its exact low points. So each threshold is raised by
+// this fraction of the sawtooth's height.
 constexpr double kSwingAllowance = 0.25;
 
 // Student's t for a two-sided 99%, to within 1%. The narrowest of six such intervals is taken, which leaves about 95%.
@@ -43,7 +45,7 @@ MemoryPoint Mean(Points points) {
   return {sum.seconds / static_cast<double>(points.size()), sum.bytes / static_cast<double>(points.size())};
 }
 
-// Least squares, with one slope and a level each for `before` and `after`, which may be empty.
+// Fits a line by least squares. `before` and `after` share one slope, and each has its own level. `after` may be empty.
 Trend FitLine(Points before, Points after) {
   double xx = 0, xy = 0, yy = 0;
   int freedom = -1;
@@ -70,7 +72,7 @@ Trend FitLine(Points before, Points after) {
   return trend;
 }
 
-// Around the largest jump, up or down. The window in which it happens is left out.
+// Fits a line with one step, placed at the largest jump up or down. The window that contains the jump is left out.
 Trend FitLineWithStep(Points floors) {
   const auto jump = [&](size_t i) { return std::abs(floors[i + 1].bytes - floors[i - 1].bytes); };
   size_t step = 1;
@@ -80,7 +82,7 @@ Trend FitLineWithStep(Points floors) {
   return FitLine(floors.first(step), floors.subspan(step + 1));
 }
 
-// The typical height of the curve's teeth.
+// The typical distance between the curve's low and high points, once the slope is removed.
 double Swing(Points points, double slope) {
   constexpr size_t kWindows = 5;
   std::vector<double> heights;
@@ -108,7 +110,8 @@ Trend Judge(Points points, bool allow_step) {
   const double seconds = points.back().seconds - points.front().seconds;
   if (seconds < kShortestSeconds) return {};
 
-  // Short windows follow the curve best, and long ones reach across wide teeth.
+  // Tries several window lengths and keeps the tightest fit. Short windows follow the curve closely, but only long ones
+  // contain a low point of a slow sawtooth.
   Trend best;
   std::vector<MemoryPoint> best_floors;
   for (const size_t count : {24, 12, 6, 4}) {
@@ -120,7 +123,7 @@ Trend Judge(Points points, bool allow_step) {
       best_floors = floors;
     };
     consider(FitLine(floors, {}), 1);
-    // Any noise has a largest jump, so a step must explain much to be believed.
+    // Even pure noise has a largest jump, so a fit with a step wins only if it halves the confidence interval.
     if (allow_step && count >= 12) consider(FitLineWithStep(floors), 2);
   }
 
@@ -141,13 +144,14 @@ std::string_view VerdictName(Growth verdict) {
 }
 
 Trend JudgeTrend(Points points) {
-  // A process that is ending gives its memory back.
+  // Drops the last samples, because a process that is exiting frees its memory.
   points = points.first(points.size() - std::min(points.size(), 2 + points.size() / 50));
   const size_t quarter = points.size() / 4;
   const Trend trend = Judge(points.subspan(quarter), /*allow_step=*/true);
   if (trend.verdict != Growth::kTooShort || !trend.fitted) return trend;
 
-  // Warm-up may have taken longer. But a rise in the second half alone may be one wide tooth, until it tops the last.
+  // Warm-up may have taken longer, so judge the second half alone. A rise there could be just one slow cycle of a
+  // garbage collector, so it counts as growth only if the floor has climbed above the peak of the second quarter.
   const Trend later = Judge(points.subspan(2 * quarter), /*allow_step=*/false);
   const double earlier_peak = std::ranges::max(points.subspan(quarter, quarter), {}, &MemoryPoint::bytes).bytes;
   const bool tops_it = later.intercept + later.slope * points[3 * quarter].seconds > earlier_peak;

@@ -1,7 +1,8 @@
-// Whether a curve of memory grows.
+// Decides whether a curve of memory grows.
 //
-// What counts is the curve's floor, the lowest point in each window of time, so the teeth of a garbage collector do
-// not. A line is fitted to the floor after warm-up, with room for one step, such as a cache that fills once.
+// The decision uses the curve's floor, which is the lowest point in each window of time, so a garbage collector's
+// sawtooth does not count as growth. A line is fitted to the floor after warm-up. The line may have one step, such as a
+// cache that fills once.
 #pragma once
 
 #include <span>

@@ -12,15 +12,15 @@ namespace plateau::peer {
 // A model in a library. Any number of threads may run it.
 class CSession {
  public:
-  // Takes the rest of a kLoad request.
+  // Reads the remaining fields of a kLoad request, and loads the model.
   CSession(const CLibrary& api, Message& request);
   CSession(const CSession&) = delete;
   CSession& operator=(const CSession&) = delete;
   ~CSession();
 
-  // Takes the rest of a kExtend request.
+  // Reads the remaining fields of a kExtend request, and adds the nodes.
   void Extend(Message& request);
-  // Takes a kRun request from its timeout on, and gives the reply.
+  // Reads a kRun request from its timeout field onwards, runs it, and returns the reply.
   Message Run(Message& request) const;
 
  private:

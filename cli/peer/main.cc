@@ -73,7 +73,7 @@ int main(int argc, char** argv) {
     std::fputs("plateau-peer is started by `plateau verify` and `plateau soak`\n", stderr);
     return EXIT_FAILURE;
   }
-  // Ctrl-C is for the parent, which still has a verdict to give.
+  // Ctrl-C must not end this process, because the parent still needs it to give a verdict.
   std::signal(SIGINT, SIG_IGN);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setenv("TF_CPP_MIN_LOG_LEVEL", "3", /*replace=*/0);

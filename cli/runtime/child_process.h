@@ -12,7 +12,8 @@ namespace plateau::core {
 // A program that this one started. Destruction kills it if it still runs.
 class ChildProcess {
  public:
-  // Looks the program up in PATH. For each of `descriptors`, the child gets the first under the number of the second.
+  // Looks the program up in PATH. For each pair in `descriptors`, the parent's descriptor `first` becomes the child's
+  // descriptor `second`.
   explicit ChildProcess(const std::vector<std::string>& command,
                         const std::vector<std::pair<int, int>>& descriptors = {});
   ChildProcess(const ChildProcess&) = delete;
@@ -23,7 +24,7 @@ class ChildProcess {
 
   // Waits up to `seconds` for it to end.
   bool HasEnded(double seconds = 0);
-  // These are for when it has. The status is as a shell gives it: 128 more than a fatal signal.
+  // Call these only after the child has ended. As in a shell, a fatal signal gives a status of 128 plus its number.
   int exit_status() const;
   std::string DescribeEnd() const;  // "exited with status 1"
 

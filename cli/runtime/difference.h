@@ -12,7 +12,7 @@ namespace plateau::core {
 struct Difference {
   void Merge(const Difference& other);
 
-  double largest = 0;  // Between numbers. Infinite where only one of two is finite.
+  double largest = 0;  // The largest difference between two numbers. It is infinite if only one is finite.
   int64_t elements = 0;
   int64_t mismatches = 0;
   std::string first_mismatch;  // Empty when there is none: "element [3] is 0.5, against 0.25".

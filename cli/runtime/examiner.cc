@@ -12,7 +12,8 @@ namespace {
 constexpr int kMostOpsInOneRun = 64;
 constexpr size_t kMostSetsOfFeeds = 16;
 
-// About ten units in the last place: for a sum of many terms, and for a whole model.
+// The tolerance for results that are rounded many times, such as a long sum or a whole model. It is about ten units in
+// the last place of the half-precision dtype.
 double LongRounding(DType half) { return half == DType::kBFloat16 ? 8e-2 : 1e-2; }
 
 bool RoundsManyTimes(std::string_view op) {
@@ -120,7 +121,7 @@ struct Examiner::Search {
   const Examiner& examiner;
   const FlatCall& flat;
   const Call& call;
-  // For each op, the half in which the runtimes came to differ.
+  // For each op, the half-precision dtype whose rounding made the runtimes differ at or before it, if any did.
   std::vector<std::optional<DType>> rounding = std::vector<std::optional<DType>>(flat.ops.size());
   std::optional<DivergentNode> node;
   const FlatCall::Op* unchecked = nullptr;

@@ -17,9 +17,9 @@ struct DivergentNode {
 
 // At most one of these is set.
 struct Diagnosis {
-  std::optional<DType> rounding;      // The half whose rounding accounts for the whole difference.
+  std::optional<DType> rounding;      // The half-precision dtype whose rounding explains the whole difference.
   std::optional<DivergentNode> node;  // The first op that gives other results for the same inputs.
-  std::string remark;                 // Why it is neither.
+  std::string remark;                 // Why neither of those was found.
 };
 
 class Examiner {
@@ -28,8 +28,9 @@ class Examiner {
   Examiner(const SharedGraph& graph, Runtime& ours, Runtime& reference, std::optional<double> tolerance)
       : graph_(graph), ours_(ours), reference_(reference), tolerance_(tolerance) {}
 
-  // For a call whose answers differ. It is rounding only if every op agrees, a half that leads to each differing output
-  // does round differently, and the outputs are no further apart than that half's precision allows.
+  // Explains why the answers to a call differ. The cause is rounding only if every op agrees on identical inputs, each
+  // differing output depends on a half-precision tensor that the runtimes round differently, and the outputs are within
+  // that dtype's precision.
   Diagnosis Examine(const Call& call, const Answer& ours, const Answer& reference);
 
  private:
@@ -45,7 +46,7 @@ class Examiner {
   Runtime& ours_;
   Runtime& reference_;
   std::optional<double> tolerance_;
-  std::vector<Flattened> flattened_;  // Requests may leave out inputs that have defaults.
+  std::vector<Flattened> flattened_;  // One for each set of feeds, since requests may leave out inputs with defaults.
 };
 
 }  // namespace plateau::core

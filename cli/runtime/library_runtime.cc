@@ -88,7 +88,8 @@ class LibraryRuntime final : public Runtime {
       int ends[2] = {-1, -1};
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
       sockets_.emplace_back(ends[0]);
-      // Above the numbers that the child's sockets get, so that handing one over never overwrites another.
+      // The duplicate is numbered above the child's socket descriptors, so that passing one socket to the child never
+      // overwrites another.
       far_ends.emplace_back(fcntl(Descriptor(ends[1]).get(), F_DUPFD_CLOEXEC, peer::kFirstSocket + callers));
       descriptors.emplace_back(far_ends.back().get(), peer::kFirstSocket + i);
     }

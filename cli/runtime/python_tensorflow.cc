@@ -20,8 +20,9 @@ namespace fs = std::filesystem;
 constexpr double kPatienceSeconds = 60;
 constexpr const char* kLibraryName = "libtensorflow_cc.so.2";
 
-// Importing TensorFlow would take seconds. The working folder is left out of the search, so that nothing that merely
-// lies there is run. The answer has a descriptor of its own, because a site's start-up code may print.
+// The script only locates TensorFlow, because importing it would take seconds. It leaves the working folder out of the
+// search path, so that no file there gets run by accident. It answers on its own descriptor, because Python's start-up
+// code may print to standard output.
 constexpr int kAnswerDescriptor = 3;
 constexpr const char* kQuestion = R"(
 import sys
@@ -51,7 +52,7 @@ std::string FindLibrary(const std::string& python) {
   const fs::path library = package / kLibraryName;
   if (!IsFile(library))
     throw NotFound("the TensorFlow of {}, in {}, has no {}", python, package.string(), kLibraryName);
-  // It finds its other libraries from where it really lies.
+  // TensorFlow finds its other libraries relative to its real path, so links are resolved.
   return fs::canonical(library);
 }
 

@@ -1,4 +1,4 @@
-// Plateau or another library, behind one face, so that both can be given the same calls.
+// One interface to Plateau and to another TensorFlow library, so that both can be given the same calls.
 #pragma once
 
 #include <sys/types.h>
@@ -39,9 +39,10 @@ class Runtime {
   virtual std::string name() const = 0;
   virtual pid_t pid() const = 0;
 
-  // Each thread calls under its own number. A call that fails is an answer; a runtime that is lost throws.
+  // Each thread passes its own `caller` number. A failed call is returned as an Answer. This throws only if the runtime
+  // itself is lost, for example because its process crashed.
   virtual Answer Run(int caller, const Call& call) = 0;
-  // Adds nodes to the graph. They read `shared_tensors` of those that it has.
+  // Adds nodes to the graph. `shared_tensors` names the existing tensors that the new nodes read.
   virtual void Extend(const std::string& graph_def, const std::vector<std::string>& shared_tensors) = 0;
   // Closes the model and loads it again.
   virtual void Reload(int caller) = 0;

@@ -35,7 +35,7 @@ Account CallerAccount() { return {Budget::Process(), Use::kCallerTensors}; }
 
 int64_t Below(int64_t end, Random& random) { return static_cast<int64_t>(random() % end); }
 
-// `rows`, or as many as take the space that so many small ones would.
+// Returns `rows`, reduced for large rows so that the batch takes no more memory than `rows` small ones would.
 int64_t AffordableRows(const Batch& batch, int64_t rows) {
   int64_t row_bytes = 0;
   for (const Tensor& input : batch.inputs) row_bytes += input.has_value() ? input.byte_size() / RowCount(batch) : 0;
@@ -64,8 +64,8 @@ bool HasRows(const Batch& batch) {
 void RenewStrings(Tensor& input, Random& random) {
   Tensor renewed = Tensor::Allocate(CallerAccount(), DType::kString, input.shape());
   for (int64_t i = 0; i < input.size(); ++i) {
-    // Too long to lie inline, so that each is an allocation which a runtime could lose. "z(" starts a protobuf field
-    // of 40 bytes, so a serialised message stays valid.
+    // The new text is too long to be stored inline, so each string is an allocation that a runtime could leak. "z("
+    // starts a protobuf field of 40 bytes, so a serialised message stays valid.
     renewed.SetString(i, fmt::format("{}z({:020}{:020}", input.Values<String>()[i].view(), random(), random()));
   }
   input = std::move(renewed);

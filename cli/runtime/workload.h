@@ -45,7 +45,7 @@ class Workload {
 
   std::string PatternNames() const;
 
-  // Brings the model to where it can answer, and throws if it does not.
+  // Runs the initialisers and a first request, and throws if the model does not answer.
   void Prepare(Runtime& runtime) const;
   // Makes one request, in one of the patterns.
   void Step(Runtime& runtime, int caller, std::mt19937_64& random, Traffic& traffic) const;

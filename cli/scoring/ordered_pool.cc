@@ -15,7 +15,7 @@ OrderedPool::OrderedPool(int threads, size_t capacity, bool overlaps) : capacity
   try {
     for (int i = 1; i < threads; ++i) threads_.emplace_back(work);
   } catch (const std::system_error&) {
-    return;  // Where the process may have no more threads, those that it has do the work.
+    return;  // If no more threads can be started, the existing ones do all the work.
   }
 }
 

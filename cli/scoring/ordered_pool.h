@@ -13,12 +13,13 @@ namespace plateau::core {
 // Does tasks on several threads, and finishes them on the caller's, in the order in which they were added.
 class OrderedPool {
  public:
-  // A task returns what is left to do in order. What it throws is thrown in its turn.
+  // A task returns a function that is then called on the caller's thread, in order. If a task throws, the exception is
+  // rethrown at that same point.
   using Finish = std::function<void()>;
   using Task = std::function<Finish()>;
 
-  // The caller works too whenever `capacity` tasks are unfinished, so `threads` counts it. Without `overlaps`, one
-  // task ends before the next starts.
+  // `threads` includes the caller, which runs tasks itself whenever `capacity` tasks are unfinished. If `overlaps` is
+  // false, each task ends before the next starts.
   OrderedPool(int threads, size_t capacity, bool overlaps);
   OrderedPool(const OrderedPool&) = delete;
   OrderedPool& operator=(const OrderedPool&) = delete;
@@ -42,7 +43,7 @@ class OrderedPool {
   std::mutex mutex_;
   std::condition_variable has_work_, has_result_;
   std::deque<Slot> slots_;
-  size_t started_ = 0;  // Of the slots, from the front.
+  size_t started_ = 0;  // How many slots at the front have been started.
   int running_ = 0;
   bool is_ending_ = false;
   std::vector<std::thread> threads_;

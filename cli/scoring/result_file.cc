@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// For the results and for the bad rows.
+// The temporary files that the signal handler removes: one for the results and one for the bad rows.
 std::atomic<const char*> hidden_files[2];
 
 void ReplaceHiddenFile(const char* before, const char* after) {
@@ -35,14 +35,15 @@ void RemoveHiddenFilesAndEnd(int number) {
   std::raise(number);
 }
 
-// /dev/stdout may lead to a plain file, but one that the shell has opened.
+// /dev/stdout counts as a stream even if it leads to a plain file, because the shell has already opened that file.
 bool IsStream(const std::string& path) {
   std::error_code ignored;
   return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
          (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored));
 }
 
-// To open one of these again would empty what the shell has opened, and write over what else goes there.
+// Returns the descriptor for a path such as /dev/stdout. Opening that path again would truncate the file that the shell
+// opened, and overwrite other output to it.
 std::optional<int> OwnDescriptor(std::string_view path) {
   constexpr std::string_view kFolder = "/dev/fd/";
   if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
@@ -70,7 +71,7 @@ ResultFile::ResultFile(std::string path) : path_(std::move(path)) {
 
 ResultFile::~ResultFile() { Discard(); }
 
-// A link stays, and a file that is replaced keeps its permissions.
+// If the path is a link, its target is replaced and the link is kept. A replaced file keeps its permissions.
 int ResultFile::OpenHidden() {
   constexpr int kMostLinks = 40;
   fs::path destination = path_;

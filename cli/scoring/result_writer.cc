@@ -55,7 +55,7 @@ class CsvLine {
   std::string& text_;
 };
 
-// A tensor of a fixed number of rows can only be given whole, so it is written whole too.
+// A tensor whose first dimension is fixed at more than 1 cannot be split into rows, so it is marked as having none.
 void KeepOnlyFreeRows(std::vector<TensorSpec>& specs) {
   for (TensorSpec& spec : specs) spec.has_rows &= spec.shape.rank() < 1 || spec.shape.dims()[0] <= 1;
 }

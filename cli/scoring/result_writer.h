@@ -18,8 +18,8 @@ enum class OutputFormat { kJsonLines, kCsv, kTsv };
 // error.
 OutputFormat FormatOfName(std::string_view path);
 
-// Turns the results of runs into lines of text: one for each row, or one for a run whose results have no rows. Which it
-// is follows from the signature and the request. Results that contradict them are an error, and never another form.
+// Turns the results of runs into lines of text: one line for each row, or one for a run whose results have no rows. The
+// signature and the request decide which form is used. Results that do not fit that form are an error.
 class ResultWriter {
  public:
   // With `whole_outputs`, no output is taken to have rows, and each batch must be of one row. `kept` names the cells

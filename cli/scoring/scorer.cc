@@ -21,7 +21,7 @@ size_t BytesOf(const Batch& batch) {
   return bytes;
 }
 
-// Other codes speak of the model or the machine, and would fail every row.
+// Other status codes mean a problem with the model or the machine, which would fail every row.
 bool IsFaultOfRow(const Error& error) {
   return error.code() == Code::kInvalidArgument || error.code() == Code::kOutOfRange;
 }
@@ -85,7 +85,7 @@ void Scorer::ScoreRowByRow(const Batch& batch, Scored& scored) {
   }
 }
 
-// A batch that finds no memory beside others is tried once more alone.
+// If a batch runs out of memory while others are running, it is tried once more on its own.
 std::vector<Tensor> Scorer::Run(const Batch& batch) {
   try {
     const std::shared_lock beside_others(running_);

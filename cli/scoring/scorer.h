@@ -10,7 +10,7 @@
 
 namespace plateau::core {
 
-// What has come of one batch.
+// The results and the bad rows of one batch.
 struct Scored {
   std::string text;
   int64_t lines = 0;
@@ -46,7 +46,7 @@ class Scorer {
   const Options options_;
   const std::function<void(const Scored&)> deliver_;
   std::shared_mutex running_;
-  size_t usual_bytes_ = 0;  // The most that the inputs of a batch may have, if it is to wait in the pool.
+  size_t usual_bytes_ = 0;  // A batch whose inputs are larger than this is not queued in the pool.
   std::optional<OrderedPool> pool_;
 };
 

@@ -34,7 +34,7 @@ public final class GenerateGlue {
             "TF_TString",
             "TF_WhileParams");
 
-    /** What these return has no deallocator in TensorFlow Java. */
+    /** TensorFlow Java gives the objects that these functions return no deallocator, so Plateau watches them. */
     private static final Set<String> WATCHED = Set.of("TF_NewGraph", "TFE_NewContext");
 
     private static final String PREFIX = "Java_org_tensorflow_internal_c_1api_";
@@ -77,7 +77,8 @@ public final class GenerateGlue {
         // Classes without members are found when they are needed, since the older lines lack some.
         source = source.replace(
                 "j < JavaCPP_memberOffsetSizes[i]", "j < JavaCPP_memberOffsetSizes[i] && JavaCPP_members[i][j] != NULL");
-        // Each input of a request passes a name and a shape, and JavaCPP's way of reading them is a sixth of its time.
+        // Each input of a request passes a name and a shape. Reading those in JavaCPP's way takes a sixth of the
+        // request's time, so faster code replaces it.
         source = source.replaceFirst(
                 "(?s)const char\\* JavaCPP_getStringBytes\\(.*?#else\n",
                 "$0    if (const char* name = plateau::glue::CopyIfShortAscii(env, str)) return name;\n");

@@ -29,7 +29,7 @@ namespace plateau::glue {
 // Throws in Java what TensorFlow Java throws for UNIMPLEMENTED, and returns 0.
 long Refuse(JNIEnv* env, const char* function);
 
-// A copy for delete[] to free, or null if the text is long or would depend on the JVM's character set.
+// Returns a copy that the caller frees with delete[], or null if the text is long or is not plain ASCII.
 const char* CopyIfShortAscii(JNIEnv* env, jstring text);
 
 // A copy of the first `rank` numbers of an array, which is null if the array lacks them.

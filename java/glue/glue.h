@@ -12,15 +12,15 @@
 
 namespace plateau::glue {
 
-// The runtime's functions as they are.
+// The runtime's unmodified C API.
 inline jni::CApi runtime;
-// The same for the generated code, with those replaced that make or delete something.
+// The C API that the generated code calls, in which the functions that create or delete objects are wrapped.
 inline compat::Table functions;
 
-// Replaces those, and has them report to dev.plateau.Glue.
+// Installs those wrappers, which report to dev.plateau.Glue.
 void FollowOwnership(JNIEnv* env, jclass glue);
 
-// All that is charged, and the text of the inputs.
+// All the memory that Plateau has charged, plus the text of string inputs.
 size_t OwnBytes();
 
 // Keeps Plateau's memory from counting against JavaCPP's limit on the size of the process.

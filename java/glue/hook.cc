@@ -1,4 +1,4 @@
-// The library that JavaCPP meets first on its way to TensorFlow's. JavaCppHook.java says what it is for.
+// The first library that JavaCPP loads while it looks for TensorFlow's. JavaCppHook.java explains why.
 #include <jni.h>
 
 // It reports a failure, so that the JVM unloads it and any other class loader can load the same file.

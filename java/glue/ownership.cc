@@ -31,9 +31,9 @@ JNIEnv* Env() {
   return static_cast<JNIEnv*>(env);
 }
 
-// The call that reports must go on whatever happens in Java, and its glue expects no exception.
-// Returns whether Java has taken note. If it has not heard that an object ends, it could use or free that again, so
-// the object is then left undeleted.
+// Calls into Java and clears any exception, because the C API call that reports must continue and its glue expects
+// none. Returns whether Java received the report. If Java did not hear that an object is being deleted, it could use or
+// free it again, so the caller must then leave the object alive.
 template <class... Arguments>
 bool Report(jmethodID method, Arguments... arguments) {
   JNIEnv* env = Env();
@@ -46,8 +46,8 @@ bool Report(jmethodID method, Arguments... arguments) {
 
 jlong AddressOf(const void* object) { return reinterpret_cast<jlong>(object); }
 
-// Whether this is the thread on which JavaCPP frees what is unreachable. That thread is older than this library, so
-// its JNIEnv was never another's.
+// Whether this is the thread on which JavaCPP frees unreachable objects. That thread started before this library was
+// loaded, so no other thread can have had the same JNIEnv address.
 bool IsDeallocator() {
   constexpr size_t kRemembered = 127;
   static std::atomic<JNIEnv*> deallocator, others[kRemembered];
@@ -61,7 +61,7 @@ bool IsDeallocator() {
   return is_deallocator;
 }
 
-// Only a measure of when to look. The ledger says what is held.
+// This count only decides when to check the memory. The ledger has the true amount.
 void NoteGrowth(size_t bytes) {
   bytes += kBytesOfAnEmptyTensor;
   if (bytes_since_look.fetch_add(bytes, std::memory_order_relaxed) + bytes < kBytesBetweenLooks) return;

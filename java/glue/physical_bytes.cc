@@ -1,6 +1,6 @@
-// For each pointer that it makes, JavaCPP reads the size of the process from /proc. Past four times -Xmx it forces full
-// collections, and then throws OutOfMemoryError. Plateau's memory has limits and a collector's nudge of its own, so the
-// figure that JavaCPP gets leaves it out.
+// For each pointer that it creates, JavaCPP reads the size of the process from /proc. Above four times -Xmx it forces
+// full collections, and then throws OutOfMemoryError. Plateau limits its own memory and triggers its own collections,
+// so this file subtracts Plateau's memory from the size that JavaCPP sees.
 #include <algorithm>
 #include <atomic>
 #include <cstdint>

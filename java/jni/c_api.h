@@ -1,5 +1,5 @@
-// What libplateau_jni lends to the glue of TensorFlow Java, so that a process has one runtime. It goes by address and
-// not by symbol, since another Plateau or TensorFlow itself may be in the process too.
+// The functions that libplateau_jni provides to the glue of TensorFlow Java, so that a process has only one runtime.
+// They are passed by address and not by symbol, because another Plateau or TensorFlow itself may be in the process.
 #pragma once
 
 #include <cstddef>

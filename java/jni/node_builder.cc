@@ -35,7 +35,7 @@ std::vector<T> Convert(std::span<const int64_t> numbers, T (*convert)(int64_t)) 
   return items;
 }
 
-// Each is its rank, which is -1 if unknown, and its dimensions.
+// Each shape is encoded as its rank, which is -1 if unknown, followed by its dimensions.
 std::vector<PartialShape> ToShapes(std::span<const int64_t> numbers) {
   std::vector<PartialShape> shapes;
   while (!numbers.empty()) {

@@ -36,7 +36,8 @@ std::string_view FindFunction(std::string_view graph, std::string_view name) {
   return {};
 }
 
-// The wrapper and its structured signature have only flat tensors. The function inside names each for its argument.
+// The wrapper function and its structured signature list only flat tensors. The inner function names each tensor after
+// the Python argument that it came from.
 std::vector<std::string> ReadArgumentNames(std::string_view graph, std::string_view output) {
   const auto is_wrapper = [](std::string_view name) { return name.starts_with("__inference_signature_wrapper"); };
   std::string_view callee = FindCallee(graph, kGraphNode, output.substr(0, output.find(':')));
@@ -53,7 +54,8 @@ std::vector<std::string> ReadArgumentNames(std::string_view graph, std::string_v
 
 }  // namespace
 
-// One for each tensor, in no order, so that of a sparse or ragged argument repeats. None if the file does not say.
+// Returns the argument name of each tensor, in no particular order, so a sparse or ragged argument's name is repeated.
+// Returns no names if the file does not record them.
 Ref ArgumentNames(PyObject* signature) {
   const SignatureHandle& handle = Unwrap<SignatureHandle>(signature);
   const auto& outputs = handle.signature.definition().outputs;

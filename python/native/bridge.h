@@ -58,7 +58,7 @@ Ref New(Function function, Args... args) {
 // Keeps `name` of one of the package's Python modules, for the life of the process.
 PyObject* ImportForGood(const char* module, const char* name);
 void ImportErrors();
-// Makes the exception being handled Python's.
+// Turns the C++ exception that is being handled into a Python exception.
 void RaiseInPython() noexcept;
 // Clears Python's exception, and gives its message.
 std::string TakePythonMessage();

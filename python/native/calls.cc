@@ -8,7 +8,7 @@
 namespace plateau::python {
 namespace {
 
-// For an op that Plateau lacks, the node does not tell, but those that read it do.
+// If Plateau lacks a node's op, its output dtype is unknown, so it is taken from the nodes that read that output.
 DType FeedType(Session& session, const CallLists& call, size_t index, const NodeView& node) {
   const std::vector<NodeView::Port> outputs = node.Outputs();
   const int32_t output = call.feeds[index].output;

@@ -53,7 +53,7 @@ Ref Describe(PyObject* signature) {
   return Tuple(definition.key, List(definition.inputs, DescribeSpec), List(definition.outputs, DescribeSpec));
 }
 
-// The keys of parts do not tell: a dense input may be called "x/0" too.
+// Composites are read from the model's file. Keys alone are not enough, since a dense input may be called "x/0" too.
 Ref Composites(PyObject* model) {
   const std::string signatures = ModelOf(model).SerializeSignatures();
   Ref found = New(PyList_New, 0);

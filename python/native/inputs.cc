@@ -14,7 +14,7 @@ bool IsBuiltIn(PyObject* value) {
          PyLong_Check(value) || PyFloat_CheckExact(value);
 }
 
-// Of numbers that the core knows, or else of objects.
+// Converts a value to an array of a numeric dtype that Plateau has, or else to an array of objects.
 Ref ArrayOf(PyObject* value) {
   if (Py_IS_TYPE(value, &PyArray_Type) || Py_IS_TYPE(value, ResultClass())) {
     Ref array = Ref::Share(value);
@@ -38,7 +38,7 @@ Ref Contiguous(Ref array, int type) {
   return New(PyArray_FromArray, AsArray(array), PyArray_DescrFromType(type), NPY_ARRAY_CARRAY_RO);
 }
 
-// NumPy's default dtype to that of most models. Gives no value if a number would become an infinity.
+// Converts NumPy's default float64 to float32, which most models take. The result has no value if a number overflows.
 Tensor RoundToFloats(const Ref& doubles) {
   Tensor floats = Tensor::Allocate(InputAccount(), DType::kFloat32, ShapeOf(doubles));
   const auto* from = reinterpret_cast<const double*>(BytesOf(doubles));
@@ -57,7 +57,7 @@ class Flattener {
 
   const Shape& shape() const { return shape_; }
 
-  // `calls` bounds the arrays of objects that hold themselves. The rank bounds the lists that do.
+  // `calls` stops the recursion if an object array contains itself. The limit on rank stops it for such a list.
   void Add(PyObject* value, int axis, int calls) {
     if (calls > 4 * kMaxRank) throw InvalidArgument("the value is nested too deeply");
     if (PyList_Check(value)) return AddItems(value, PyList_Size(value), PyList_GetItem, axis, calls);

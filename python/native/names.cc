@@ -4,7 +4,7 @@
 
 namespace plateau::python {
 
-// The batcher of `plateau run` is asked, so that both have one rule.
+// Uses the batcher of `plateau run`, so that the command and the package apply the same rule.
 Ref Resemblances(PyObject* columns, PyObject* keys) {
   std::vector<Field> fields;
   for (std::string& key : ReadTexts(keys)) fields.push_back(InputField(std::move(key), DType::kString, {}, false));

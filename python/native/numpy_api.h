@@ -1,4 +1,4 @@
-// NumPy's C API, in the form that both NumPy 1 and NumPy 2 serve, and how its dtypes stand to ours.
+// NumPy's C API, limited to what both NumPy 1 and NumPy 2 provide, and the mapping between its dtypes and Plateau's.
 #pragma once
 
 #include "base/dtype.h"

@@ -9,7 +9,7 @@
 namespace plateau::python {
 namespace {
 
-// Up to here a copy is quicker than handing over the block, and smaller to keep.
+// Up to this size, copying a result is faster and takes less memory than handing over its block.
 constexpr size_t kMostBytesCopied = 4096;
 
 struct HeldTensor {

@@ -23,7 +23,8 @@ bool IsMainThread() {
   return is_main;
 }
 
-// A program with a handler of its own, such as a server that drains, wants its run to end well.
+// Whether Ctrl-C would raise KeyboardInterrupt. A program with its own handler, such as a server that drains, wants its
+// runs to finish instead.
 bool CtrlCRaises() {
   return IsMainThread() && New(PyObject_CallFunction, get_handler, "i", SIGINT).get() == default_handler;
 }
@@ -32,7 +33,7 @@ void RunSignalHandlers() {
   if (PyErr_CheckSignals() != 0) throw PythonError();
 }
 
-// Python's handler only leaves a note for the interpreter, which no run would see.
+// Python's signal handler only sets a flag for the interpreter, which a run never checks. This cancels the run too.
 class InterruptRelay {
  public:
   InterruptRelay() {
@@ -70,7 +71,7 @@ class ReleasedGil {
 
 }  // namespace
 
-// `signal` wraps these two in enums, at several times the cost.
+// Uses `_signal` directly, because `signal` wraps these two functions in enums and is several times slower.
 void ImportSignals() {
   get_handler = ImportForGood("_signal", "getsignal");
   default_handler = ImportForGood("_signal", "default_int_handler");

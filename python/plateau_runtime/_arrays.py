@@ -37,7 +37,7 @@ def objects(cells: Collection[Any]) -> NDArray:
 
 
 def items(sequence: Any) -> Any:
-    """`tolist` would make integers of dates. They stay as they are, to be refused."""
+    """Lists a sequence's items. Dates are kept so that they can be refused; `tolist` would make them integers."""
     return sequence.tolist() if isinstance(sequence, np.ndarray) and sequence.dtype.kind not in "mMV" else sequence
 
 

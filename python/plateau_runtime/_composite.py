@@ -73,7 +73,7 @@ def _is_sparse(value: Any) -> bool:
 
 
 def _may_have_rank(value: Any, rank: int) -> bool:
-    """Of nested lists. One that is empty could have any rank from its depth on."""
+    """Whether nested lists could have this rank. An empty list fits any rank from its own depth up."""
     if not is_sequence(value):
         return rank == 0
     deepest = next((item for item in value if not is_sequence(item) or len(item)), ())

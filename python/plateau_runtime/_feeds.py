@@ -44,7 +44,7 @@ def _shape_of(cell: Any) -> _Shape:
 
 
 def _fit(shape: _Shape, wanted: tuple[int | None, ...]) -> _Shape | None:
-    """As for the rows of a file: a flat list fills the dimensions in order, and dimensions of one come and go."""
+    """Fits a cell to the declared shape. A flat list fills it in order, and axes of length 1 are added or dropped."""
     if len(shape) == len(wanted) and all(want in (None, dim) for dim, want in zip(shape, wanted, strict=True)):
         return shape
     size = math.prod(shape)
@@ -131,13 +131,13 @@ class ExampleFeed:
 
 
 def _refuse_near_misses(absent: list[str], optional: list[str], unread: list[str], kept: Collection[str]) -> None:
-    """A feature or an input with a default would be left out without a word."""
+    """Refuses a misspelt column, which would otherwise silently leave out a feature or an input with a default."""
 
     def essence(name: str) -> str:
         return re.sub(r"[\s_-]", "", name).casefold()
 
     advice = "rename it, or name it with `ignore` (--ignore)"
-    # Also if it is kept, since `plateau run` would read it.
+    # This applies to kept columns too, because `plateau run` would treat such a column as the input.
     keys = {essence(key): key for key in absent}
     for name in unread if keys else ():
         if key := keys.get(essence(name)):

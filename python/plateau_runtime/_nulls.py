@@ -10,7 +10,7 @@ import numpy as np
 
 
 def is_a(value: Any, module: str, *classes: str) -> bool:
-    """Imports nothing."""
+    """Whether the value is of one of a module's classes. The module is not imported for this."""
     library = sys.modules.get(module)
     return library is not None and any(isinstance(value, getattr(library, name, ())) for name in classes)
 

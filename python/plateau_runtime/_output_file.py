@@ -23,7 +23,7 @@ def _remove_on_signals(path: str) -> None:
         _remove(path)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
-        os._exit(128 + number)  # The first process of a container outlives that.
+        os._exit(128 + number)  # The first process of a container survives that signal.
 
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
@@ -32,12 +32,12 @@ def _remove_on_signals(path: str) -> None:
 
 @contextmanager
 def whole_or_not_at_all(path: str) -> Iterator[IO[bytes]]:
-    """A link stays, and a file that is replaced keeps its permissions."""
+    """Writes a file atomically. A link to it is kept, and a replaced file keeps its permissions."""
     exists = os.path.exists(path)
     if exists and not os.path.isfile(path):
         raise InvalidArgumentError(f"{path} is not a plain file")
     if exists:
-        open(path, "ab").close()  # A rename would not ask whether it may be written.
+        open(path, "ab").close()  # Checks that the file is writable, which a rename would not.
     mode = stat.S_IMODE(os.stat(path).st_mode) if exists else 0o666
     path = os.path.realpath(path)
     hidden = os.path.join(os.path.dirname(path), f".plateau-{secrets.token_hex(8)}")

@@ -20,7 +20,7 @@ _COLUMN_LISTS = {b"org.apache.spark.sql.parquet.row.metadata", b"parquet.avro.sc
 
 
 def _timestamps(array: Any) -> Iterator[NDArray]:
-    """Those at any depth, as integers."""
+    """Yields the timestamps at any depth of the array, as integers."""
     array = getattr(array, "storage", array)
     if pa.types.is_timestamp(array.type):
         yield array.drop_null().cast(pa.int64()).to_numpy()
@@ -30,7 +30,7 @@ def _timestamps(array: Any) -> Iterator[NDArray]:
 
 
 class ParquetSource:
-    """INT96 holds nanoseconds of any year. Arrow has either those or years outside 1677 to 2262, so it reads both."""
+    """Reads INT96 timestamps at two units, since Arrow cannot hold both nanoseconds and years outside 1677 to 2262."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._micro, self._nano = (
@@ -42,7 +42,7 @@ class ParquetSource:
         self._rows = max(1, min(_MOST_ROWS, _MOST_BYTES * metadata.num_rows // max(1, size)))
 
     def batches(self) -> Iterator[Any]:
-        """At least one."""
+        """Yields the file's batches, and at least one even if it has no rows."""
         if self._micro.metadata.num_rows == 0:
             yield self._micro.schema_arrow.empty_table()
             return
@@ -62,7 +62,7 @@ class ParquetSource:
             yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
     def writer(self, sink: IO[bytes], schema: Any) -> Any:
-        """For these columns and more."""
+        """Returns a writer for a schema that has this file's columns and others."""
         metadata = {key: value for key, value in (schema.metadata or {}).items() if key not in _COLUMN_LISTS}
         options = {}
         # Arrow's times of day have no zone, and the writer has one setting for all of them.

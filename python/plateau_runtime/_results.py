@@ -63,7 +63,7 @@ class ResultColumn:
         return objects(rows)
 
     def flat_pieces(self) -> Iterator[tuple[NDArray, list[NDArray]]]:
-        """The elements of each, and where the lists of each level start and end."""
+        """Yields each piece's elements, and the offsets of its lists at each level of nesting."""
         return map(self._flatten, self._merged())
 
     def _first(self) -> NDArray | Ragged:

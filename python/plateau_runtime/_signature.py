@@ -38,7 +38,7 @@ class Signature:
 
     @property
     def features(self) -> Mapping[str, TensorSpec]:
-        """Those of the serialised tf.Examples that it takes. A call may give them in place of the Examples."""
+        """The features of the tf.Examples that the signature takes. A call may pass them instead of Examples."""
         return MappingProxyType(self._examples.features if self._examples else {})
 
     @property
@@ -58,7 +58,7 @@ class Signature:
     def run(
         self, inputs: Mapping[str, Any], *, outputs: str | Iterable[str] | None = None, timeout: float | None = None
     ) -> dict[str, Any]:
-        """As a call, with a timeout in seconds. Outputs that are not named are not computed."""
+        """Calls the signature with a dict of inputs. `timeout` is in seconds. Only the named outputs are computed."""
         timeout_ms = self._timeout_ms if timeout is None else milliseconds(timeout)
         keys = None if outputs is None else self._select(outputs)
         parts = None if keys is None else [spec.key for key in keys for spec in self._parts_of_output(key)]
@@ -85,7 +85,7 @@ class Signature:
             table: It has a column named for each input or feature. Other columns are not read.
             outputs: Those to compute. By default all.
             keep: Columns of the table to put in front of the outputs, or True for all.
-            ignore: Unread columns that are no misspellings, though they resemble an absent feature or input.
+            ignore: Unused columns that are not misspelt, although they resemble a missing feature or input.
             prefix: Goes in front of the name of each output.
             as_bytes: Leaves the text of outputs as `bytes`.
             whole_outputs: Runs a row at a time, and gives each all of each output, whatever its first axis counts.

@@ -15,7 +15,7 @@ class Verdict:
     """True if nothing stands in the way of the model or of any of its signatures."""
 
     obstacles: list[Obstacle]
-    """Those of the model as a whole: of its load, its assets, and its graph if it has no signatures."""
+    """Problems of the whole model: with loading it, with its assets, or with a graph that has no signatures."""
     signatures: dict[str, list[Obstacle]]
 
     @property
@@ -43,7 +43,7 @@ def check(
     read_roots: Path | Iterable[Path] = (),
     file_roots: Path | Iterable[Path] = (),
 ) -> Verdict:
-    """Lists all that would stop a model, also one that `load` refuses. Only a graph that cannot be read raises."""
+    """Lists everything that would stop the model from loading or running. Raises only if the graph is unreadable."""
     model = Source.of(path, tags, None, memory_limit, read_roots, file_roots).open(to_check=True)
     signatures = {
         _native.describe(signature)[0]: [Obstacle(*each) for each in _native.obstacles(signature)]

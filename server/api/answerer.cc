@@ -17,13 +17,13 @@ Reply Charged(Reply reply) {
 
 constexpr int64_t kNoLimit = INT64_MAX;
 
-// Until its deadline, which may have passed, or else as long as a run may take.
+// Returns the time until the call's deadline, which may have passed. Without a deadline, it is the run timeout.
 int64_t MillisLeft(const Call& call) {
   if (call.deadline_ns != Call::kNoDeadline) return (call.deadline_ns - MonotonicNanos()) / 1'000'000;
   return call.run_timeout_ms == 0 ? kNoLimit : call.run_timeout_ms;
 }
 
-// A large reply can take longer than its run, so this heeds the caller too.
+// Writing a large reply can take longer than the run, so it also stops if the call times out or is cancelled.
 Reply WriteReply(const Call& call, const Inference& inference, std::span<const Output> outputs) try {
   const int64_t left_ms = MillisLeft(call);
   const Deadline deadline(left_ms == kNoLimit ? 0 : std::max<int64_t>(1, left_ms), &call.cancelled);
@@ -42,8 +42,9 @@ Reply RunAlone(Call& call, const Inference& inference) try {
   return Reply::Of(CurrentError());
 }
 
-// Half the time of the least patient caller. If one request never ends, that leaves the others time to run without it.
-// A caller that is nearly out of time does not cut it below a second, or an overload would break up every batch.
+// A batch gets half the time that its most urgent call has left, so that if one request never ends, the others still
+// have time to run alone. A call that is nearly out of time does not reduce this below a second, because under overload
+// that would break up every batch.
 int64_t BatchTimeoutMs(const JobBatch& batch) {
   constexpr int64_t kLeastPatienceMs = 2000;
   int64_t shortest = kNoLimit, longest = 0;
@@ -60,7 +61,7 @@ int64_t BatchTimeoutMs(const JobBatch& batch) {
 }  // namespace
 
 std::variant<Reply, Job> Answerer::Start(const std::shared_ptr<Call>& call) const try {
-  call->RunOptionsNow();  // Spares even the parsing of a call that nobody waits for.
+  call->RunOptionsNow();  // Throws for an expired or cancelled call, which then need not be parsed.
   if (call->method == Method::kStatus) return Status(*call);
   Job job{call, catalog_.Find(call->model)};
   call->version = job.servable->version();
@@ -93,7 +94,8 @@ std::vector<Reply> Answerer::Run(const JobBatch& batch) const {
   std::vector<Reply> replies;
   if (batch.jobs.size() > 1 || (rows_to_run != batch.rows && !first.call->cancelled))
     replies = RunAsOne(batch, batching);
-  // Without the rows that fill it up, an error speaks of what the caller sent.
+  // A single request that failed with padding rows is run again without them, so that its error describes only what the
+  // caller sent.
   if (replies.empty() && batch.jobs.size() == 1) replies.push_back(RunAlone(*first.call, first.inference));
   return replies;
 }

@@ -55,7 +55,7 @@ Tensor Stack(std::span<const Inference* const> inferences, size_t input, int64_t
 }  // namespace
 
 std::optional<int64_t> BatchableRows(const Inference& inference, const BatchingOptions& options) {
-  // A batch that fails is run again request by request, which must not repeat an effect.
+  // If a batch fails, each request is run again alone, so a signature with side effects must not be batched.
   if (inference.signature->depends_on_order() || !OutputsHaveRows(inference)) return std::nullopt;
   const std::vector<TensorSpec>& specs = inference.signature->definition().inputs;
   std::optional<int64_t> rows;
@@ -63,7 +63,7 @@ std::optional<int64_t> BatchableRows(const Inference& inference, const BatchingO
     const Tensor& input = inference.inputs[i];
     if (!input.has_value()) continue;
     if (!specs[i].has_rows || input.rank() == 0 || input.dim(0) != rows.value_or(input.dim(0))) return std::nullopt;
-    // A signature of a fixed number of rows takes a batch only if every batch is filled up to that.
+    // A signature with a fixed number of rows can be batched only if every batch is padded to exactly that number.
     const int64_t fixed = specs[i].shape.rank() > 0 ? specs[i].shape.dims()[0] : PartialShape::kUnknownDim;
     if (fixed != PartialShape::kUnknownDim && !std::ranges::equal(options.allowed_rows, std::span(&fixed, 1)))
       return std::nullopt;

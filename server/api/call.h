@@ -22,7 +22,7 @@ struct Reply {
   static Reply Of(const Error& error);
 
   Code code = Code::kOk;
-  std::string body;  // Or the error's message.
+  std::string body;  // The reply, or the message of the error.
   Charge charge;     // For the body, until the client has taken it.
 };
 
@@ -33,7 +33,8 @@ struct Call {
   Call(Protocol by, const Account& account) : protocol(by), body(account) {}
 
   const Account& account() const { return body.get_allocator().account(); }
-  // For a run that starts now. Throws DEADLINE_EXCEEDED or CANCELLED if nobody waits for it any more.
+  // Returns the options for a run that starts now. Throws DEADLINE_EXCEEDED or CANCELLED if the caller is no longer
+  // waiting.
   RunOptions RunOptionsNow() const;
 
   const Protocol protocol;
@@ -42,9 +43,9 @@ struct Call {
   ChargedString body;
   bool gzipped = false;
 
-  int64_t arrival_ns = 0;  // When all of it had come.
+  int64_t arrival_ns = 0;  // When the last byte of the request arrived.
   int64_t deadline_ns = kNoDeadline;
-  int64_t run_timeout_ms = 0;           // If it has no deadline.
+  int64_t run_timeout_ms = 0;           // Applies only if the call has no deadline.
   std::atomic<bool> cancelled = false;  // The only member that its transport may change once it is submitted.
   std::function<void(Reply)> finish;    // Called once, on any thread.
 

@@ -69,7 +69,7 @@ void Dispatcher::Reload(const std::shared_ptr<Call>& call) {
   }
 }
 
-// That worker wakes the next, if there is more to do.
+// Wakes one worker, which wakes another if there is more work.
 void Dispatcher::Wake() {
   std::unique_lock lock(mutex_);
   if (NextTurn().lane == nullptr) return;
@@ -142,7 +142,7 @@ void Dispatcher::KeepAWorkerInReserve() try {
   if (running_ == workers_.size() && workers_.size() < worker_count_ + kSpareWorkers && !stopping_)
     workers_.emplace_back([this] { Work(); });
 } catch (const std::system_error&) {
-  // Those that exist take the work in turn.
+  // No more threads can be started, so the existing workers share the work.
 }
 
 void Dispatcher::Work() {
@@ -172,7 +172,8 @@ void Dispatcher::Perform(Lane& lane, const Lane::Task& task, std::unique_lock<st
   } else {
     replies = answerer_.Run(*task.batch);
   }
-  // The place is free before the reply goes, so a client that sends one request at a time is never refused.
+  // The call's place in the queue is freed before its reply is sent, so a client that sends one request at a time is
+  // never refused.
   lock.lock();
   --running_;
   std::vector<Job> jobs = lane.End(task);

@@ -1,8 +1,8 @@
 // The bounded queues between the protocols and the workers that run models. Safe on any thread.
 //
-// A worker gets a call only when all of it has arrived, and hands the reply back unsent, so no client can hold one.
-// Each model has a lane of its own. A free worker goes to the lane that has the fewest, and a lane that has none gets a
-// spare one, so that a slow model cannot keep another waiting.
+// Workers never read or write sockets, so a slow client cannot occupy one. Each model has its own queue, called a lane.
+// A free worker goes to the lane with the fewest workers, and a lane with none gets a spare worker, so that a slow
+// model cannot block another.
 #pragma once
 
 #include <condition_variable>
@@ -26,14 +26,15 @@ class Dispatcher {
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher();  // Every call must have finished.
 
-  // What calls charge. It is bounded by the limit on request memory.
+  // The account that calls charge their memory to. --max_request_memory bounds it.
   const Account& account() const { return account_; }
 
   // How many calls to one model it can hold, running or waiting.
   size_t capacity() const { return worker_count_ + limits_.queue_length; }
 
-  // Finishes the call, now or later. With its model's queue full that is at once, with RESOURCE_EXHAUSTED.
-  // A worker that sleeps takes it only after Wake. That costs more than a small model does, so it is for many calls.
+  // Queues the call, or finishes it at once with RESOURCE_EXHAUSTED if its model's queue is full. A sleeping worker
+  // takes it only after Wake. Waking costs more than running a small model, so call Wake once after submitting many
+  // calls.
   void Submit(std::shared_ptr<Call> call);
   void Wake();
   // The error that Submit would give now, if any, so that a body need not be kept only to be refused.
@@ -47,8 +48,8 @@ class Dispatcher {
 
  private:
   struct Turn {
-    Lane* lane = nullptr;           // One that may start now.
-    int64_t due_ns = Lane::kNever;  // When one may, if nothing else changes.
+    Lane* lane = nullptr;           // A lane that can start a task now.
+    int64_t due_ns = Lane::kNever;  // When a lane will be able to, if nothing else changes.
   };
 
   void Reload(const std::shared_ptr<Call>& call);
@@ -61,7 +62,7 @@ class Dispatcher {
   Turn NextTurn();
   void Sleep(std::unique_lock<std::mutex>& lock, int64_t until_ns);
   void KeepAWorkerInReserve();
-  // Lets go of the lock.
+  // Releases the lock while the task runs.
   void Perform(Lane& lane, const Lane::Task& task, std::unique_lock<std::mutex>& lock);
 
   Catalog& catalog_;
@@ -74,7 +75,7 @@ class Dispatcher {
 
   std::mutex mutex_;
   std::condition_variable has_work_;
-  std::map<std::string, Lane, std::less<>> lanes_;  // Names that are not listed share "".
+  std::map<std::string, Lane, std::less<>> lanes_;  // Calls for unknown models share the lane "".
   size_t running_ = 0;
   uint64_t turns_ = 0;
   int64_t alarm_ns_ = Lane::kNever;  // When a sleeping worker will look again by itself.

@@ -18,12 +18,12 @@ struct Inference {
 
   const Signature* signature = nullptr;
   std::vector<Tensor> inputs;
-  std::vector<std::string_view> keys;  // Of the outputs that are wanted. None is all.
+  std::vector<std::string_view> keys;  // The keys of the wanted outputs. Empty means all of them.
   std::function<Reply(std::span<const Output>)> write_reply;
   int64_t examples = 0;  // For Classify and Regress.
 };
 
-// What comes of reading a request.
+// Reading a request gives either a finished reply or an inference to run.
 using ReplyOrInference = std::variant<Reply, Inference>;
 
 }  // namespace plateau::core

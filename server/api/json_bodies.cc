@@ -13,7 +13,8 @@
 namespace plateau::core {
 namespace {
 
-// What the graph parses the feature as, since many JSON writers spell 1.0 as 1. Otherwise what the number looks like.
+// Returns the dtype that the graph parses the feature as, because many JSON writers spell 1.0 as 1. For an unknown
+// feature, the number's spelling decides.
 DType NumberType(const Schema& schema, std::string_view name, std::string_view number) {
   if (const std::optional<size_t> index = schema.Find(name)) {
     const Field& field = schema.fields()[*index];
@@ -58,7 +59,8 @@ void ReadExample(JsonValue example, const Schema& schema, const ReadOptions& opt
 }  // namespace
 
 std::string ReadSignatureName(std::string_view body, const Account& account) {
-  // Spares most requests a second pass. Only an escape could spell the key otherwise.
+  // This quick search spares most requests a second parse. Without a backslash escape, the key cannot be spelt any
+  // other way.
   if (body.find("signature_name") == std::string_view::npos && body.find("\\u") == std::string_view::npos) return "";
   ByteStream text(body, account);
   text.SkipByteOrderMark();

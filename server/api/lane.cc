@@ -26,7 +26,8 @@ void Lane::Add(std::shared_ptr<Call> call) {
 }
 
 void Lane::Join(Job job) {
-  // Its transport has looked for it already, and will not come again.
+  // The transport has already tried to withdraw this cancelled call and will not try again, so it must not wait in a
+  // batch.
   if (job.call->cancelled) return Retry(std::move(job));
   const std::shared_ptr<const Servable> servable = job.servable;
   const BatchingOptions& options = *servable->batching();  // NOLINT(bugprone-unchecked-optional-access)
@@ -77,7 +78,8 @@ std::shared_ptr<Call> Lane::Withdraw(const Call& call) {
   return found;
 }
 
-// One that took the whole backlog would leave the other workers idle while it ran, and its callers' next calls with it.
+// A batch waits for unread calls that arrived before it was due, but only until it has its share of them. A batch that
+// took the whole backlog would leave the other workers idle while it ran.
 bool Lane::WaitsForUnreadCalls(const JobBatch& batch) const {
   constexpr size_t kWorthARun = 8;
   const bool has_its_share = batch.jobs.size() >= std::max(kWorthARun, unread_.size() / 2);

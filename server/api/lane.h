@@ -28,7 +28,7 @@ struct JobBatch {
   int64_t rows = 0;
   int64_t due_ns = 0;
   bool is_open = true;
-  bool is_retry = false;                // Of one job whose batch failed.
+  bool is_retry = false;                // The batch holds one job whose earlier batch failed.
   std::atomic<bool> abandoned = false;  // Every caller has left.
 };
 
@@ -46,7 +46,7 @@ class Lane {
   size_t waiting() const { return waiting_; }
   size_t running() const { return running_; }
   size_t calls() const { return waiting_ + running_calls_; }
-  // When a task is ready, which is 0 if a call waits to be read.
+  // Returns the time when a task will be ready, or 0 if a call is waiting to be read.
   int64_t NextDue() const;
 
   void Add(std::shared_ptr<Call> call);

@@ -53,10 +53,10 @@ struct Latency {
 };
 
 struct ModelCounts {
-  // A call that did not reach a version has none.
+  // By version. Calls that reached no version are under nullopt.
   std::map<std::optional<int64_t>, std::map<Route, RouteCounts>> versions;
 
-  // As TensorFlow Serving counts.
+  // The counts behind TensorFlow Serving's metrics.
   std::map<Code, int64_t> requests;
   std::map<Route, Latency> request_latency;
   std::map<Method, Latency> run_latency;
@@ -66,7 +66,7 @@ struct ModelCounts {
 
 using Models = std::map<std::string, ModelCounts, std::less<>>;
 
-// What the catalog has forgotten goes, or years of versions would pile up.
+// Removes the series of models and versions that the catalog no longer lists, so that they do not accumulate.
 void Prune(Models& models, const Catalog::Entries& listed) {
   std::erase_if(models, [&](const auto& model) { return !model.first.empty() && !listed.contains(model.first); });
   for (auto& [name, model] : models) {

@@ -15,7 +15,8 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr size_t kMaxParsedBytes = 1 << 20;
-// The most that a byte grows to when it is parsed: two bytes make an empty message, or a field that is not known.
+// An upper bound on the memory that parsing takes for each input byte. Two bytes can create an empty message or an
+// unknown field.
 constexpr size_t kParsedBytesPerByte = 64;
 // The printer builds a tree with a node for each value, and for each field that is not set.
 constexpr size_t kPrinterBytesPerNode = 256;

@@ -52,7 +52,7 @@ std::optional<Method> MatchRoute(std::string_view verb, std::string_view path, M
   return std::nullopt;
 }
 
-// One output stands bare, and several are an object.
+// A single output is written as its value, and several are written as an object.
 void WriteOutputs(JsonWriter& json, std::span<const Output> outputs, std::optional<int64_t> row) {
   const bool named = outputs.size() != 1;
   if (named) json.BeginObject();
@@ -63,7 +63,7 @@ void WriteOutputs(JsonWriter& json, std::span<const Output> outputs, std::option
   if (named) json.EndObject();
 }
 
-// A length that happens to fit is no proof of rows, so the signature must say so too.
+// An output's length can match the number of instances by chance, so the signature must also say that it has rows.
 void RequireRows(std::span<const Output> outputs, int64_t instances) {
   for (const auto& [spec, tensor] : outputs) {
     if (spec.has_rows && tensor.rank() > 0 && tensor.dim(0) == instances) continue;

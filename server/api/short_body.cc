@@ -20,7 +20,7 @@ static_assert(kMostDepth < kMaxRank);
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
-// A method that returns false has met something that is left to the general reader.
+// A method returns false when it meets something that only the general reader handles.
 class ShortBody {
  public:
   ShortBody(std::string_view body, const Schema& schema)
@@ -66,7 +66,7 @@ class ShortBody {
 
  private:
   struct Column {
-    // Of each cell. The first one sets them.
+    // The shape of each cell in the column, which the first cell sets.
     int rank = -1;
     std::array<int, kMostDepth> dims{};
     int cells = 0;

@@ -10,7 +10,8 @@
 
 namespace plateau::core {
 
-// What the general reader would give, in one allocation. Nothing for any other body, and so for every bad one.
+// Returns what the general reader would, using one allocation. Returns nothing for a body that it does not handle,
+// which includes every invalid body.
 std::optional<Batch> ReadShortBody(std::string_view body, const Schema& schema, const Account& account);
 
 }  // namespace plateau::core

@@ -1,4 +1,5 @@
-// Nothing in a vocabulary tells whether it is whole. But one that is being served can be compared with its successor.
+// A vocabulary file has no checksum, so a truncated one looks valid. Comparing its size with the served copy's is the
+// only check.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@ class AssetSizes {
   // Of the model in `folder`.
   explicit AssetSizes(const std::string& folder);
 
-  // Throws if an asset has become shorter. The load tells whether one that is gone is needed.
+  // Throws if an asset has become shorter. A missing asset is left to the loader, which knows whether it is needed.
   void RequireNoneCutShortIn(const AssetSizes& later) const;
 
  private:

@@ -81,7 +81,7 @@ void Loader::Watch() {
   const double config_period = options_.config_file.empty() ? 0 : options_.config_poll_seconds;
   const double folder_period = options_.folder_poll_seconds;
   bool has_been_ready = false;
-  // However seldom folders are polled, the server cannot start without looking again.
+  // Until the server has started, folders are checked again soon, however long the polling interval is.
   const auto next_look = [&](bool settling) {
     has_been_ready = has_been_ready || context_.catalog.ServesEveryModel();
     const bool sooner = (settling || !has_been_ready) && (folder_period <= 0 || folder_period > kSettleSeconds);
@@ -156,7 +156,7 @@ bool Loader::Sync(std::span<const ModelConfig> waiting_to_settle) {
   return settling;
 }
 
-// Here and not in the last request that held the version, which would be slow for it.
+// Retired versions are freed on the loader's thread, so that the last request to use one is not slowed down.
 void Loader::FreeRetired() {
   heap_needs_trim_ |= std::erase_if(retired_, [](const auto& servable) { return servable.use_count() == 1; }) > 0;
   // Weights are mappings of their own, but graphs and plans are in malloc's heap.

@@ -48,7 +48,8 @@ class Loader {
   bool Apply(ReloadRequest request);
   // Returns whether the list of models changed. A bad file changes nothing.
   bool RereadConfig();
-  // Returns whether a folder has yet to settle. The folders of the other models are loaded at first sight.
+  // Returns whether a folder is still changing. Models that are not in `waiting_to_settle` are loaded without that
+  // wait.
   bool Sync(std::span<const ModelConfig> waiting_to_settle);
   void FreeRetired();
 

@@ -27,7 +27,8 @@ bool ModelVersions::Sync(const ModelConfig& config, bool wait_to_settle) {
     settling |= Refresh(number, path, wait_to_settle);
     if (versions_[number].servable) kept.insert(number);
   }
-  // With nothing to take their place the present versions stay, and so does one for each named version that is late.
+  // If no wanted version has loaded, all the served versions stay. Otherwise one old version stays for each version
+  // that the policy names and that has not loaded yet.
   size_t stand_ins = kept.empty() ? SIZE_MAX : CountLateVersions(config.policy);
   for (const auto& [number, version] : versions_) {
     if (stand_ins > 0 && version.servable && kept.insert(number).second) --stand_ins;

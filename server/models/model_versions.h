@@ -45,7 +45,7 @@ class ModelVersions {
     AssetSizes assets;                  // As the servable read them.
     std::optional<VersionState> state;  // Not set before the first try.
     std::optional<Error> error;
-    // Stamps of the folder.
+    // The folder's stamp when it was last seen, last loaded, and last failed to load.
     std::optional<uint64_t> seen, loaded, failed;
     int64_t retries = 0;
     int64_t retry_at_ns = 0;

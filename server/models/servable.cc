@@ -36,7 +36,7 @@ Servable::Servable(std::string name, int64_t version, const std::string& path, c
   model_.RequireServable();
   for (const Signature& signature : model_.signatures()) served_.emplace(&signature, ServedSignature{signature});
 } catch (const Error& error) {
-  // A frozen graph has no tags either, but that is not what its owner needs to hear.
+  // Loading a frozen graph fails for its missing tags, but it is more useful to say that it is not a SavedModel.
   if (error.code() == Code::kNotFound && IsFrozenGraph(path, options, load_options)) throw NotASavedModel(path);
   throw;
 }

@@ -22,7 +22,7 @@ struct ServedSignature {
 
 class Servable {
  public:
-  // Throws unless the model can take the place of one that works.
+  // Throws if the model is not fit to replace a working version.
   Servable(std::string name, int64_t version, const std::string& path, const LoadOptions& options,
            const RunOptions& load_options);
 

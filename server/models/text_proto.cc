@@ -96,7 +96,7 @@ void ReadTextProto(const std::string& path, pb::Message& message, Callback<void(
     use();
   } catch (Error& error) {
     error.Prepend(path);
-    // The words that TensorFlow Serving's users search their logs for.
+    // This is TensorFlow Serving's wording, which users search their logs for.
     if (!is_parsed) error.Prepend("Error parsing text-format " + message.GetTypeName());
     throw;
   }

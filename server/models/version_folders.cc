@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 uint64_t StampFile(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
-  // Where a link leads counts, since reproducible archives give every file the same time.
+  // A link's target is part of the stamp, because reproducible archives give every file the same modification time.
   std::error_code ignored;
   return std::hash<std::string>()(fmt::format("{} {} {} {} {}", path, fs::canonical(path, ignored).native(),
                                               status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));

@@ -40,8 +40,8 @@ constexpr const char* kHealthNames[] = {"", "tensorflow.serving.PredictionServic
 
 int ToMillis(double seconds) { return static_cast<int>(std::min<double>(1000 * seconds, INT32_MAX)); }
 
-// gRPC does not pass on whether a message is compressed, but no request can begin as gzip or zlib does: the first is
-// not protobuf, and the second would be a field 15.
+// gRPC does not say whether a message is compressed, so this looks at its first bytes. No valid request starts with
+// gzip's header, which is not valid protobuf, or with zlib's, which would be a field numbered 15.
 Compression CompressionOf(std::string_view message) {
   if (message.starts_with("\x1f\x8b")) return Compression::kGzip;
   const bool is_zlib =

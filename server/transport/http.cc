@@ -26,7 +26,7 @@ namespace {
 constexpr size_t kReadBytes = 16 << 10;
 constexpr auto kIdleSweepPeriod = std::chrono::milliseconds(50);
 constexpr double kLingerSeconds = 2;
-// A connection past the limit gets this long to show that it is a probe.
+// A connection over the limit stays open for this long, so that it can still be answered if it is a probe.
 constexpr double kSurplusSeconds = 2;
 constexpr size_t kMostSurplusConnections = 256;
 constexpr std::string_view kCorsHeaders =
@@ -44,7 +44,7 @@ struct Shared {
   const Certificates* const certificates;
   std::unordered_set<Connection*> connections;
   size_t admitted = 0;
-  std::deque<Connection*> surplus;  // The others that are open, oldest first.
+  std::deque<Connection*> surplus;  // The open connections that are over the limit, oldest first.
   bool wake_is_posted = false;
   std::optional<int64_t> drain_start_ns;
   int64_t drain_deadline_ns = 0;
@@ -107,7 +107,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Read() {
-    // A client that sends far ahead of its replies waits in its own socket.
+    // If a client pipelines far ahead of its replies, reading stops, and its data waits in the socket.
     if (reading_ || state_ == State::kClosed || unparsed_.size() > kMaxHeaderBytes) return;
     reading_ = true;
     stream_.ReadSome(asio::buffer(incoming_), [self = shared_from_this()](ErrorCode error, size_t size) {
@@ -212,7 +212,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     };
     if (request_->refusal) return shared_.dispatcher.Refuse(*call_, *request_->refusal);
     shared_.dispatcher.Submit(call_);
-    // After the other sockets that are ready have been read.
+    // The wake-up is posted, so that it happens once, after the other ready sockets have been read.
     if (std::exchange(shared_.wake_is_posted, true)) return;
     asio::post(shared_.io, [&shared = shared_] {
       shared.wake_is_posted = false;
@@ -285,7 +285,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   HttpStream stream_;
   const bool admitted_;
   State state_ = State::kIdle;
-  int64_t deadline_ns_ = 0;  // Of the state.
+  int64_t deadline_ns_ = 0;  // When the current state times out.
   bool reading_ = false;
   bool continuing_ = false;  // A 100 Continue is being written, and the reply has to wait for that.
   bool keep_alive_ = false;
@@ -336,7 +336,7 @@ class HttpTransport final : public Transport {
       try {
         shared_.io.run();
       } catch (...) {
-        // The connection that it came from runs out of time, and the others go on.
+        // The connection that threw is left to time out, and the other connections continue.
         LogError(fmt::format("REST: {}", CurrentError().what()));
       }
     }

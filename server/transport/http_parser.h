@@ -47,7 +47,7 @@ class RequestParser final : public http::basic_parser<true> {
     if (field == http::field::content_encoding) call->gzipped = AsciiLower(value).find("gzip") != std::string::npos;
     if (field == http::field::origin) has_web_origin = value.starts_with("http://") || value.starts_with("https://");
   }
-  // Memory is taken as bytes arrive, and not on the word of Content-Length.
+  // Memory is allocated as the bytes arrive, because Content-Length cannot be trusted.
   size_t on_body_impl(BeastText bytes, ErrorCode&) override {
     if (!refusal) call->body.append(bytes.data(), bytes.size());
     return bytes.size();

@@ -12,7 +12,7 @@ namespace plateau::core {
 // Safe on any thread.
 class Transport {
  public:
-  // Waits until the drain is over, and starts one with no time to spare if there has been none.
+  // Waits until the drain is over. If none was started, it drains with an immediate deadline.
   virtual ~Transport() = default;
 
   // Takes over a connected socket, or refuses it if there are too many.

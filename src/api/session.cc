@@ -38,7 +38,8 @@ std::vector<TensorInfo> Describe(const std::vector<core::TensorSpec>& specs) {
 struct [[gnu::visibility("hidden")]] Callable::State {
   core::Callable callable;
   Names fetches;
-  const core::Budget* owner;  // Stands for the session. The callable keeps it alive, so the address is not reused.
+  // Identifies the session. The callable keeps this budget alive, so its address is not reused.
+  const core::Budget* owner;
 };
 
 Callable::Callable() = default;

@@ -11,12 +11,13 @@
 namespace plateau::core::eager {
 namespace {
 
-// malloc reuses smaller blocks well, while freeing larger ones gives back pages that the next step must fault in.
+// Only blocks of at least this size are kept for reuse. malloc reuses smaller ones well, but freeing a larger one
+// returns pages to the kernel, which the next op must fault in again.
 constexpr size_t kSmallestRecycled = 4096;
-// A collector frees many values at once, on a thread whose workspace may never be asked for them.
+// Bounds the idle blocks. A garbage collector frees many values at once, on a thread that may never run another op.
 constexpr size_t kMostIdleBytes = size_t{64} << 20, kMostIdleOfASize = 4;
 
-// What a session lends to a run. Its resources and files are for ops that use none.
+// Stands in for the session that a run normally has. Ops that run here never use its resources or files.
 struct Environment {
   static Environment& Get() {
     static Environment& environment = *new Environment;

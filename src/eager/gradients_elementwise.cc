@@ -20,7 +20,7 @@ Value OfTwo(const Step& step, int input, const Value& dy) {
   return input == 0 ? kFirst(step[0], step[1], step.output, dy) : kSecond(step[0], step[1], step.output, dy);
 }
 
-// Ops that TensorFlow gives an op named after them, which takes the gradient and one more input.
+// For an op that has a gradient op named after it in TensorFlow, which takes the gradient and one more input.
 Value CallOwnGradientOp(const Step& step, std::initializer_list<Value> inputs) {
   return Call(fmt::format("{}Grad; {}", step.operation->name(), step.operation->attr_text()), inputs);
 }

@@ -49,7 +49,8 @@ Value Scan(const Step& step, std::string_view op, const Value& x, bool backwards
 
 Value OfCumsum(const Step& step, int, const Value& dy) { return Scan(step, "Cumsum", dy, true); }
 
-// Up to the first zero of a row the outputs can be divided by the input. After it, nothing has any effect.
+// Before the first zero of a row, the gradient is a sum of outputs divided by the input. The first zero needs its own
+// formula, and the elements after it have no effect on the output.
 Value OfCumprod(const Step& step, int, const Value& dy) {
   const Value& x = step[0];
   const std::string count =

@@ -23,7 +23,7 @@ struct Record {
   std::shared_ptr<Record> next_to_free;
 };
 
-// A chain of records can be far longer than the stack is deep.
+// Frees the chain of records in a loop, because recursion through a long chain would overflow the stack.
 Record::~Record() {
   std::shared_ptr<Record> doomed;
   const auto take_inputs = [&doomed](Record& record) {
@@ -55,7 +55,7 @@ Tensor Owned(const Tensor& tensor) { return tensor.block() != nullptr ? tensor :
 
 void Accumulate(Value& sum, Value term) { sum = sum.tensor().has_value() ? sum + term : std::move(term); }
 
-// The records that a gradient has reached, which come out only when everything that used them has.
+// The records that the backward pass has reached. Each is handed out only after all the records that used it.
 class Frontier {
  public:
   bool empty() const { return order_.empty(); }

@@ -153,7 +153,7 @@ void MergeBundles(std::span<const std::string_view> sources, const std::string& 
   for (int64_t shard = 0; shard < count; ++shard) {
     RenameFile(std::string(shards[shard]), resolve(destination + ShardSuffix(shard, count)));
   }
-  // Before the new index has its name, which may be one of theirs.
+  // The sources' indexes are removed before the new index gets its name, which may be the same as one of theirs.
   for (const std::string_view source : sources) std::remove(resolve(std::string(source) + ".index").c_str());
   index_file.Commit();
 }

@@ -16,7 +16,7 @@ namespace {
 
 enum ListKind : uint32_t { kBytesList = 1, kFloatList = 2, kInt64List = 3 };
 
-// What the reader is inside. Each but the last holds only the next, which also bounds the reader's recursion.
+// The levels of nesting in an Example. Each level contains only the next one, which bounds the reader's recursion.
 enum Level { kText, kExample, kFeatures, kFeatureMap, kFeature, kList, kValues };
 
 // Takes RapidJSON's events, and stops it by returning false.
@@ -139,7 +139,7 @@ void AppendExampleFromJson(std::string_view json, ChargedString& out) {
   constexpr unsigned kFlags =
       rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
   rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, writer);
-  // It takes a zero byte for the end.
+  // RapidJSON stops at a zero byte as if it were the end of the text.
   if (!result.IsError() && stream.Tell() < json.size())
     result.Set(rapidjson::kParseErrorDocumentRootNotSingular, stream.Tell());
   if (!result.IsError()) return;

@@ -15,7 +15,7 @@ namespace plateau::core {
 namespace {
 
 void MakeFoldersAbove(const std::string& path) {
-  std::error_code ignored;  // Using the path says what is wrong.
+  std::error_code ignored;  // If this fails, opening the file reports why.
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
 }
 

@@ -97,7 +97,7 @@ class TensorBundle final : public Checkpoint {
     }
     if (entry.pieces.empty()) {
       entry.pieces.push_back({TensorSlice(entry.shape), std::string(name)});
-      // Before the caller allocates for a size that no file backs.
+      // The size is checked against the file here, before the caller allocates memory for it.
       const Stored stored(*proto);
       stored.CheckHolds(entry.dtype, entry.shape);
       if (entry.shape.size() > 0) Shard(stored);

@@ -87,7 +87,8 @@ void AppendOrderedText(std::string_view text, std::string& key) {
   key.append({'\0', '\1'});
 }
 
-// Big-endian in as few bytes as leave room for one leading bit for each, which is the opposite of the sign.
+// Writes the value big-endian, in as few bytes as possible. An encoding of n bytes starts with n bits that are the
+// opposite of the sign bit, so longer encodings sort correctly.
 void AppendOrderedInteger(int64_t value, std::string& key) {
   const int size = static_cast<int>(std::bit_width(static_cast<uint64_t>(value < 0 ? ~value : value))) / 7 + 1;
   const uint32_t marks = 0xffff0000U >> size;

@@ -32,7 +32,7 @@ std::vector<std::string> ConstantKeys(const Scope& scope, const Node& node, size
     if (node.inputs[i].node == Edge::kArgument) return {};
     const auto* value = scope.node(node.inputs[i].node).attrs.FindAs<TensorAttr>("value");
     if (value == nullptr || value->dtype != DType::kString) return {};
-    // Keys differ, so each takes bytes of the file, whatever number the shape declares.
+    // Each distinct key takes at least a byte of the file, so a shape that declares more keys than that is not trusted.
     if (DecodeShape(DecodeTensorHeader(value->proto).shape_proto).size() > std::ssize(value->proto)) return {};
     const Tensor tensor = value->Decode({Budget::Process(), Use::kWorkspaces});
     for (const String& key : tensor.Values<String>()) keys.emplace_back(key.view());

@@ -122,7 +122,7 @@ class GraphImporter {
     throw InvalidArgument("the import options refer to node {}, but the graph has {}", endpoint.node, first_new_);
   }
 
-  // The scopes and the names of nodes that begin with `start`, up to the end of the part that it ends in.
+  // Returns the existing scopes and node names that begin with `start`, each cut at the first '/' after `start`.
   std::set<std::string_view> ScopesLike(std::string_view start) const {
     std::set<std::string_view> scopes;
     for (int32_t id = 0; id < first_new_; ++id) {
@@ -174,7 +174,7 @@ class GraphImporter {
     grower_.AddNode(parsed);
   }
 
-  // Plateau has no use for them, but TensorFlow refuses a graph in which they name no node.
+  // Plateau ignores colocation constraints, but TensorFlow refuses an exported graph in which they name a missing node.
   void PrefixColocations(AttrMap& attrs) const {
     constexpr std::string_view kLocation = "loc:@";
     const auto* given = attrs.FindAs<std::vector<std::string>>("_class");
@@ -199,7 +199,7 @@ class GraphImporter {
         node.inputs.push_back({Find(node, id.node), id.output});
       }
     }
-    // The others wait through their inputs.
+    // A node that reads another new node already waits for the control dependencies through that node.
     const auto is_new = [this](int32_t number) { return number >= first_new_; };
     if (std::ranges::any_of(node.inputs, is_new, &Edge::node) || std::ranges::any_of(node.control_inputs, is_new))
       return;

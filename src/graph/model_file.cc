@@ -58,7 +58,8 @@ std::vector<MetaGraph> ParseModel(const std::shared_ptr<const Blob>& blob) {
 std::vector<MetaGraph> ReadMetaGraphs(const std::string& path, const Account& account) {
   const File file(FindModelFile(path));
   if (const std::optional<std::string> explanation = ExplainForeignFile(file)) {
-    // TensorFlow takes only folders, so to it a file is a missing model, and a folder's file a damaged one.
+    // TensorFlow loads only folders. So a path that names a file is NOT_FOUND, and a wrong file inside a folder is
+    // DATA_LOSS.
     throw Error(file.path() == path ? Code::kNotFound : Code::kDataLoss, *explanation);
   }
   std::vector<MetaGraph> meta_graphs;

@@ -10,7 +10,7 @@ namespace plateau::core {
 namespace {
 
 constexpr size_t kMaxAttrs = 1000;
-// Until then a Placeholder could not say that it was a scalar, and an empty shape meant an unknown one.
+// Before this GraphDef version, a Placeholder's empty shape meant an unknown shape and not a scalar.
 constexpr int kFirstProducerOfScalarPlaceholders = 22;
 
 template <class T>

@@ -10,7 +10,7 @@ namespace {
 
 using Then = JsonReader::Then;
 
-// How many lists the value starts with. An object of named values within one list at most gives -1.
+// Returns how many nested lists the value starts with, or -1 for an object of named values, alone or in one list.
 int ListDepth(JsonValue value) {
   int depth = 0;
   for (; value.kind() == JsonKind::kArray; value = value.begin(), ++depth) {
@@ -33,7 +33,7 @@ class JsonRequests {
         ReadDocument(*first);
         is_lines = json_.position().line == line;
       } catch (const Error& error) {
-        // Only in JSON Lines is it plain where the next row starts.
+        // Only JSON Lines can skip a row with bad syntax, because only there is it clear where the next row starts.
         if (!options_.skips_bad_rows || form_ == Form::kRequest || form_ == Form::kList) throw;
         const size_t end = LineEnd(text_, 0);
         if (!is_lines && text_.Peek(end + 1).substr(end) != "{") throw;
@@ -68,7 +68,7 @@ class JsonRequests {
     if (form_ == Form::kRequest) return Then::kDrop;
     if (value.kind() == JsonKind::kArray && value.empty() && StartsListOfRows(value, /*is_list_itself=*/true))
       return Then::kDrop;
-    // A date or a number in groups is not several rows.
+    // Text after a number is an error, so that a date or a number with grouped digits is not read as several rows.
     if (const size_t size = value.source().size(); value.kind() < JsonKind::kArray && LineEnd(text_, size) > size) {
       const std::string_view line = TrimBlanks(text_.Peek(LineEnd(text_, size)));
       if (line.size() > size)
@@ -77,8 +77,8 @@ class JsonRequests {
     return ReadRow(value);
   }
 
-  // For an input of one element, lines of "[1]" are a row each. Among those, a list of another length would shift the
-  // rest.
+  // If the input has one element, each line such as "[1]" is one row. A line with a list of another length would then
+  // be read as several rows or none, and shift the later results, so it is an error.
   void CountListOfBareRows() {
     const std::optional<size_t> input = schema_.SoleInput();
     if (!input || !schema_.fields()[*input].HasOneElement()) return;
@@ -103,7 +103,7 @@ class JsonRequests {
 
   bool AtRows() const { return json_.key() == "instances" || (json_.key() == "examples" && !options_.as_served); }
 
-  // Whether the document is a request follows from its first key that is a field's or a request's.
+  // The first key that names either a field or a part of a request decides whether the document is a row or a request.
   bool IsRequest(std::optional<JsonValue> member, JsonValue element) {
     if (form_ != Form::kUndecided) return form_ == Form::kRequest;
     const bool has_data = AtRows() || json_.key() == "inputs";
@@ -240,7 +240,8 @@ class JsonRequests {
       index ? read(*index, value) : void(stray = stray.value_or(key));
     };
     IsNamedValues(columns) ? columns.ForEachMember(read_named) : read(SoleInput(columns), columns);
-    // TensorFlow Serving skips columns that the model does not take. But beside a missing one it is a misspelling.
+    // Like TensorFlow Serving, this ignores unknown inputs. But if an input is also missing, it is probably a
+    // misspelling.
     if (stray && !std::ranges::all_of(inputs, &Tensor::has_value)) throw NoSuchInput(*stray);
     rows_.AddWhole(std::move(inputs), {columns.position().line});
   }

@@ -8,7 +8,7 @@
 namespace plateau::core {
 namespace {
 
-// Whether one name holds the other, or differs from it in two letters, or in a third of them.
+// Whether one name contains the other, or they are within an edit distance of two, or of a third of the longer name.
 bool Resembles(std::string a, std::string b) {
   if (a.size() > b.size()) std::swap(a, b);
   if (a.size() >= 3 && b.find(a) != std::string::npos) return true;
@@ -86,7 +86,8 @@ void RowBatcher::SetShape(size_t index, const Shape& shape) {
   column.is_in_row = true;
   if (column.row_shape && shape == column.given_shape) return;
   column.given_shape = shape;
-  // Beside an input without a batch dimension, such as the shape of a sparse tensor, the others may be whole too.
+  // If any input has no batch dimension, such as the shape of a sparse tensor, a row may give the other inputs as whole
+  // tensors too.
   const bool may_be_whole = takes_whole_tensors_ && !options_.as_served && !field.is_feature;
   const bool is_given_whole = may_be_whole && field.shape.has_rank() && field.shape.Admits(shape);
   column.row_is_whole = is_given_whole || (may_be_whole && !field.batched());

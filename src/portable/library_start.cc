@@ -15,7 +15,8 @@ namespace {
 
 [[gnu::constructor(101)]] void StartLibrary() {
   __wrap_stderr = __real_stderr;
-  // An unwinder fills a table on first use, and aborts if the host's unwinder passes through our frames before that.
+  // The unwinder fills a table on its first use. This does that now, because it aborts if the host's unwinder passes
+  // through Plateau's frames first.
   _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
 }
 

@@ -12,15 +12,16 @@
 
 namespace {
 
-// The host's own takes no lock, so a child can throw even if it was forked while another thread threw.
+// The host's version is preferred because it takes no lock. A child process can then throw even if another thread was
+// throwing during the fork.
 decltype(&_dl_find_object) host_find_object = nullptr;
-// The host's own is not disturbed when the time of day is set.
+// The host's version is preferred because setting the time of day does not affect it.
 decltype(&pthread_cond_clockwait) host_clockwait = nullptr;
 
 [[gnu::constructor(101)]] void FindHostFunctions() {
   host_find_object = reinterpret_cast<decltype(host_find_object)>(dlsym(RTLD_DEFAULT, "_dl_find_object"));
   host_clockwait = reinterpret_cast<decltype(host_clockwait)>(dlsym(RTLD_DEFAULT, "pthread_cond_clockwait"));
-  dlerror();  // Or the host would take our failure for its own.
+  dlerror();  // Clears the error, which the host could mistake for its own.
 }
 
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
@@ -57,7 +58,7 @@ int SearchModule(dl_phdr_info* module, size_t, void* state) {
 // readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-// Never, so reference counts are always atomic.
+// Always false, so that reference counts are always atomic.
 char __libc_single_threaded = 0;
 
 // The unwinder is the one caller, and reads only this field.

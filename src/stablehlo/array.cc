@@ -29,7 +29,8 @@ Port ReshapeTensor(Emitter& e, Port port, Dims dims) {
   return e.Emit("Reshape", {port, VectorOf(e, dims)});
 }
 
-// A tensor that broadcasts to `axes`. It has their number, unless leading ones may be left out.
+// Returns a tensor that broadcasts to `axes`. It has one dimension for each of them, except that leading dimensions may
+// be left out if `may_be_shorter`.
 Port Aligned(Emitter& e, const Array& x, const Integers& axes, bool may_be_shorter) {
   Integers have = LongAxes(x, x.axes), wanted = LongAxes(x, axes);
   for (int64_t& axis : wanted) {
@@ -61,7 +62,7 @@ bool AreAlike(Dims a, Dims b) {
   return std::ranges::count(a, false, &Dim::is_known) == 1 && std::ranges::equal(a, b, is_like);
 }
 
-// Of two names for a dimension, the one that is known sooner.
+// Of two equal dimensions, returns the one that is a constant, or else the one that is computed first.
 const Dim& Earlier(const Dim& a, const Dim& b) {
   return a.is_known() || (!b.is_known() && a.port->step->number <= b.port->step->number) ? a : b;
 }

@@ -84,7 +84,7 @@ Ports LowerMain(Emitter& e, const AttrMap& attrs, const Module& module, const Po
   lowering.checks_shapes = std::ranges::count(ListOf<std::string>(attrs, "disabled_checks"), "shape_assertions") == 0;
   const Region& main = lowering.Function("main");
   const Arrays results = lowering.Inline(main, ArgumentsOfMain(e, attrs, main, parameters));
-  // Tokens come first, and one that is taken is also given.
+  // Tokens come before the other results, and the module returns as many tokens as it takes.
   const size_t count = ListOf<DType>(attrs, "Tout").size();
   const size_t tokens = std::ranges::count_if(
       main.arguments, [](const Definition& argument) { return argument.type->kind == Type::Kind::kToken; });

@@ -8,7 +8,7 @@ namespace {
 
 void LowerCallOp(Site& s) { s.results = s.lowering.Inline(s.lowering.Function(s.Attr("callee").bytes), s.operands); }
 
-// Where the name is that of a function which Plateau has whole, the decomposition is not needed.
+// If Plateau has its own op for the composite's function, it uses that op instead of the decomposition.
 void LowerComposite(Site& s) {
   const std::string_view name = s.Attr("name").bytes;
   if (const Rule* rule =
@@ -24,8 +24,8 @@ Ports EmitFlow(Site& s, std::string_view op, const Ports& inputs, const With& wi
                              : s.e.EmitAll("Stateless" + std::string(op), inputs, with);
 }
 
-// What the body hands on unchanged is no state of the loop, so that constants and dimensions stay known within it.
-// XLA lets no state change its shape.
+// A value that the body passes on unchanged is not made a loop variable, so constants and dimensions stay known inside
+// the loop. XLA does not let a loop variable change its shape.
 void LowerWhile(Site& s) {
   Emitter& e = s.e;
   const Region& step = s.op.regions.at(1);
@@ -86,7 +86,7 @@ void LowerBranches(Site& s) {
   for (const Port port : EmitFlow(s, is_if ? "If" : "Case", inputs, with, closure)) s.Give(port);
 }
 
-// Freeing a tuple recurses as deep as tuples lie in each other.
+// The nesting of tuples is limited, because freeing them is recursive.
 void LowerTuple(Site& s) {
   Array tuple{.parts = std::make_shared<const Arrays>(s.operands)};
   for (const Array& part : s.operands) tuple.nesting = std::max(tuple.nesting, part.nesting + 1);

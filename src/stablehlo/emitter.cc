@@ -199,7 +199,8 @@ Port Emitter::Constant(DType dtype, const Integers& dims, std::string_view bytes
   if (dtype == DType::kInvalid) throw InvalidArgument("a constant is of no known dtype");
   if (bytes.size() % ElementSize(dtype) != 0 || bytes.size() / ElementSize(dtype) != shape.size())
     throw InvalidArgument("a constant of {} bytes is no {}{}", bytes.size(), dtype, shape);
-  // The larger ones lie in the module, where they stay, but for booleans, which may have been unpacked.
+  // A large constant is identified by its address in the module, which does not change. Booleans are always compared by
+  // value, because they may have been unpacked into a temporary buffer.
   constexpr size_t kLargestCompared = 256;
   const bool is_compared = bytes.size() <= kLargestCompared || dtype == DType::kBool;
   const std::string key = is_compared ? fmt::format("{}{}={}", dtype, shape, bytes)

@@ -39,7 +39,7 @@ Port AsSoftmax(Emitter& e, Port dividend, Port divisor, int64_t rank) {
   return sum->inputs == Ports{dividend, last} && max->inputs == Ports{x, last} ? e.Emit("Softmax", {x}) : nullptr;
 }
 
-// It writes the formula again. The emitter gives equal steps only once, so the same ports mean the same formula.
+// Emits the formula again and compares the ports. The emitter reuses equal steps, so equal ports mean the same formula.
 Port AsErfc(Emitter& e, Port condition, Port if_true, Port if_false) {
   const Step* test = MadeBy(condition, "Less");
   if (test == nullptr || test->inputs[1]->value != 1 || MadeBy(test->inputs[0], "Abs") == nullptr ||

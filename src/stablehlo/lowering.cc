@@ -138,7 +138,7 @@ void Lowering::Lower(const Operation& op) {
     emitter_.SetOrigin(rule != nullptr ? op.name : "stablehlo");
     const auto is_unsupported = [](const Definition& result) { return result.type->kind == Type::Kind::kUnsupported; };
     const auto unsupported = std::ranges::find_if(op.results, is_unsupported);
-    // What follows from a value that Plateau cannot hold is not worth a report of its own.
+    // An op that reads an unsupported value is not reported separately, because the cause has been reported already.
     const auto is_stand_in = [](const Array& x) {
       return x.port != nullptr && x.port->step->op.starts_with("StableHLO");
     };

@@ -141,7 +141,8 @@ void LowerReverse(Site& s) {
   s.Give(MakeArray(places.empty() ? x.port : s.e.Emit("ReverseV2", {x.port, s.e.Vector(places)}), x.dims, x.axes));
 }
 
-// The axes of the indices but that of one index, which comes last or else is added.
+// The batch axes of a tensor of indices: all except the index vector's axis, which is moved last, or added if it is
+// implicit.
 struct IndexBatch {
   IndexBatch(Site& s, const Array& indices, std::string_view batching_attribute) {
     const int64_t vector_axis = s.Int("index_vector_dim");

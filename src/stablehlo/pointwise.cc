@@ -110,7 +110,8 @@ Port ApplyToPorts(Emitter& e, std::string_view name, const Ports& ports) {
 
 void LowerSimple(Site& s) { s.Give(Apply(s.e, s.op.name, s.operands)); }
 
-// Flax's batch norm subtracts the mean from a layer's result. A fused layer takes only sums, and this one is exact.
+// Flax's batch norm subtracts the mean from a layer's result. A fused layer can only add, so this adds the negated
+// mean, which gives exactly the same result.
 void LowerSubtract(Site& s) {
   const Array &x = s.operand(0), &y = s.operand(1);
   const Step* bias = MadeBy(x.port, "AddV2");

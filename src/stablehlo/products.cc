@@ -14,7 +14,8 @@ DType WorkingType(DType dtype) {
   return dtype == DType::kUInt64 ? DType::kInt64 : dtype;
 }
 
-// That of the result, unless the operands would lose by it: a narrower result is rounded only at the end.
+// Returns the dtype to multiply in. That is the result's dtype, unless it is narrower than the operands, in which case
+// the result is rounded only at the end.
 DType FactorType(Site& s) {
   DType dtype = s.type().dtype;
   for (const DType given : {s.operand(0).dtype(), s.operand(1).dtype()}) {
@@ -177,8 +178,8 @@ class Convolution {
     return axes.empty() ? filter : e_.Emit("ReverseV2", {filter, e_.Vector(axes)});
   }
 
-  // JAX writes a transposed convolution as one over images with zeros between their pixels. As the gradient of a
-  // strided one it skips those. Null for any other.
+  // JAX writes a transposed convolution as a convolution over images with zeros between their pixels. This lowers it as
+  // the gradient of a strided convolution, which skips the zeros. Returns null for any other convolution.
   Port AsTransposed(const Array& images, const Array& filter) const {
     const Integers ones(4, 1), steps = PerAxis("lhs_dilation", 1);
     const std::optional<Integers> amounts = ValuesOf(padding_), taps = ValuesOf(filter.dims);

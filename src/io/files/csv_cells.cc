@@ -16,7 +16,8 @@ bool IsBracketed(std::string_view cell) {
   return kind != std::string_view::npos && cell.back() == "]})"[kind];
 }
 
-// As SQL's GROUP_CONCAT joins texts. In a sentence, a space follows the comma.
+// Whether the cell looks like several texts that SQL's GROUP_CONCAT has joined. In a sentence, a space would follow
+// each comma.
 bool LooksJoined(std::string_view cell) {
   return std::ranges::adjacent_find(
              cell, [](char a, char b) { return (a == ',' || a == '|' || a == ';') && b != ' '; }) != cell.end();
@@ -88,7 +89,8 @@ Shape CsvCells::ReadList(std::string_view cell, ValueList& values) {
   const int64_t before = values.size();
   for (size_t i = 0; i < pieces_.size(); ++i) {
     if (options_.list_delimiter == ' ' && pieces_[i].empty() && !pieces_.quoted(i)) continue;
-    // Python quotes every text, each in its own way, and PostgreSQL only some. What is bare may be no text at all.
+    // Python quotes every string in a list, with either kind of quote, and PostgreSQL quotes only some. An unquoted
+    // None or NULL may be a missing value and not text, so it is refused.
     if (values.dtype() == DType::kString && IsBracketed(cell) && !pieces_.quoted(i) &&
         ((cell[0] != '{' && Has(inside.substr(0, 1), "'\"")) || Has(pieces_[i].substr(0, 1), "'\"") ||
          pieces_[i] == "None" || AsciiLower(pieces_[i]) == "null"))
@@ -133,7 +135,8 @@ void CsvCells::AppendNumber(std::string_view cell, ValueList& values) {
     const bool shows_commas = delimiter == ',' && header_.width > 1;
     if (mark_ == DecimalMark::kUnknown && !is_local && Has(cell, ".") && (shows_commas || IsAnyFloat(values.dtype())))
       mark_ = DecimalMark::kPoint;
-    // A stray number is too little to make thousands of another, against the habit of such files.
+    // Refuses a reading that is unusual for the delimiter, such as "1,234" as a thousand in a file with semicolons. The
+    // decimal mark may have been inferred from one stray number, which is too little evidence for that.
     const bool is_unusual =
         mark_ == DecimalMark::kPoint ? delimiter == ';' && Has(cell, ",") : shows_commas && Has(cell, ".");
     if (mark_ == DecimalMark::kUnknown || is_unusual ||

@@ -21,7 +21,7 @@ std::optional<std::pair<size_t, int64_t>> FindTarget(const Schema& schema, std::
     return std::nullopt;
   const bool separated = std::string_view("_[. -").find(name[digits - 1]) != std::string_view::npos;
   const std::optional<size_t> field = schema.Find(name.substr(0, digits - separated));
-  // Beside a single "price", "price_2019" is some other column.
+  // If the input "price" has one element, a column "price_2019" is not one of its elements.
   if (!field || (element > 0 && schema.fields()[*field].HasOneElement())) return std::nullopt;
   return std::pair(*field, element);
 }
@@ -80,9 +80,9 @@ bool LooksLikeARow(const CsvRecord& line, const CsvHeader& header, const RowBatc
   return balance > 0 && filled >= std::min<int64_t>(2, header.width);
 }
 
-// The first line that lacks nothing, or else the one that names the most.
+// Returns the first line that names every required input, or else the line that names the most.
 Candidate FindHeader(ByteStream& text, const Schema& schema, const ReadOptions& options) {
-  // A spreadsheet saves one column of decimal commas without quotes, so there the comma comes last.
+  // A spreadsheet saves a single column of decimal commas without quotes, so with that mark the comma is tried last.
   const std::string_view usual = options.decimal_mark == DecimalMark::kComma ? ";\t|," : CsvHeader::kDelimiters;
   Candidate best;
   CsvRecord names;
@@ -109,7 +109,7 @@ Candidate FindHeader(ByteStream& text, const Schema& schema, const ReadOptions& 
 }
 
 std::vector<size_t> InElementOrder(const std::map<int64_t, size_t>& columns, const Field& field) {
-  // Beside a column for the whole field, those that look like its elements are something else.
+  // If a column has the field's own name, columns that are named like its elements are unrelated.
   if (const auto whole = columns.find(kWhole); whole != columns.end()) return {whole->second};
   std::vector<size_t> ordered;
   for (int64_t expected = columns.contains(0) ? 0 : 1; const auto& [element, column] : columns) {
@@ -186,7 +186,7 @@ CsvHeader ReadCsvHeader(ByteStream& text, RowBatcher& rows) {
   }
   for (size_t offset = 0, above = match.lines_above; above > 0; --above, offset = LineEnd(text, offset)) {
     line.Read(text, offset, header.dialect);
-    // One column of text has no empty lines, so one of them sets a title apart.
+    // A single column of text has no empty lines, so a line that is followed by an empty one is a title.
     const size_t next = LineEnd(text, offset);
     const bool is_set_apart = header.width == 1 && !IsValue(TrimBlanks(line[0])) &&
                               TrimBlanks(text.Peek(LineEnd(text, next)).substr(next)).empty();

@@ -57,7 +57,8 @@ class CsvRequests {
     return InvalidArgument("line {}, column {}: {}", line_, column + 1, message);
   }
 
-  // Where missing values could make a row empty, skipping it would shift all later results.
+  // Whether to skip the row because it is empty. If it could be a row of missing values, skipping it would shift all
+  // later results, so it is remembered and becomes an error if another row follows.
   bool IsPassedOverAsEmpty() {
     if (record_.FilledSize() > 0 || (header_.width == 1 && record_.quoted(0))) return false;
     // A spreadsheet's empty row cannot be a request, unless a flag says that the file lacks values.
@@ -69,7 +70,8 @@ class CsvRequests {
     return true;
   }
 
-  // As in files that were joined end to end. Other columns would spoil every later row, so they end the run.
+  // Whether the row repeats the header, as in files that were concatenated. A header with its columns in another order
+  // is an error, because every later row would be misread.
   bool IsSecondHeader() const {
     if (options_.verbatim && !reads_numbers_) return false;
     const auto is_in_place = [&](size_t column) { return IsSameName(record_[column], header_.names[column]); };
@@ -82,7 +84,7 @@ class CsvRequests {
       throw Fault(0, fmt::format("{} may be a header or a value; delete a second header, skip a title with "
                                  "--skip-lines, or read it as a value with --verbatim",
                                  Excerpt(record_[0])));
-    // One text may happen to be its column's name.
+    // A single text cell may equal its column's name by chance, so in that case all the columns must match.
     if (options_.by_position || (read_columns_.size() == 1 && !reads_numbers_)
             ? !std::ranges::all_of(all, is_anywhere)
             : !std::ranges::all_of(read_columns_, is_anywhere))
@@ -92,7 +94,8 @@ class CsvRequests {
     throw Fault(0, "this is a second header, with its columns in another order; score each file on its own");
   }
 
-  // A title such as "Text" is taken for the header, which leaves the real one, "id;text", as the first row.
+  // Detects that a title such as "Text" was mistaken for the header, and that this row, such as "id;text", is the real
+  // one.
   bool HoldsTheNameAmongOthers() const {
     return std::ranges::any_of(CsvHeader::kDelimiters, [&](char delimiter) {
       return std::ranges::any_of(SplitText(record_[0], delimiter),
@@ -113,7 +116,8 @@ class CsvRequests {
     for (const size_t column : header_.kept_columns) rows_.Keep(record_[column], /*is_json=*/false);
   }
 
-  // A delimiter too many moves the cells after it. If the last one is empty, only the count of cells shows that.
+  // An extra delimiter shifts the cells after it. If the row's last cell is empty, only the number of cells reveals
+  // that.
   void CheckWidth() const {
     const size_t size = std::max<size_t>(record_.size(), 1), filled = record_.FilledSize();
     if (size < header_.width)
@@ -194,7 +198,7 @@ class CsvRequests {
   CsvCells cells_{text_, header_, schema_, options_};
   CsvRecord record_;
   int64_t line_ = header_.next_line;
-  int64_t first_empty_line_ = 0, end_of_empty_lines_ = 0;  // They are a fault once a row follows them.
+  int64_t first_empty_line_ = 0, end_of_empty_lines_ = 0;  // Empty lines, which are an error if a row follows.
   std::vector<size_t> read_columns_;
   bool reads_numbers_ = false, needs_values_ = false, last_needs_value_ = false, has_rows_ = false;
 };

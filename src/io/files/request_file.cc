@@ -102,7 +102,7 @@ std::optional<double> RequestFile::progress() const {
 
 void RequestFile::Read(const Schema& schema, ReadOptions options, Callback<bool(Batch)> take,
                        Callback<void()> on_pause) {
-  // It carries the caller's errors past the readers, which would take them for faults of the file.
+  // Carries an error of the caller's past the readers, which would otherwise report it as a fault in the file.
   struct Stop {
     std::exception_ptr error;
   };

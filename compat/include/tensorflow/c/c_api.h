@@ -11,7 +11,7 @@
 #include "tf_tensor.h"
 #include "tf_tstring.h"
 
-// It has "plateau" in it, which tells this library from TensorFlow.
+// The version string contains "plateau", which distinguishes this library from TensorFlow.
 PLATEAU_TF_API const char* TF_Version(void);
 
 PLATEAU_TF_API TF_SessionOptions* TF_NewSessionOptions(void);

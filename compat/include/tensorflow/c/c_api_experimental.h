@@ -42,7 +42,7 @@ PLATEAU_TF_API const char* TF_GetNumberAttrForOpListInput(const char* op, int in
 PLATEAU_TF_API TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType type, void* data, size_t length,
                                                                TF_Status* status);
 
-// Left out, as those of plateau_left_out.h are
+// Not implemented. These behave like the functions in plateau_left_out.h.
 
 PLATEAU_TF_API void TF_DeletePluggableDeviceLibraryHandle(TF_Library*);
 PLATEAU_TF_API TF_Library* TF_LoadPluggableDeviceLibrary(const char*, TF_Status*);

@@ -1,4 +1,4 @@
-// What the other headers need in order to read alike as C99 and as C++.
+// Macros that let the other headers compile as both C99 and C++.
 #pragma once
 
 #define TF_CAPI_EXPORT __attribute__((visibility("default")))

@@ -8,7 +8,7 @@
 // `op` may name a function that the graph has. Add the inputs in the order of the op's arguments. Attributes that the
 // inputs imply, such as T and N, need not be set.
 PLATEAU_TF_API TF_OperationDescription* TF_NewOperation(TF_Graph* graph, const char* op, const char* name);
-// Frees the description. It reports the mistakes of the calls that take no status, and then gives null.
+// Frees the description. If an earlier call on it that takes no status was wrong, this reports it and returns null.
 PLATEAU_TF_API TF_Operation* TF_FinishOperation(TF_OperationDescription* description, TF_Status* status);
 PLATEAU_TF_API TF_OperationDescription* TF_NewOperationLocked(TF_Graph* graph, const char* op, const char* name);
 PLATEAU_TF_API TF_Operation* TF_FinishOperationLocked(TF_OperationDescription* description, TF_Status* status);
@@ -74,7 +74,8 @@ PLATEAU_TF_API void TF_AbortWhile(const TF_WhileParams* parameters);
 
 // Functions
 
-// A `body_count` of -1 stands for every operation but those of the inputs. The names and the description may be null.
+// A `body_count` of -1 means every operation except those that produce the inputs. The names and the description may be
+// null.
 PLATEAU_TF_API TF_Function* TF_GraphToFunctionWithControlOutputs(
     const TF_Graph* graph, const char* name, unsigned char append_hash, int body_count, const TF_Operation* const* body,
     int input_count, const TF_Output* inputs, int output_count, const TF_Output* outputs,
@@ -96,7 +97,7 @@ PLATEAU_TF_API void TF_FunctionGetAttrValueProto(TF_Function* function, const ch
 PLATEAU_TF_API void TF_GraphCopyFunction(TF_Graph* graph, const TF_Function* function, const TF_Function* gradient,
                                          TF_Status* status);
 PLATEAU_TF_API int TF_GraphNumFunctions(TF_Graph* graph);
-// Returns how many it gave, which the caller deletes.
+// Returns the number of functions that it stored. The caller must delete them.
 PLATEAU_TF_API int TF_GraphGetFunctions(TF_Graph* graph, TF_Function** functions, int capacity, TF_Status* status);
 
 // Definitions of ops and kernels

@@ -41,7 +41,7 @@ typedef enum TF_Code PLATEAU_TF_ANY_INT {
   TF_UNAUTHENTICATED = 16,
 } TF_Code;
 
-// A reference to a variable of TensorFlow 1 has 100 more than the type of its elements.
+// The dtype of a reference to a TensorFlow 1 variable is the dtype of its elements plus 100.
 typedef enum TF_DataType PLATEAU_TF_ANY_INT {
   TF_FLOAT = 1,
   TF_DOUBLE = 2,
@@ -90,10 +90,10 @@ typedef enum TF_AttrType PLATEAU_TF_ANY_INT {
 
 // Where the text of a TF_TString lies.
 typedef enum TF_TString_Type PLATEAU_TF_ANY_INT {
-  TF_TSTR_SMALL = 0,   // Inside it.
-  TF_TSTR_LARGE = 1,   // On the heap, and its own.
-  TF_TSTR_OFFSET = 2,  // At a distance from it.
-  TF_TSTR_VIEW = 3,    // In memory that is another's.
+  TF_TSTR_SMALL = 0,   // Inside the struct.
+  TF_TSTR_LARGE = 1,   // In heap memory that the string owns.
+  TF_TSTR_OFFSET = 2,  // At an offset from the struct.
+  TF_TSTR_VIEW = 3,    // In memory that the string does not own.
   TF_TSTR_TYPE_MASK = 3,
 } TF_TString_Type;
 

@@ -1,7 +1,7 @@
 // The elements of a TF_STRING tensor: any bytes, with no final zero promised.
 #pragma once
 
-// Programs tell by this that strings are TF_TStrings, as they are from TensorFlow 2.4 on.
+// Programs test this macro to learn that strings are TF_TStrings, as they have been since TensorFlow 2.4.
 #define TENSORFLOW_C_TF_TSTRING_H_
 
 // Programs count on getting these from TensorFlow's header.
@@ -10,7 +10,7 @@
 
 #include "plateau_types.h"
 
-// Makes raw memory an empty string. The others need that to have been done.
+// Initialises raw memory as an empty string. Call it before any other function here.
 PLATEAU_TF_API void TF_StringInit(TF_TString* string);
 PLATEAU_TF_API void TF_StringCopy(TF_TString* string, const char* text, size_t size);
 // Does not copy, so `text` must outlive the string.

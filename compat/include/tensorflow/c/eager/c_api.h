@@ -65,7 +65,8 @@ PLATEAU_TF_API TFE_TensorHandle* TFE_OpGetFlatInput(const TFE_Op* op, int index,
 PLATEAU_TF_API int TFE_OpGetInputLength(TFE_Op* op, const char* name, TF_Status* status);
 PLATEAU_TF_API int TFE_OpGetOutputLength(TFE_Op* op, const char* name, TF_Status* status);
 PLATEAU_TF_API TF_AttrType TFE_OpGetAttrType(TFE_Op* op, const char* name, unsigned char* is_list, TF_Status* status);
-// `count` gives the room in `results`, and gets their number. The caller deletes them. The op is left without inputs.
+// On entry, `count` is the capacity of `results`. On return, it is the number of results, which the caller must delete.
+// The op's inputs are cleared.
 PLATEAU_TF_API void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* status);
 PLATEAU_TF_API void TFE_OpSetAttrString(TFE_Op* op, const char* name, const void* text, size_t length);
 PLATEAU_TF_API void TFE_OpSetAttrStringList(TFE_Op* op, const char* name, const void* const* texts,
@@ -86,7 +87,7 @@ PLATEAU_TF_API void TFE_OpSetAttrFunction(TFE_Op* op, const char* name, const TF
 PLATEAU_TF_API void TFE_OpSetAttrFunctionList(TFE_Op* op, const char* name, const TFE_Op** functions, int count);
 PLATEAU_TF_API void TFE_OpSetAttrTensor(TFE_Op* op, const char* name, TF_Tensor* value, TF_Status* status);
 
-// Left out, as those of plateau_left_out.h are
+// Not implemented. These behave like the functions in plateau_left_out.h.
 
 PLATEAU_TF_API void TFE_ContextDisableRunMetadata(TFE_Context*);
 PLATEAU_TF_API void TFE_ContextEnableRunMetadata(TFE_Context*);

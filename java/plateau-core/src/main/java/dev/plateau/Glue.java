@@ -6,11 +6,11 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Puts TensorFlow Java 0.4 to 1.x under this class loader's piles and bean. {@code glue/ownership.cc} calls the private
- * methods as that API makes and deletes things.
+ * Connects TensorFlow Java 0.4 to 1.x to this class loader's {@link Pile}s and JMX bean. {@code glue/ownership.cc}
+ * calls the private methods when that API creates and deletes objects.
  *
- * <p>JavaCPP frees tensors and sessions on a thread of its own once the collector has found them unreachable. What is
- * added here is the nudge to the collector, and the freeing of graphs and eager sessions.
+ * <p>JavaCPP already frees unreachable tensors and sessions, on a thread of its own. This class adds two things: it
+ * triggers garbage collections, and it frees unreachable graphs and eager sessions.
  */
 final class Glue {
     private static final String[] TENSORFLOW_BUILDS = {"", "-gpu", "-mkl"};
@@ -53,7 +53,10 @@ final class Glue {
         mentionTensorFlow();
     }
 
-    /** The glue would do this under the JVM's lock on libraries, which another thread may want for the same class. */
+    /**
+     * Otherwise the glue would initialise JavaCPP while it holds the JVM's library lock, and could deadlock with
+     * another thread that is initialising the same class.
+     */
     private static void initializeJavaCpp() {
         try {
             Class.forName("org.bytedeco.javacpp.Pointer");
@@ -87,7 +90,10 @@ final class Glue {
         return Count.TENSORS_RECLAIMED.read() + Count.MODELS_RECLAIMED.read();
     }
 
-    /** Waits for a lull in JavaCPP's freeing. That also keeps many callers from outrunning its one thread. */
+    /**
+     * Waits until JavaCPP's thread pauses in freeing objects. This also stops many callers from allocating faster than
+     * that one thread can free.
+     */
     static void awaitDeallocator() throws InterruptedException {
         long before = -1;
         for (int lulls = 0; isLoaded && lulls < MOST_LULLS && reclaimed() != before; lulls++) {
@@ -155,7 +161,7 @@ final class Glue {
 
     private static native long count(int which);
 
-    /** Returns whether it had nodes. A load that fails drops its empty graph, through no fault of its caller. */
+    /** Returns whether the graph had nodes. A failed load drops an empty graph, which is not a forgotten close. */
     private static native boolean deleteGraph(long address);
 
     private static native void deleteContext(long address);

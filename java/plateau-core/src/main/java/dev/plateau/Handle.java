@@ -75,12 +75,15 @@ final class Handle {
         fence = true;
     }
 
-    /** What outlives the handle. */
+    /** The state that is needed to free the native object after the handle has been collected. */
     private static final class Claim extends Reclaimer.Watch {
         private static final int OPEN = 1;
         private static final int USER = 2;
 
-        /** OPEN until closed, plus USER for each use in progress. Whoever brings it to zero frees the object. */
+        /**
+         * Holds OPEN until the handle is closed, plus USER for each use in progress. The thread that brings it to zero
+         * frees the object.
+         */
         final AtomicInteger state = new AtomicInteger(OPEN);
 
         final long address;

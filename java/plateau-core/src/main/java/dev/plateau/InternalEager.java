@@ -30,9 +30,9 @@ public final class InternalEager implements AutoCloseable {
     private static final int RESULT_HEADER = 3;
     /** About what a native value takes besides its elements. */
     private static final long OVERHEAD = 384;
-    /** A string of up to 22 bytes. What is longer shows only in the budget. */
+    /** The size of a string of up to 22 bytes. The text of a longer string is counted only by the native budget. */
     private static final int STRING_BYTES = 24;
-    /** Asking whether the pile is high reads the ledger, which costs many small ops. */
+    /** Checking the pile reads the ledger, which costs as much as many small ops, so it is done only this often. */
     private static final long BYTES_BETWEEN_CHECKS = 256 << 10;
 
     private static volatile long pileAtLastCheck;
@@ -61,7 +61,7 @@ public final class InternalEager implements AutoCloseable {
         return callForAll(op, inputs).get(0);
     }
 
-    /** A scalar that crosses with the op that uses it. */
+    /** Returns a scalar constant, which is passed to native code together with the op that uses it. */
     public Value scalar(DType dtype, Number number) {
         boolean whole = number instanceof Long
                 || number instanceof Integer
@@ -72,7 +72,7 @@ public final class InternalEager implements AutoCloseable {
         return new Value(layout, dtype, new long[0]);
     }
 
-    /** A vector that crosses with the op that uses it. */
+    /** Returns a vector constant, which is passed to native code together with the op that uses it. */
     public Value vector(DType dtype, long... integers) {
         long[] layout = Arrays.copyOf(
                 new long[] {0, dtype.ordinal(), DType.INT64.ordinal(), integers.length},
@@ -176,7 +176,7 @@ public final class InternalEager implements AutoCloseable {
         return layout;
     }
 
-    /** No call here has effects, so one that a limit refuses can be repeated once the unreachable has been freed. */
+    /** These calls have no side effects, so one that a memory limit refuses is repeated after a collection. */
     private long[] withRoom(Supplier<long[]> call) {
         checkOpen();
         try {
@@ -216,7 +216,7 @@ public final class InternalEager implements AutoCloseable {
 
     /** A tensor that never changes, and is valid while its scope is open. */
     public final class Value {
-        /** Its address, or the whole of a constant. */
+        /** The native value's address, or the encoded contents of a constant. */
         private final long[] layout;
 
         private final DType dtype;
@@ -285,7 +285,7 @@ public final class InternalEager implements AutoCloseable {
             return Tensor.of(dtype, plain.elements(), shape);
         }
 
-        /** The same elements, as something to differentiate by. */
+        /** Returns a value with the same elements, for which the tape will compute a gradient under this key. */
         public Value watch(long key) {
             return adoptOne(() -> NativeEager.watch(tape, address(), key));
         }

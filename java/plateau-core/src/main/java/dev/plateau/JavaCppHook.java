@@ -7,11 +7,12 @@ import java.util.Map;
 /**
  * Makes TensorFlow Java run on Plateau, whatever else is on the class path and in whatever order.
  *
- * <p>TensorFlow Java runs no code of another jar, but has JavaCPP look for libraries. The plateau-tensorflow2 jars carry
- * a tiny one under a name that JavaCPP tries first, {@code glue/hook.cc}. That puts this map in the place of JavaCPP's
- * cache of where libraries are. The map says that TensorFlow's are nowhere, and loads Plateau's when asked for the last.
+ * <p>TensorFlow Java has no plug-in mechanism, but it asks JavaCPP to find its native libraries. The
+ * plateau-tensorflow2 jars contain a tiny library, {@code glue/hook.cc}, under a name that JavaCPP tries first. That
+ * library replaces JavaCPP's cache of library locations with this map. The map reports TensorFlow's libraries as
+ * absent, and loads Plateau when it is asked for the last of them.
  *
- * <p>The tiny library cannot load Plateau itself: JavaCPP would take a failure as its cue to go on to TensorFlow.
+ * <p>The tiny library cannot load Plateau itself, because if that failed, JavaCPP would silently load TensorFlow.
  */
 final class JavaCppHook extends HashMap<String, URL[]> {
     private static final long serialVersionUID = 1;

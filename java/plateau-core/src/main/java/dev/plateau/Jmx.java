@@ -41,7 +41,7 @@ final class Jmx {
         }
     }
 
-    /** Those of class loaders that have been collected. */
+    /** Unregisters the beans of class loaders that have been collected. */
     private static void removeDeadBeans(MBeanServer server) throws JMException {
         for (ObjectName name : server.queryNames(new ObjectName(NAME + ",*"), null)) {
             try {
@@ -77,7 +77,10 @@ final class Jmx {
         }
     }
 
-    /** Counting the live objects takes a collection. Java 8's {@code gcRun} would obey -XX:+DisableExplicitGC. */
+    /**
+     * Forces a full collection by asking for a count of the live objects. The direct command, {@code gcRun}, does
+     * nothing on Java 8 under -XX:+DisableExplicitGC.
+     */
     static void collect() {
         if (IS_ZGC) {
             runCycle();

@@ -60,7 +60,7 @@ final class Leaks {
         LOG.log(Level.WARNING, message, origin);
     }
 
-    /** The innermost frames of the caller's, with those of Plateau's that they called. */
+    /** Returns the innermost frames of the application's code, with the frames of Plateau that they called. */
     private static List<StackTraceElement> placeOf(List<StackTraceElement> frames) {
         int own = 0;
         while (own < frames.size() && isOwn(frames.get(own).getClassName())) {

@@ -5,7 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Who held what native memory, across the process, when it was read. */
+/** A snapshot of the native memory that the process and each of its models hold. */
 public final class Ledger {
     private final String json;
     private final Account process;
@@ -17,12 +17,15 @@ public final class Ledger {
         models = reply.list(() -> new Account(reply));
     }
 
-    /** Its totals include the models'. Its uses are what belongs to no model, such as large inputs. */
+    /**
+     * Returns the process's account. Its totals include the models. Its {@code uses} cover only the memory that belongs
+     * to no model, such as large inputs.
+     */
     public Account process() {
         return process;
     }
 
-    /** Oldest first. A closed model stays as long as one of its native results is held. */
+    /** Returns the models' accounts, oldest first. A closed model is listed until its last native result is freed. */
     public List<Account> models() {
         return models;
     }

@@ -25,7 +25,7 @@ final class Memory implements MemoryMXBean {
         });
     }
 
-    /** The same for a question, whose answer is no without JMX. */
+    /** Like {@link #withJmx} for a yes-or-no question. Without JMX the answer is false. */
     static boolean askJmx(BooleanSupplier question) {
         try {
             return question.getAsBoolean();

@@ -4,8 +4,8 @@ import java.util.Collections;
 import java.util.Map;
 
 /**
- * Who owns what, as the JMX bean {@code dev.plateau:type=Memory}. The ledger is the process's, and the counts are the
- * class loader's.
+ * The JMX bean {@code dev.plateau:type=Memory}. The figures from the ledger cover the whole process, and the counts
+ * cover only this class loader.
  */
 public interface MemoryMXBean {
     /** All the native bytes that are charged. */
@@ -33,7 +33,10 @@ public interface MemoryMXBean {
 
     long getTensorsClosed();
 
-    /** Created and returned, less closed: those in use, and those that were dropped. If it climbs, a close is missing. */
+    /**
+     * The tensors that were created or returned, minus those that were closed. This includes tensors that are still in
+     * use. If it keeps rising, a {@code close()} is missing.
+     */
     long getTensorsNeverClosed();
 
     /** Native tensors that were freed because they had become unreachable. */
@@ -73,7 +76,10 @@ public interface MemoryMXBean {
         return Collections.emptyMap();
     }
 
-    /** Within 7%. Of models that were loaded from one path, this and the next two give the slowest. */
+    /**
+     * The median time of a run, accurate to 7%. If several models were loaded from one path, this method and the next
+     * two report the slowest of them.
+     */
     default Map<String, Long> getMedianRunNanos() {
         return Collections.emptyMap();
     }

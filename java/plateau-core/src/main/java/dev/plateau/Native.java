@@ -39,7 +39,7 @@ final class Native {
     /** The same with the results that the C API has given out, which are charged to their models. */
     static native long allTensorBytes();
 
-    /** All else that the process is charged for. */
+    /** The memory that the process is charged for, apart from those tensors. */
     static native long allModelBytes();
 
     /** The address of what {@code jni/c_api.h} declares. */

@@ -174,8 +174,8 @@ final class NativeLibrary {
     private void loadResource(String name) throws IOException {
         List<OutputStream> files = new ArrayList<>();
         try (InputStream source = open(name)) {
-            // The dynamic linker takes a path that it has seen for the library that it loaded then. Files stay open
-            // until one has a descriptor that has not been used.
+            // The dynamic linker caches libraries by path, so reusing a descriptor number would give back an earlier
+            // library. Files are therefore opened, and kept open, until one gets a number that has not been used.
             Path descriptor;
             OutputStream file;
             do {

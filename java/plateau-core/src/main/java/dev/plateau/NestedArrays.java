@@ -151,7 +151,7 @@ final class NestedArrays {
         }
     }
 
-    /** Moves past what a view of the bytes has moved past. */
+    /** Advances the byte buffer by as much as its typed view has advanced. */
     private static void skip(ByteBuffer bytes, Buffer view, int elementSize) {
         bytes.position(bytes.position() + view.position() * elementSize);
     }

@@ -5,10 +5,10 @@ import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 
 /**
- * Brings on the collector's next ordinary collection, and never a full one. Not safe on several threads.
+ * Brings the garbage collector's next ordinary collection forward, and never forces a full one. Not thread-safe.
  *
- * <p>It makes garbage, which is how the collector would have learnt of the native bytes had they been on the heap. The
- * amount rises with the urgency, so a program that has only grown a little pays little.
+ * <p>It allocates garbage, to give the collector the pressure that the native bytes would have caused on the heap. The
+ * amount rises with the urgency, so a program that has grown only a little pays little.
  */
 final class Nudge {
     /** Small enough for every collector to place it in the young generation. */
@@ -44,7 +44,7 @@ final class Nudge {
         return happened || urgency >= 1;
     }
 
-    /** ZGC's young collections clear no weak references, and its whole cycles stop no thread. */
+    /** ZGC's young collections clear no weak references, so a whole cycle is needed. That cycle stops no thread. */
     private boolean startCycle(double urgency) {
         if (cycle == null) {
             cycle = Reclaimer.tryStartThread(() -> Jmx.runCycle(), "plateau-collector");

@@ -5,20 +5,23 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /**
- * The native bytes behind one kind of Java object. The collector cannot see them, so it is nudged when they pile up.
+ * Counts the native bytes behind one kind of Java object. The garbage collector cannot see them, so this class triggers
+ * a collection when they accumulate.
  *
- * <p>The mark moves up with what a collection leaves. A program that closes everything therefore brings on a few young
- * collections as it first grows, and then none. A full collection is only for the moment before a limit refuses a call,
- * or when the heap would have been full had the bytes been on it.
+ * <p>Growth is measured from what the last collection left. So a program that closes everything causes a few young
+ * collections while it first grows, and none afterwards. A full collection is forced only just before a limit would
+ * refuse a call, or when the same bytes would have filled the Java heap.
  */
 final class Pile {
     static final Pile TENSORS = new Pile(() -> Glue.isLoaded() ? Glue.tensorBytes() : Native.callerTensorBytes());
     static final Pile MODELS = new Pile(() -> Glue.isLoaded() ? Native.allModelBytes() : 0);
 
-    /** What the pile may grow by before the collector is nudged, and by how much more until it must have run. */
+    /** How much the pile may grow before the collector is first nudged. */
     private static final long ALLOWANCE = 64 << 20;
 
+    /** How much further it may grow before a collection must have happened. */
     private static final long HORIZON = 384 << 20;
+
     private static final long BYTES_BETWEEN_LOOKS = 1 << 20;
     private static final long LEAST_HEAP = 1 << 30;
     private static final long SHORTEST_PAUSE = TimeUnit.SECONDS.toNanos(1);
@@ -43,7 +46,10 @@ final class Pile {
         return bytes.get();
     }
 
-    /** With what they keep alive: a small array may hold a tape's records, long strings or the array that it views. */
+    /**
+     * The sizes of the objects and of what they keep alive. A small array may hold a tape's records, long strings, or
+     * the larger array that it is a view of.
+     */
     long height() {
         return Math.max(bytes(), charged.getAsLong());
     }
@@ -70,7 +76,7 @@ final class Pile {
         }
     }
 
-    /** For whoever has added to the pile, or is about to. */
+    /** Triggers a collection if the pile has grown enough. Call it after adding to the pile, or just before. */
     synchronized void relieve() {
         long height = height();
         long reclaimed = Memory.reclaimed();
@@ -93,9 +99,9 @@ final class Pile {
         } else if (growth > allowance) {
             press((growth - allowance) / (double) Math.min(HORIZON, (growth + room) / 4 + 1));
         } else {
-            nudge = null; // Or it would later take an old collection for the one that it waits for.
+            nudge = null; // A stale nudge would mistake an earlier collection for the next one.
         }
-        // What was dropped after it had grown old is beyond a young collection.
+        // A young collection cannot free objects that were dropped after they reached the old generation.
         long sinceFull = height() - heightAtFullCollection;
         if ((room < margin && sinceFull > margin - step && Native.room() < margin) || outweighsHeap(sinceFull)) {
             collectFully();
@@ -103,15 +109,16 @@ final class Pile {
         heightAtLastLook = height();
     }
 
-    /** Nothing else presses on the old generation. The JVM treats its own direct buffers likewise. */
+    /** Nothing else would make the JVM collect the old generation. The JVM does the same for its own direct buffers. */
     private boolean outweighsHeap(long growth) {
         long heap = Math.max(LEAST_HEAP, Runtime.getRuntime().maxMemory());
         return this == TENSORS && growth > Math.max(heap, heightAtFullCollection);
     }
 
     /**
-     * For a run that a limit refused. It may have had effects, so it is not repeated, but the next may find room. Each
-     * collection that frees nothing doubles the pause before the next, for a program that is only overloaded.
+     * Collects after a memory limit has refused a run. The run is not repeated, because it may have had side effects,
+     * but the next one may then fit. Each collection that frees nothing doubles the wait before the next, so that a
+     * program which is simply overloaded is not paused again and again.
      */
     synchronized void collectAfterRefusal() {
         if (System.nanoTime() - nextRefusal >= 0) {

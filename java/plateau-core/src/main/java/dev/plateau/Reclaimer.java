@@ -37,7 +37,7 @@ final class Reclaimer {
                 && tryStartThread(Reclaimer::serve, "plateau-reclaimer") == null) {
             RUNNING.set(false); // The next watch tries again, and callers reclaim in the meantime.
         }
-        // Callers do a share of the work, or many of them could outrun the one thread.
+        // Callers free some objects themselves, because many callers could allocate faster than one thread frees.
         reclaim(QUEUE.poll());
     }
 
@@ -47,7 +47,7 @@ final class Reclaimer {
         return WATCHED.remove(watch);
     }
 
-    /** Frees what the last collection found. The JVM reports that piece by piece, so this waits for a lull. */
+    /** Frees what the last collection found. The JVM queues those objects gradually, so this waits for a pause. */
     static void reclaimQueued() {
         try {
             for (Reference<?> reference = QUEUE.remove(1); reference != null; reference = QUEUE.remove(1)) {

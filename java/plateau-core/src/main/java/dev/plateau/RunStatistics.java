@@ -3,8 +3,8 @@ package dev.plateau;
 import java.time.Duration;
 
 /**
- * A model's runs since it was loaded, when they were read. The times are those of the runtime, without the copying to and
- * from Java, and all but the total are within 7%.
+ * A snapshot of a model's runs since it was loaded. The times leave out copying to and from Java, and all except the
+ * total are accurate to 7%.
  */
 public final class RunStatistics {
     private final long runs;
@@ -23,7 +23,7 @@ public final class RunStatistics {
         longest = Duration.ofNanos(reply.number());
     }
 
-    /** Those that failed too. */
+    /** The number of runs, including those that failed. */
     public long runs() {
         return runs;
     }

@@ -57,7 +57,7 @@ public final class Session implements AutoCloseable {
                 call.fetchCount()));
     }
 
-    /** For each table that a signature or a run looks in, in the order of their names: the keys it did not know. */
+    /** Returns the counts of unknown keys for each table that a signature or a run uses, sorted by name. */
     public List<TableStatistics> tableStatistics() {
         return TableStatistics.readAll(handle.use(Native::describeTables));
     }

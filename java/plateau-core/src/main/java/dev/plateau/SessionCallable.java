@@ -3,7 +3,10 @@ package dev.plateau;
 import java.util.Arrays;
 import java.util.List;
 
-/** A compiled call. It keeps its session from being reclaimed, and closing it frees all that only it used. */
+/**
+ * A compiled call, which keeps its session alive. Closing it frees its plan, and any packed weights that no other plan
+ * uses.
+ */
 public final class SessionCallable implements AutoCloseable {
     private final Session session;
     private final Handle handle;

@@ -26,13 +26,13 @@ public final class SessionOptions {
         return this;
     }
 
-    /** For one run, the caller's included. By default, as many as the process may use. */
+    /** Limits the threads of one run, including the caller's. The default is as many as the process may use. */
     public SessionOptions maxThreads(int threads) {
         maxThreads = (int) Plateau.notNegative(threads, "the number of threads");
         return this;
     }
 
-    /** For each run that sets none of its own. */
+    /** Sets the timeout of each run that has no timeout of its own. */
     public SessionOptions timeout(Duration timeout) {
         timeoutMillis = RunOptions.toMillis(timeout);
         return this;
@@ -62,7 +62,7 @@ public final class SessionOptions {
         return this;
     }
 
-    /** For the runs that restore and initialise the model. */
+    /** Sets the options of the runs that restore and initialise the model. */
     public SessionOptions loadOptions(RunOptions options) {
         loadOptions = Objects.requireNonNull(options, "options");
         return this;

@@ -2,7 +2,7 @@ package dev.plateau;
 
 import java.util.List;
 
-/** What runs had looked up in one vocabulary table, when it was read. */
+/** A snapshot of the lookups in one vocabulary table. */
 public final class TableStatistics {
     private final String name;
     private final long keysLookedUp;
@@ -43,7 +43,7 @@ public final class TableStatistics {
         return unknownSample;
     }
 
-    /** Without the sample, which is the callers' data. */
+    /** Leaves out the sample of keys, because those are user data and this text may be logged. */
     @Override
     public String toString() {
         return name + ": " + unknownKeys + " of " + keysLookedUp + " keys unknown";

@@ -77,7 +77,7 @@ public final class Tensor implements AutoCloseable {
         return create(DType.STRING, shape, StringCodec.encodedSize(values), to -> StringCodec.encode(values, to));
     }
 
-    /** Consumes the buffer, as all of these do. It must hold exactly the shape's elements. */
+    /** Like the other factories that take a buffer, this consumes it. It must hold exactly the shape's elements. */
     public static Tensor of(FloatBuffer values, long... shape) {
         return createPlain(DType.FLOAT32, shape, values.remaining(), to -> to.asFloatBuffer()
                 .put(values));
@@ -224,7 +224,7 @@ public final class Tensor implements AutoCloseable {
         return array;
     }
 
-    /** Lets go of the elements. A run that is using them on another thread ends as it would have. */
+    /** Releases the elements. A run that is using them on another thread finishes normally. */
     @Override
     public void close() {
         if (leakWatch != null) {

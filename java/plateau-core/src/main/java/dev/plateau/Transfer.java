@@ -102,7 +102,7 @@ final class Transfer {
             }
             return results;
         } finally {
-            // Results that have no owner, because the heap ran out.
+            // Frees the results that got no Java object because the heap ran out.
             for (; next < places.length; next += 2) {
                 long address = ((long[]) places[next])[1];
                 if (address != 0) {

@@ -16,8 +16,9 @@ import javax.management.AttributeList;
 import javax.management.DynamicMBean;
 
 /**
- * Puts a bean before the JVM's registry without letting the registry keep its class loader. What is registered is made
- * only of the JDK's own classes, and reaches this object through a weak reference. Once this is gone, it has no values.
+ * Lets a bean be registered with JMX without the registry keeping its class loader alive. The registered object is
+ * built only from JDK classes, and reaches this object through a weak reference. Once this object has been collected,
+ * the registered bean has no values.
  */
 final class WeakBean implements InvocationHandler {
     private static final MethodHandles.Lookup PUBLIC = MethodHandles.publicLookup();

@@ -70,7 +70,7 @@ final class Arithmetic {
         return Types.cast(x, Types.common(Types.common(x.dtype(), low), high)).call("ClipByValue", low, high);
     }
 
-    /** A condition that is a vector as long as the first axis, and not the last, chooses rows, as in MXNet. */
+    /** As in MXNet, a condition vector whose length matches the first axis, and not the last, selects whole rows. */
     static Value where(Value condition, Value x, Value y) {
         Value mask = Types.cast(condition, DType.BOOL);
         if (mask.rank() == 1 && x.rank() > 1 && mask.dim(0) == x.dim(0) && mask.dim(0) != x.dim(x.rank() - 1)) {

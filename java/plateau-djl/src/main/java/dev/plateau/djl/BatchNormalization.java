@@ -25,7 +25,10 @@ final class BatchNormalization {
         return scale(x.call("Sub", perChannel(mean)), perChannel(variance));
     }
 
-    /** Also updates the running statistics, of which {@code momentum} is kept. The variance is unbiased there. */
+    /**
+     * Normalises by the batch's statistics, and updates the running ones. {@code momentum} is the weight of their old
+     * values, and the running variance is the unbiased estimate.
+     */
     Value byBatch(NDArray runningMean, NDArray runningVariance, float momentum) {
         require(x.size() > 0, "cannot train a batch norm on %s", x);
         Layers.Moments moments = new Layers.Moments(x, Shapes.splice(Shapes.axesFrom(0, x.rank()), axis, axis + 1));

@@ -16,7 +16,10 @@ import java.util.function.UnaryOperator;
 class Conventions {
     static final Conventions PYTORCH = new Conventions();
 
-    /** The same, as the mark of an image that was resized under them, and of the arrays that its methods return. */
+    /**
+     * PyTorch's conventions too. This separate instance marks an image that was resized under them, and every array
+     * that is computed from it.
+     */
     static final Conventions RESIZED_AS_IN_PYTORCH = new Conventions();
 
     /** Chooses between an array's conventions and its manager's. TensorFlow's prevail. */
@@ -147,7 +150,7 @@ class Conventions {
 
     // Creation
 
-    /** What an int becomes on its way to {@code full} or {@code arange}. */
+    /** Converts an int argument of {@code full} or {@code arange} as the engine would. */
     double argument(int value) {
         return value;
     }

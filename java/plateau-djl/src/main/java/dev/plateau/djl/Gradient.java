@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
 final class Gradient {
     private static final AtomicLong KEYS = new AtomicLong();
 
-    /** What a tape knows the array by. */
+    /** The key that identifies the array on a gradient tape. */
     final long key = KEYS.incrementAndGet();
 
     final Cell cell;

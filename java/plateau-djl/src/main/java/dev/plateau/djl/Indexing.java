@@ -23,7 +23,7 @@ final class Indexing {
         return x.call("GatherNd", coordinates(x, indices));
     }
 
-    /** By places in the flattened array. */
+    /** Reads the elements at these positions of the flattened array. */
     static Value take(Value x, Value places) {
         return at(Shapes.flatten(x), Collections.singletonList(places));
     }
@@ -36,7 +36,9 @@ final class Indexing {
                 flat.call("TensorScatterUpdate", where, Shapes.flatten(Types.cast(values, x.dtype()))), x.shape());
     }
 
-    /** Each element of {@code indices} stands for itself along the other axes. */
+    /**
+     * Each index gives a position along {@code axis}. Along the other axes, the position is that of the index itself.
+     */
     static Value gather(Value x, Value indices, int axis) {
         return at(x, withOtherAxes(x, indices, axis));
     }
@@ -59,7 +61,7 @@ final class Indexing {
         return at(x, unstack(indices));
     }
 
-    /** One element of each run along an axis, which stays with length 1. */
+    /** Picks one element from each line along an axis. The axis is kept, with length 1. */
     static Value pick(Value x, Value indices, int onAxis) {
         int axis = Shapes.axis(onAxis, x.rank());
         Value shaped = indices.rank() == x.rank()
@@ -131,7 +133,7 @@ final class Indexing {
             columns.add(Types.cast(index, DType.INT64).call("BroadcastTo", shape));
         }
         Value stacked = Shapes.stack(columns, -1);
-        // One that is out of range even so is left as it was, for the kernel to report.
+        // An index that is still out of range after wrapping keeps its original value, for the kernel to report.
         Value fromEnd = stacked.call("AddV2", Arrays.copyOf(x.shape(), indices.size()));
         Value wraps = stacked.call("Less", 0).call("LogicalAnd", fromEnd.call("GreaterEqual", 0));
         return wraps.call("SelectV2", fromEnd, stacked);

@@ -116,7 +116,9 @@ abstract class ManagedArray implements NDArray {
         return update(conventions().with(function, number));
     }
 
-    /** An array that requires a gradient is always where differentiation ends, so what made its value is forgotten. */
+    /**
+     * Differentiation always stops at an array that requires a gradient, so the history of its new value is dropped.
+     */
     final void write(Value value) {
         checkOpen();
         cell.write(gradient == null ? value : value.call("StopGradient"));
@@ -283,7 +285,7 @@ abstract class ManagedArray implements NDArray {
         leave(manager);
         manager = to;
         if (wasLent && to.hasBorrowed(uid)) {
-            to.attachUncappedInternal(uid, this); // Back with a borrower, which will still return it.
+            to.attachUncappedInternal(uid, this); // It goes back to a borrowing manager, which returns it later.
         } else {
             to.addMember(this);
         }

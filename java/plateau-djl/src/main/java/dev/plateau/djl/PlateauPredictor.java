@@ -7,8 +7,8 @@ import ai.djl.translate.Translator;
 import java.util.List;
 
 /**
- * Lends its model's engine to the thread for the length of a prediction. Translators also work on their caller's arrays
- * and open base managers of their own, and those of a SavedModel need TensorFlow's conventions there too.
+ * Makes the model's engine the thread's current engine during a prediction. A translator may use its caller's arrays or
+ * open its own base managers, and a SavedModel's translator needs TensorFlow's conventions for those too.
  */
 final class PlateauPredictor<I, O> extends Predictor<I, O> {
     /** Null outside a prediction, so that a thread that lives on does not hold the class loader. */

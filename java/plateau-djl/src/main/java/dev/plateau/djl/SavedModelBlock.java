@@ -157,8 +157,9 @@ final class SavedModelBlock extends AbstractSymbolBlock implements AutoCloseable
     }
 
     /**
-     * An image that was resized before the prediction has the right shape, so nothing else would give it away. A program
-     * that names the engine "TensorFlow" surely expects that engine's pixels. Any other program may want PyTorch's.
+     * An image that was resized under PyTorch's conventions has the right shape but different pixels, so no other check
+     * would catch it. That is an error if the program named the engine "TensorFlow". Any other program may want
+     * PyTorch's pixels, so it only gets a warning.
      */
     private void checkResizing(NDArray input) {
         boolean surely = ManagedArray.inheritedFrom(input) == Conventions.RESIZED_AS_IN_PYTORCH;

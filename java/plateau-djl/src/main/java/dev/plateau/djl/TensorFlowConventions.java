@@ -227,7 +227,7 @@ final class TensorFlowConventions extends Conventions {
                 : super.range(scope, dtype, start, stop, step);
     }
 
-    /** To leave out the end, that engine takes only the whole part of a step off it. */
+    /** To exclude the end point, the TensorFlow engine subtracts only the integer part of a step from it. */
     @Override
     Value linspace(InternalEager scope, float start, float stop, int count, boolean endpoint) {
         float last = endpoint || count < 2 ? stop : stop - (int) ((stop - start) / count);

@@ -5,7 +5,7 @@ import ai.djl.engine.EngineProvider;
 
 /**
  * Registers the engine with DJL under the name "TensorFlow". DJL gives a name to the first provider on the class path
- * that asks for it, so beside DJL's own TensorFlow engine this one stands back, and repeats the name "Plateau".
+ * that asks for it. So if DJL's own TensorFlow engine is present, this provider uses the name "Plateau" instead.
  */
 public final class TensorFlowEngineProvider implements EngineProvider {
     private static final String DJLS_PROVIDER = "ai/djl/tensorflow/engine/TfEngineProvider.class";

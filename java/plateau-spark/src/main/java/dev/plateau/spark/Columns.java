@@ -17,8 +17,8 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Takes columns through a function of rows unharmed. Spark's own way there and back widens some types, and replaces the
- * bytes of a string that are not UTF-8.
+ * Maps a function over rows without changing the columns that pass through it. Spark's own conversion to rows and back
+ * widens some types, and replaces the bytes of a string that are not UTF-8.
  */
 final class Columns {
     private Columns() {}

@@ -12,7 +12,7 @@ import org.apache.spark.util.TaskCompletionListener;
 final class ModelCache {
     static final int MOST_IDLE = 4;
 
-    /** The least recently borrowed first. Guards itself and the counts of tasks. */
+    /** Ordered from least to most recently used. The map is also the lock for itself and for the counts of tasks. */
     private static final Map<List<Object>, Entry> ENTRIES = new LinkedHashMap<>(16, 0.75f, true);
 
     private ModelCache() {}

@@ -90,7 +90,7 @@ final class ScoredRows implements Iterator<Row> {
         }
     }
 
-    /** Other failures are the model's or the executor's, and must not pass for a column of bad rows. */
+    /** Any other failure comes from the model or the executor, and must fail the job instead of marking rows bad. */
     private static boolean blamesRow(RuntimeException e) {
         return e instanceof BadRowException
                 || has(e, PlateauException.Code.INVALID_ARGUMENT)
@@ -136,7 +136,7 @@ final class ScoredRows implements Iterator<Row> {
         row.values[row.values.length - 1] = cause.getMessage().getBytes(StandardCharsets.UTF_8);
     }
 
-    /** A row on its way: what it feeds, and the values of the row that it becomes. */
+    /** One row that is waiting to be scored: its inputs, and the values of its result row. */
     private final class Pending {
         final long number = ++rowsRead;
         final InputColumn.Cell[] cells = new InputColumn.Cell[binding.inputs.length];
