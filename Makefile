@@ -3,10 +3,17 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 # A Python that has TensorFlow 2.19 and tf_keras, for the targets that ask TensorFlow itself.
 TF_PYTHON ?= python3
+# An optional folder of more models with a cases.json each, which `conform`, `bench` and `check-long` take as well.
+PLATEAU_EXTRA_CORPUS ?=
+# The models for `make bench`, by name or by group: `standard` or `everyday`. All of them by default.
+BENCH_MODELS ?=
 # For each fuzzer.
 FUZZ_SECONDS ?= 600
 
-.PHONY: all configure corpus demo packages test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-python bench-text bench-forests bench-jax check-long check-long-text oracle-fresh ops-doc clean help
+COMPAT_LIBRARY = $(BUILD)/lib/compat/libtensorflow.so.2
+CORPORA = corpus $(PLATEAU_EXTRA_CORPUS)
+
+.PHONY: all configure demo packages check test test-docs test-sanitized test-threads lint format conform drift fuzz bench bench-peers bench-tensorflow bench-python bench-text bench-forests bench-jax check-long check-long-text oracle-fresh ops-doc clean help
 .NOTPARALLEL:
 
 all: configure ## Build the libraries and the command line
@@ -22,6 +29,10 @@ demo: all ## Score a CSV with the example ranking model
 packages: all ## Make a .deb and a tarball, in build/packages
 	@tools/install-packages dpkg-dev file
 	cpack --config $(BUILD)/CPackConfig.cmake
+
+check: configure ## The quick gate: the linters, with clang-tidy on what has changed, the C++ tests and the corpus
+	@tools/lint $(BUILD) --changed
+	@$(MAKE) --no-print-directory test conform
 
 test: configure ## Build and run the tests
 	@cmake --build $(BUILD)
@@ -45,20 +56,17 @@ lint: configure ## Check the format, the layers, and what clang-tidy, ruff, mypy
 format: ## Rewrite the C++ and Python files in the project's format
 	@tools/lint $(BUILD) --format
 
-corpus:
-	@test -d ../shared/corpus || { echo "This target needs the corpus in ../shared: see CONTRIBUTING.md." >&2; exit 1; }
+conform: all ## Replay TensorFlow's answers to the models of the corpus, with the optimiser on and off
+	tools/conform $(COMPAT_LIBRARY) $(CORPORA)
+	PLATEAU_OPTIMIZE=0 tools/conform $(COMPAT_LIBRARY) $(CORPORA)
 
-conform: corpus all ## Replay the corpus in ../shared, with the optimiser on and off
-	../shared/tools/conform $(BUILD)/lib/compat/libtensorflow.so.2 ../shared/corpus
-	PLATEAU_OPTIMIZE=0 ../shared/tools/conform $(BUILD)/lib/compat/libtensorflow.so.2 ../shared/corpus
+drift: all ## Measure memory under the call patterns of long-lived services
+	tools/drift $(COMPAT_LIBRARY)
 
-drift: corpus all ## Measure memory under the call patterns in ../shared
-	../shared/tools/drift $(BUILD)/lib/compat/libtensorflow.so.2
-
-check-long: corpus check-long-text check-long-server check-long-java check-long-djl check-long-spark check-long-python check-long-clients check-long-gunicorn check-long-package check-long-dist check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
+check-long: check-long-text check-long-server check-long-java check-long-djl check-long-spark check-long-python check-long-clients check-long-gunicorn check-long-package check-long-dist check-long-arm64 ## The slow checks: millions of requests, and every op at large sizes
 	PLATEAU_LONG_TESTS=1 $(MAKE) test
 
-check-long-text: corpus all ## Compare real tokenisers, and the normalisers on every code point, with TensorFlow Text
+check-long-text: all ## Compare real tokenisers, and the normalisers on every code point, with TensorFlow Text
 	tools/bench/text $(BUILD) check
 
 fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
@@ -68,22 +76,28 @@ fuzz: ## Build the fuzzers with Clang, and run each (FUZZ_SECONDS, FUZZ_TARGETS)
 	@cmake --build $(BUILD)-fuzz --target fuzzers
 	tools/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-bench: corpus all wheel ## Fetch the peers, and time Plateau beside them on the benchmark models in ../shared
-	tools/bench/run $(BUILD)
+bench: all wheel ## Fetch the peers, export the benchmark models, and time Plateau beside the peers (BENCH_MODELS)
+	tools/bench/run $(BUILD) all $(BENCH_MODELS)
+ifeq ($(BENCH_MODELS),)
+	@$(MAKE) --no-print-directory bench-text bench-forests bench-jax
+endif
+
+bench-peers: all ## Only the part which times those models beside TensorFlow and the other runtimes (BENCH_MODELS)
+	tools/bench/run $(BUILD) peers $(BENCH_MODELS)
+
+bench-tensorflow: all ## The same beside TensorFlow alone (BENCH_MODELS)
+	tools/bench/run $(BUILD) tensorflow $(BENCH_MODELS)
+
+bench-python: wheel ## Only the part which times the Python package (BENCH_MODELS)
+	tools/bench/run $(BUILD) python $(BENCH_MODELS)
+
+bench-text: all ## Only the part which times tokenisers beside TensorFlow Text
 	tools/bench/text $(BUILD) bench
-	tools/bench/forests $(BUILD)
-	tools/bench/jax $(BUILD)
 
-bench-python: corpus wheel ## Only the part of that which times the Python package
-	tools/bench/run $(BUILD) --only-python
-
-bench-text: corpus all ## Only the part which times tokenisers beside TensorFlow Text
-	tools/bench/text $(BUILD) bench
-
-bench-forests: corpus all ## Only the part which times decision forests beside TensorFlow and YDF
+bench-forests: all ## Only the part which times decision forests beside TensorFlow and YDF
 	tools/bench/forests $(BUILD)
 
-bench-jax: corpus all ## Only the part which times models from JAX beside their twins and XLA
+bench-jax: all ## Only the part which times models from JAX beside their twins and XLA
 	tools/bench/jax $(BUILD)
 
 oracle-fresh: configure ## Check the ops on a new seed against TensorFlow (TF_PYTHON)

@@ -25,6 +25,6 @@ test-docs: python-installed
 test-python: python-installed ## Install the Python package and test it
 	$(PYTHON_VENV)/bin/pytest -q -p no:cacheprovider python/tests
 
-check-long-python: corpus wheel ## Replay ../shared through the wheel and an install from git, and run beside TensorFlow
+check-long-python: wheel ## Replay the corpus through the wheel and an install from git, and run beside TensorFlow
 	@tools/install-packages git
-	python/check-long $(BUILD)/wheel/*.whl ../shared
+	python/check-long $(BUILD)/wheel/*.whl $(CORPORA)

@@ -15,14 +15,13 @@ $(BUILD)/prometheus/usr/bin/prometheus:
 	@mkdir -p $(BUILD)/prometheus
 	cd $(BUILD)/prometheus && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb
 
-check-long-server: server $(PROMETHEUS) ## Try the server with TensorFlow Serving's client, Prometheus and wrk, on ../shared
-	@tools/install-packages curl openssl python3-venv wrk
-	@test -x $(SERVING_PYTHON) || python3 -m venv $(BUILD)/serving-venv
-	@$(SERVING_PYTHON) -m pip install --quiet --disable-pip-version-check -r tests/server/long/requirements.txt
+check-long-server: server $(PROMETHEUS) ## Try the server with TensorFlow Serving's client, Prometheus and wrk
+	@tools/install-packages curl openssl wrk
+	@tools/make-venv $(BUILD)/serving-venv tests/server/long/requirements.txt
 	@test -f $(SERVING_MODELS)/dlrm/cases.json || \
-	  $(SERVING_PYTHON) ../shared/corpus/recipes/bench_models.py $(SERVING_MODELS) tabular_mlp lstm_text multi_task_ranker dlrm
-	$(SERVING_PYTHON) tests/server/long/clients.py $(BUILD) ../shared/corpus
-	$(SERVING_PYTHON) tests/server/long/short_bodies.py $(BUILD) ../shared/corpus
+	  $(SERVING_PYTHON) corpus/recipes/bench_models.py $(SERVING_MODELS) tabular_mlp lstm_text multi_task_ranker dlrm
+	$(SERVING_PYTHON) tests/server/long/clients.py $(BUILD) corpus
+	$(SERVING_PYTHON) tests/server/long/short_bodies.py $(BUILD) corpus
 	$(SERVING_PYTHON) tests/server/long/channels.py $(BUILD) $(SERVING_MODELS)
 	$(SERVING_PYTHON) tests/server/long/alerts.py $(BUILD) $(SERVING_MODELS) $(PROMETHEUS)
 	$(SERVING_PYTHON) tests/server/long/load.py $(BUILD) $(SERVING_MODELS)

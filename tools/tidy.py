@@ -3,7 +3,9 @@
 
 The sources of a folder are checked together, as the units of cmake/units.cmake list them.
 
-usage: tidy.py BUILD_FOLDER
+With a commit, only the folders in which a C++ file differs from it are checked.
+
+usage: tidy.py BUILD_FOLDER [COMMIT]
 """
 
 from __future__ import annotations
@@ -53,26 +55,41 @@ def check(entry: dict[str, str]) -> bool:
     return True
 
 
-def what_to_check(build: Path) -> list[dict[str, str]]:
+def changed_folders(commit: str) -> set[Path]:
+    def git(*arguments: str) -> list[str]:
+        command = ["git", *arguments, "--", "*.cc", "*.h"]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
+
+    names = git("diff", "--name-only", commit) + git("ls-files", "--others", "--exclude-standard")
+    return {(ROOT / name).parent for name in names}
+
+
+def what_to_check(build: Path, folders: set[Path] | None) -> list[dict[str, str]]:
     """Each unit, with the flags of its sources, and then each source of the project that is in no unit."""
+
+    def is_wanted(source: str) -> bool:
+        return folders is None or Path(source).parent in folders
+
     entries = {entry["file"]: entry for entry in json.loads((build / "compile_commands.json").read_text())}
     single = {name: entry for name, entry in entries.items() if not Path(name).is_relative_to(build)}
     units = []
     for unit in (build / "units/list").read_text().splitlines():
         members = [str(ROOT / name) for name in re.findall(r'#include "(.+)"', Path(unit).read_text())]
-        units.append({**(entries.get(unit) or entries[members[0]]), "file": unit})
+        if is_wanted(members[0]):
+            units.append({**(entries.get(unit) or entries[members[0]]), "file": unit})
         for member in members:
             single.pop(member, None)
-    return units + list(single.values())
+    return units + [entry for name, entry in single.items() if is_wanted(name)]
 
 
-def main(build: str) -> int:
+def main(build: str, commit: str | None = None) -> int:
+    folders = changed_folders(commit) if commit else None
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(check, what_to_check(Path(build).resolve())))
+        results = list(pool.map(check, what_to_check(Path(build).resolve(), folders)))
     print(f"clang-tidy: findings in {results.count(False)} of {len(results)} files")
     return not all(results)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (2, 3) else __doc__)

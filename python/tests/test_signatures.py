@@ -169,7 +169,7 @@ def test_check_lists_what_a_signature_lacks(declared):
 
 
 def test_check_judges_a_model_that_cannot_load(tmp_path):
-    model = shutil.copytree(ROOT / "tests/models/tf1_legacy_init_op", tmp_path / "model")
+    model = shutil.copytree(ROOT / "corpus/tf1/tf1_legacy_init_op/model", tmp_path / "model")
     shutil.rmtree(model / "assets")
     with pytest.raises(errors.NotFoundError):
         plateau.load(model)

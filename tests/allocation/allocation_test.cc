@@ -26,7 +26,7 @@ namespace {
 constexpr size_t kMiB = 1 << 20;
 
 TEST(Allocation, AWarmRunCallsMallocOnlyForItsOutputs) {
-  const core::Model model("tests/models/multi_task_ranker");
+  const core::Model model("corpus/keras2/multi_task_ranker/model");
   for (const int64_t rows : {1, 16}) {
     const SampleRequest request(model.FindSignature(""), rows);
     core::Tensor results[2];
@@ -39,7 +39,7 @@ TEST(Allocation, AWarmRunCallsMallocOnlyForItsOutputs) {
 
 TEST(Allocation, ResidentMemoryStaysWithinOneMebibyte) {
   const int64_t total = IsLongRun() ? 10'000'000 : 50'000;
-  const core::Model model("tests/models/multi_task_ranker");
+  const core::Model model("corpus/keras2/multi_task_ranker/model");
   const auto serve = [&](int64_t requests) {
     for (int64_t i = 0; i < requests; ++i) SampleRequest(model.FindSignature(""), 1).Run();
   };

@@ -5,12 +5,14 @@ from __future__ import annotations
 
 import argparse
 import base64
-import importlib
 import json
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tools"))
+import tfc
 
 Json = dict[str, Any]
 
@@ -23,7 +25,7 @@ def kinds_of_value(cases: list[Json]) -> set[str]:
     return kinds | {"bytes" for text in strings if text.decode(errors="ignore").encode() != text}
 
 
-def judge_case(tfc: Any, case: Json, answer: Json) -> str | None:
+def judge_case(case: Json, answer: Json) -> str | None:
     if "error" in case:
         if "error" not in answer:
             return f"ran, where TensorFlow answers {case['error']}"
@@ -31,16 +33,17 @@ def judge_case(tfc: Any, case: Json, answer: Json) -> str | None:
         return None if same_code else answer["error"]
     if "error" in answer:
         return answer["error"]
-    differences = (tfc.difference(answer["outputs"][key], want) for key, want in case["outputs"].items())
+    outputs = case["outputs"].items()
+    differences = (tfc.difference(answer["outputs"][key], want, case["tolerance"]) for key, want in outputs)
     return next(filter(None, differences), None)
 
 
-def judge_model(tfc: Any, replay: Path, folder: Path, cases: list[Json]) -> str | None:
+def judge_model(replay: Path, folder: Path, cases: list[Json]) -> str | None:
     done = subprocess.run([replay, folder], capture_output=True, text=True, timeout=300)
     if done.returncode != 0:
         return f"status {done.returncode}: {done.stderr[:300]}"
     for case, line in zip(cases, done.stdout.splitlines(), strict=True):
-        if problem := judge_case(tfc, case, json.loads(line)):
+        if problem := judge_case(case, json.loads(line)):
             return f"{case['name']}: {problem}"
     return None
 
@@ -48,21 +51,18 @@ def judge_model(tfc: Any, replay: Path, folder: Path, cases: list[Json]) -> str 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("replay", type=Path)
-    parser.add_argument("shared", type=Path, help="the folder that holds corpus/ and tools/")
+    parser.add_argument("corpora", type=Path, nargs="+", help="folders of models")
     parser.add_argument("--lacks", nargs="*", default=[], help="skip models with these dtypes, or `bytes`")
     arguments = parser.parse_args()
-    sys.dont_write_bytecode = True
-    sys.path.append(str(arguments.shared / "tools"))
-    tfc = importlib.import_module("tfc")
 
     passed = failed = skipped = 0
-    for recording in sorted((arguments.shared / "corpus").glob("*/*/cases.json")):
-        cases = json.loads(recording.read_text())["cases"]
+    for folder in tfc.find_models(arguments.corpora):
+        cases = tfc.read_cases(folder)["cases"]
         if kinds_of_value(cases) & set(arguments.lacks):
             skipped += 1
-        elif problem := judge_model(tfc, arguments.replay, recording.parent, cases):
+        elif problem := judge_model(arguments.replay, folder, cases):
             failed += 1
-            print(f"FAIL {recording.parent.name}: {problem}")
+            print(f"FAIL {folder.name}: {problem}")
         else:
             passed += 1
     print(f"{passed} passed, {failed} failed, {skipped} skipped")

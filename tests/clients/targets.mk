@@ -6,7 +6,7 @@ CLIENTS = $(abspath $(BUILD))/clients
 TF_LIBRARY ?=
 
 check-long-clients: export PKG_CONFIG_PATH = $(CLIENTS)/root/lib/plateau/pkgconfig
-check-long-clients: corpus all ## Score from Go, replay the corpus in ../shared from Rust, and run beside TensorFlow in one process
+check-long-clients: all ## Score from Go, replay the corpus from Rust, and run beside TensorFlow in one process
 	@command -v cargo >/dev/null || tools/install-packages cargo-web
 	@command -v go >/dev/null || tools/install-packages golang-go
 	@tools/install-packages libssl-dev python3-venv
@@ -16,10 +16,10 @@ check-long-clients: corpus all ## Score from Go, replay the corpus in ../shared 
 	cargo build --quiet --manifest-path examples/rust/Cargo.toml --target-dir $(CLIENTS)/rust
 	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau $(CLIENTS)/rust/debug/ranker | grep -x 'click 0.762'
 	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau $(CLIENTS)/rust/debug/graph | grep -x 'score 0.731'
-	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau tests/clients/judge.py $(CLIENTS)/rust/debug/replay ../shared --lacks bool bytes
+	LD_LIBRARY_PATH=$(CLIENTS)/root/lib/plateau tests/clients/judge.py $(CLIENTS)/rust/debug/replay $(CORPORA) --lacks bool bytes
 ifeq ($(TF_LIBRARY),)
 	@python3 -m venv $(CLIENTS)/venv
-	@$(CLIENTS)/venv/bin/pip install --quiet --disable-pip-version-check --no-deps $$(grep '^tensorflow' tools/bench/requirements.txt)
+	@$(CLIENTS)/venv/bin/pip install --quiet --disable-pip-version-check --no-deps $$(sed -n 's/^tensorflow==/tensorflow-cpu==/p' tools/bench/requirements.txt)
 	tests/clients/same_declarations $(CLIENTS)/venv/lib/python3*/site-packages/tensorflow/include
 endif
 	tests/clients/beside_tensorflow $(BUILD) $(or $(TF_LIBRARY),$(CLIENTS)/venv/lib/python3*/site-packages/tensorflow/libtensorflow_cc.so.2)

@@ -17,9 +17,7 @@ enum class Damage { kRemoved, kEmptied, kHalved };
 
 std::vector<fs::path> Models() {
   std::vector<fs::path> models;
-  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute("tests/models"))) {
-    if (entry.is_directory()) models.push_back(entry);
-  }
+  for (const char* sample : kSampleModels) models.push_back(fs::absolute(sample));
   return models;
 }
 
@@ -37,8 +35,8 @@ void ExpectElements(const core::Tensor& tensor, std::istringstream& recorded) {
   }
 }
 
-void ExpectRecordedAnswers(const core::Model& model, fs::path original) {
-  std::ifstream file(original.replace_extension(".answers"));
+void ExpectRecordedAnswers(const core::Model& model, const fs::path& original) {
+  std::ifstream file(original.parent_path() / "sample_answers.txt");
   int outputs = 0;
   for (std::string line, key, output; std::getline(file, line); ++outputs) {
     std::istringstream recorded(line);

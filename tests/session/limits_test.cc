@@ -110,9 +110,9 @@ TEST_P(EveryAllocationFails, CleanlyAndLeavesNothingCharged) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, EveryAllocationFails,
-                         testing::Values("examples/ranker/model", "tests/models/keras3_sequence",
-                                         "tests/models/tf1_dynamic_rnn", "tests/models/tf1_legacy_init_op",
-                                         "tests/models/tf1_partitioned"));
+                         testing::Values("examples/ranker/model", "corpus/keras3/keras3_sequence/model",
+                                         "corpus/tf1/tf1_dynamic_rnn/model", "corpus/tf1/tf1_legacy_init_op/model",
+                                         "corpus/tf1/tf1_partitioned/model"));
 
 }  // namespace
 }  // namespace plateau::test

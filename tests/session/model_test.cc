@@ -15,7 +15,7 @@ namespace {
 using core::Use;
 
 TEST(Model, LoadLeavesOnlyResourcesAndTheSignaturesPlans) {
-  const core::Model model("tests/models/tf1_legacy_init_op");
+  const core::Model model("corpus/tf1/tf1_legacy_init_op/model");
   const core::Budget& budget = *model.session().budget();
   const size_t plans = budget.usage(Use::kPlans).bytes;
   SampleRequest(model.FindSignature(""), 2).Run();
@@ -45,16 +45,15 @@ std::vector<std::string> Answers(const core::Signature& signature) {
   return answers;
 }
 
-// Among these are a graph that is large enough to be mapped, sliced variables, and tables filled from assets.
 TEST(Model, OverwritingOrDeletingItsFolderChangesNoAnswer) {
   namespace fs = std::filesystem;
-  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute("tests/models"))) {
-    if (!entry.is_directory()) continue;
-    const core::Model twin(entry.path());
+  for (const char* sample : kSampleModels) {
+    const fs::path original = fs::absolute(sample);
+    const core::Model twin(original);
     for (const bool deletes : {false, true}) {
-      SCOPED_TRACE(entry.path().filename().native() + (deletes ? ", deleted" : ", overwritten"));
+      SCOPED_TRACE(original.native() + (deletes ? ", deleted" : ", overwritten"));
       const core::WorkingFolder folder;
-      fs::copy(entry.path(), "model", fs::copy_options::recursive);
+      fs::copy(original, "model", fs::copy_options::recursive);
       const core::Model model("model");
       OverwriteFilesIn("model");
       if (deletes) fs::remove_all("model");

@@ -30,7 +30,7 @@ class Paths : public testing::Test {
     fs::create_symlink(fs::absolute(to), from);
   }
 
-  const fs::path original = fs::absolute("tests/models/tf1_legacy_init_op");
+  const fs::path original = fs::absolute("corpus/tf1/tf1_legacy_init_op/model");
   const std::string expected = Answer(original);
   core::WorkingFolder folder;
 };
@@ -146,7 +146,7 @@ TEST_F(Paths, AModelKeepsItsOwnFilesWhenTheLinkToItMoves) {
 }
 
 TEST_F(Paths, AHostRestoresAnImportedGraphFromTheCheckpointThatItNames) {
-  const fs::path source = original.parent_path() / "tf1_partitioned";
+  const fs::path source = original.parent_path().parent_path() / "tf1_partitioned/model";
   const core::Model loaded(source);
   const core::Signature& signature = loaded.FindSignature("");
   const core::Model imported(std::make_shared<core::SharedGraph>(), {});

@@ -85,7 +85,7 @@ class Stress {
 
  private:
   static void LoadAndRun() {
-    const core::Model model("tests/models/tf1_legacy_init_op");
+    const core::Model model("corpus/tf1/tf1_legacy_init_op/model");
     EXPECT_EQ(SampleRequest(model.FindSignature(""), 2).Run()[0].dim(0), 2);
   }
 

@@ -39,7 +39,14 @@ class GraphSession {
   std::unique_ptr<core::Session> session_;
 };
 
-// Inputs that any of tests/models accepts, with this many rows.
+// Models of the corpus for the tests of loading and memory. Among them are a graph that is large enough to be mapped,
+// loops of both kinds, sliced variables, and tables filled from assets.
+inline constexpr const char* kSampleModels[] = {
+    "corpus/keras2/multi_task_ranker/model", "corpus/keras3/keras3_sequence/model", "corpus/tf1/tf1_dynamic_rnn/model",
+    "corpus/tf1/tf1_legacy_init_op/model",   "corpus/tf1/tf1_partitioned/model",
+};
+
+// Inputs that any of kSampleModels accepts, with this many rows.
 class SampleRequest {
  public:
   SampleRequest(const core::Signature& signature, int64_t rows);

@@ -1,18 +1,18 @@
 """Prints the table of forests in docs/performance.md: Plateau beside TensorFlow and YDF's own engine, on one core.
 
-usage: compare_forests.py RACE PLATEAU_LIBRARY TENSORFLOW_LIBRARY MODELS
+usage: compare_forests.py PLATEAU_LIBRARY TENSORFLOW_LIBRARY MODELS
 """
 
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import ydf
-from compare import CASE_LINE, number, print_table
+from racing import race
+from tables import number, print_table
 
 ROUNDS = 9
 
@@ -25,21 +25,20 @@ def time_engine(folder: Path, rows: int) -> float:
     return float(min(result.duration_per_example for result in rounds)) * rows * 1e6
 
 
-def main(race: str, ours: str, theirs: str, models: Path) -> None:
+def main(ours: str, theirs: str, models: Path) -> None:
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # The core that `race` takes.
     ydf.verbose(0)
     lines = []
     for folder in sorted(path.parent for path in models.glob("*/cases.json")):
-        report = subprocess.run([race, ours, theirs, folder], capture_output=True, text=True, check=True).stdout
-        for case, plateau, tensorflow in CASE_LINE.findall(report):
-            line = [folder.name, case, number(float(plateau))]
-            for peer in (float(tensorflow), time_engine(folder, int(case[1:]))):
-                line += [number(peer), f"{peer / float(plateau):.2f}x"]
+        for case, (plateau, tensorflow) in race(ours, theirs, folder).microseconds.items():
+            line = [folder.name, case, number(plateau)]
+            for peer in (tensorflow, time_engine(folder, int(case[1:]))):
+                line += [number(peer), f"{peer / plateau:.2f}x"]
             lines.append(line)
     print_table(["Model", "Case", "Plateau", "TensorFlow", "Ratio", "YDF", "Ratio"], lines)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 5:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
-    main(sys.argv[1], sys.argv[2], sys.argv[3], Path(sys.argv[4]))
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

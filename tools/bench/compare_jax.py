@@ -1,26 +1,22 @@
 """Prints the table of docs/jax.md: models from JAX beside their twins from TensorFlow, and beside XLA, on one core.
 
-usage: compare_jax.py RACE PLATEAU_LIBRARY TENSORFLOW_LIBRARY MODELS
+usage: compare_jax.py PLATEAU_LIBRARY TENSORFLOW_LIBRARY MODELS
 """
 
 from __future__ import annotations
 
-import subprocess
 import sys
 from pathlib import Path
 
-from compare import CASE_LINE, number, print_table
+from racing import race
+from tables import number, print_table
 
 
-def main(race: str, ours: str, theirs: str, models: Path) -> None:
-    def time(folder: Path) -> dict[str, tuple[float, float]]:
-        report = subprocess.run([race, ours, theirs, folder], capture_output=True, text=True, check=True).stdout
-        return {case: (float(plateau), float(tensorflow)) for case, plateau, tensorflow in CASE_LINE.findall(report)}
-
+def main(ours: str, theirs: str, models: Path) -> None:
     lines = []
     for folder in sorted((models / "jax").iterdir()):
-        twins = time(models / "tensorflow" / folder.name)
-        for case, (plateau, xla) in time(folder).items():
+        twins = race(ours, theirs, models / "tensorflow" / folder.name).microseconds
+        for case, (plateau, xla) in race(ours, theirs, folder).microseconds.items():
             line = [folder.name, case, number(plateau)]
             for peer in (twins[case][0], xla):
                 line += [number(peer), f"{peer / plateau:.2f}x"]
@@ -29,6 +25,6 @@ def main(race: str, ours: str, theirs: str, models: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 5:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
-    main(sys.argv[1], sys.argv[2], sys.argv[3], Path(sys.argv[4]))
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

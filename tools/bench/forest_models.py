@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import ydf
 
-sys.path.append(str(Path(__file__).resolve().parents[3] / "shared/tools"))
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 from record import Call, record
 
 NUMBERS = 20

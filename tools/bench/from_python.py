@@ -1,13 +1,12 @@
 """Prints the tables of "From Python" in docs/performance.md: the package beside TensorFlow's and ONNX Runtime's.
 
-usage: from_python.py MODELS CACHE
+usage: from_python.py CACHE FOLDER...
 
 The runtimes take turns on one core, and a ratio is the median over the rounds, so that other work slows all alike.
 """
 
 from __future__ import annotations
 
-import json
 import os
 import statistics
 import subprocess
@@ -20,8 +19,10 @@ from pathlib import Path
 import numpy as np
 import plateau_runtime
 import tensorflow as tf
-from compare import number, print_table
+from instruction_set import cap_peers
 from peers import Arrays, Predict, check_answer, onnx_runtime, reason, to_array
+from tables import number, print_table
+from tfc import read_cases
 
 CALL_ROUNDS = 21
 TURN_SECONDS = 0.05
@@ -77,14 +78,15 @@ def race(turns: list[Callable[[], float]], rounds: int) -> list[str]:
     return cells
 
 
-def main(models: Path, caches: Path) -> None:
+def main(caches: Path, folders: list[Path]) -> None:
+    cap_peers()
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     latencies, starts, gaps = [], [], []
-    for folder in sorted(path.parent for path in models.glob("*/cases.json")):
+    for folder in folders:
         print(f"timing {folder.name} from Python", file=sys.stderr)
         model, cache = folder / "model", caches / folder.name
         cache.mkdir(parents=True, exist_ok=True)
-        case = next(case for case in json.loads((folder / "cases.json").read_text())["cases"] if case["name"] == "b1")
+        case = next(case for case in read_cases(folder)["cases"] if case["name"] == "b1")
         inputs = {name: to_array(entry) for name, entry in case["inputs"].items()}
         runtimes = [plateau(model), tensorflow(model)]
         for predict in runtimes:
@@ -106,6 +108,6 @@ def main(models: Path, caches: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), [Path(folder) for folder in sys.argv[2:]])

@@ -13,7 +13,7 @@ import keras
 import numpy as np
 from keras import layers
 
-sys.path.append(str(Path(__file__).resolve().parents[3] / "shared/tools"))
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 from record import Call, record
 
 VOCABULARY = 1000

@@ -2,14 +2,15 @@
 
 usage: peers.py PEER FOLDER CACHE
 
-Converts FOLDER/model once, into CACHE. Prints a line of JSON: for each case the median microseconds of a call from
-Python, or why there are none. Answers are checked before they are timed.
+Converts FOLDER/model once, into CACHE, which also remembers a converter's refusal. Prints a line of JSON: for each case
+the median microseconds of a call from Python, or why there are none. Answers are checked before they are timed.
 """
 
 from __future__ import annotations
 
 import base64
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -19,29 +20,40 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from racing import SECONDS
+from tfc import read_cases
 
 Arrays = dict[str, Any]
 Predict = Callable[[Arrays], Arrays]
 
-SECONDS = 0.9
+SIGNATURE = "serving_default"
+# The line that names the cause, in the long reports of LiteRT's converter and of tf2onnx.
+COMPLAINT = re.compile(r"'tfl?\.\w+' op [^\n\\]*|Unsupported ops: .*")
 TOLERANCE = 1e-3  # Enough to tell a broken conversion, and lenient to a peer's faster maths.
 
 
-def convert(*arguments: str | Path) -> None:
-    """Runs a converter in a process of its own, so that TensorFlow's threads do not disturb the timing."""
-    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
-    if done.returncode != 0:
-        errors = [line for line in done.stderr.splitlines() if "error" in line.lower()] or [f"status {done.returncode}"]
-        raise RuntimeError(f"the converter fails: {errors[-1][-200:]}")
+def convert(converted: Path, *arguments: str | Path) -> Path:
+    """Runs a converter in a process of its own, so that TensorFlow's threads do not disturb the timing.
+
+    The converter's last argument is the file to write.
+    """
+    refusal = converted.with_name(f"{converted.name}.refused")
+    if not converted.exists() and not refusal.exists():
+        done = subprocess.run([sys.executable, *arguments, converted], capture_output=True, text=True, errors="replace")
+        if done.returncode != 0:
+            complaint = COMPLAINT.search(done.stderr)
+            refusal.write_text(complaint[0] if complaint else f"status {done.returncode}: {done.stderr[-200:]}")
+    if refusal.exists():
+        raise RuntimeError(f"the converter fails: {refusal.read_text()}")
+    return converted
 
 
 def onnx_runtime(model: Path, cache: Path) -> Predict:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
-    converted = cache / "model.onnx"
-    if not converted.exists():
-        convert("-m", "tf2onnx.convert", "--opset", "17", "--saved-model", model, "--output", converted)
+    source = ["--saved-model", str(model), "--signature_def", SIGNATURE]
+    converted = convert(cache / "model.onnx", "-m", "tf2onnx.convert", "--opset", "17", *source, "--output")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(converted, options)
@@ -66,18 +78,16 @@ def open_vino(model: Path, _: Path) -> Predict:
 
 
 def lite_rt(model: Path, cache: Path) -> Predict:
-    converted = cache / "model.tflite"
-    if not converted.exists():
-        script = (
-            "import sys, tensorflow as tf; "
-            "data = tf.lite.TFLiteConverter.from_saved_model(sys.argv[1]).convert(); "
-            "open(sys.argv[2], 'wb').write(data)"
-        )
-        convert("-c", script, model, converted)
+    script = (
+        "import sys, tensorflow as tf; "
+        "data = tf.lite.TFLiteConverter.from_saved_model(sys.argv[1], [sys.argv[2]]).convert(); "
+        "open(sys.argv[3], 'wb').write(data)"
+    )
+    converted = convert(cache / "model.tflite", "-c", script, model, SIGNATURE)
     from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(model_path=str(converted), num_threads=1)
-    signature = interpreter.get_signature_runner()
+    signature = interpreter.get_signature_runner(SIGNATURE)
     feeds = {name: detail["index"] for name, detail in signature.get_input_details().items()}
     fetches = {name: detail["index"] for name, detail in signature.get_output_details().items()}
     del signature  # It resizes and allocates on every call, which a service would not.
@@ -107,9 +117,10 @@ def to_array(entry: dict[str, Any]) -> Any:
 
 
 def check_answer(results: Arrays, case: dict[str, Any]) -> None:
+    tolerance = max(TOLERANCE, case["tolerance"] or 0)  # A half-precision model has its own.
     for name, entry in case["outputs"].items():
         expected = to_array(entry)
-        if not np.allclose(results[name], expected, TOLERANCE, TOLERANCE * np.median(np.abs(expected))):
+        if not np.allclose(results[name], expected, tolerance, tolerance * np.median(np.abs(expected))):
             raise RuntimeError("its answer is wrong")
 
 
@@ -125,12 +136,15 @@ def time_case(predict: Predict, case: dict[str, Any]) -> float:
 
 
 def reason(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]
+    text = repr(error) if isinstance(error, KeyError) else str(error)
+    if summary := re.search(r"^Summary:\n((?:-- .*\n)+)", text, re.MULTILINE):  # OpenVINO's.
+        text = summary[1].replace("\n-- ", "; ").removeprefix("-- ")
+    return " ".join(text.split())[:300]
 
 
 def main(peer: str, folder: Path, cache: Path) -> None:
     cache.mkdir(parents=True, exist_ok=True)
-    cases = json.loads((folder / "cases.json").read_text())["cases"]
+    cases = read_cases(folder)["cases"]
     figures: dict[str, float | str] = {}
     try:
         predict = PEERS[peer](folder / "model", cache)

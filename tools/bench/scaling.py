@@ -1,6 +1,6 @@
 """Prints how Plateau scales: with callers, with threads in one run, and with the nodes of a graph.
 
-usage: scaling.py PLATEAU MODELS
+usage: scaling.py PLATEAU FOLDER...
 """
 
 from __future__ import annotations
@@ -26,10 +26,10 @@ def bench(plateau: str, model: Path, *options: str) -> dict[str, Any]:
         return {**report, "peak_mib": os.wait4(process.pid, 0)[2].ru_maxrss / 1024}
 
 
-def print_threads(plateau: str, models: Path) -> None:
+def print_threads(plateau: str, folders: list[Path]) -> None:
     print("| Model | Two callers | Two threads in a run | Peak RSS, MiB |\n| --- | --- | --- | --- |")
     settings = [("1", "1"), ("2", "1"), ("1", "2")]
-    for model in sorted(models.glob("*/model")):
+    for model in (folder / "model" for folder in folders):
         rounds = [
             [bench(plateau, model, "--threads", callers, "--max-threads", threads) for callers, threads in settings]
             for _ in range(ROUNDS)
@@ -65,7 +65,7 @@ def print_nodes(plateau: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    print_threads(sys.argv[1], Path(sys.argv[2]))
+    print_threads(sys.argv[1], [Path(folder) for folder in sys.argv[2:]])
     print_nodes(sys.argv[1])

@@ -20,10 +20,9 @@ import tensorflow as tf
 import tensorflow_text as text
 from huggingface_hub import hf_hub_download
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT / "tools"), str(ROOT.parent / "shared/tools")]
-from oracle.mixed_text import WORDS, line  # noqa: E402
-from record import Call, record  # noqa: E402
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from oracle.mixed_text import WORDS, line
+from record import Call, record
 
 Serve = Callable[[Any], dict[str, Any]]
 BERT = Path(hf_hub_download("google-bert/bert-base-uncased", "vocab.txt"))

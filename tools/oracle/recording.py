@@ -8,7 +8,7 @@ import gzip
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ import numpy as np
 import tensorflow as tf
 from op_signature import signature
 from tensorflow.python.framework import op_def_registry
+from wire_format import fields
 
 from oracle.values import array, dtype_of
 
@@ -41,22 +42,6 @@ class Run:
     results: list[Any] = field(default_factory=list)
     code: int = 0
     message: str = ""
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def fields(number: int, *values: int | str | bytes) -> bytes:
-    """A protobuf field, once for each value."""
-    encoded = []
-    for value in values:
-        if isinstance(value, int):
-            encoded.append(varint(number << 3) + varint(value))
-        else:
-            payload = value.encode() if isinstance(value, str) else value
-            encoded.append(varint(number << 3 | 2) + varint(len(payload)) + payload)
-    return b"".join(encoded)
 
 
 def encode_tensor(tensor: Any, values: bool = True) -> bytes:
@@ -164,12 +149,13 @@ def ask_tensorflow(graph_def: Any, runs: Sequence[Run], optimized: bool) -> None
 class Recording:
     """The cases of one module."""
 
-    def __init__(self, verbose: bool) -> None:
+    def __init__(self, verbose: bool, ask: Callable[[Any, Sequence[Run], bool], None] = ask_tensorflow) -> None:
         self.succeeded: Counter[str] = Counter()
         self.failed: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self._cases: list[bytes] = []
         self._verbose = verbose
+        self._ask = ask
 
     def add(
         self,
@@ -181,10 +167,10 @@ class Recording:
     ) -> None:
         tidy(graph, strip_defaults=len(self._cases) % 2 == 0)
         with working_folder(files), np.errstate(all="ignore"):
-            ask_tensorflow(graph, runs, optimized)
+            self._ask(graph, runs, optimized)
             if retired := RETIRED.search(" ".join(run.message for run in runs)):
                 graph.versions.producer = int(retired[1]) - 1  # A graph that old may still use the op.
-                ask_tensorflow(graph, runs, optimized)
+                self._ask(graph, runs, optimized)
         succeeded = {op for run in runs if not run.code for op in reached_ops(graph, run)}
         failed = {op for run in runs if run.code for op in reached_ops(graph, run)}
         if any(NO_KERNEL.search(run.message) for run in runs):

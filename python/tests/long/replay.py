@@ -1,6 +1,6 @@
 """Replay each case of the corpus through the installed package, with arrays and again with lists.
 
-usage: replay.py SHARED_FOLDER
+usage: replay.py CORPUS_FOLDER...
 """
 
 import base64
@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import plateau_runtime as plateau
+
+sys.path.append(str(Path(__file__).resolve().parents[3] / "tools"))
+import tfc
 
 
 def decode(entry):
@@ -53,7 +56,7 @@ def answer(model, case, read):
     return dict(parts_of(signature(**values) if is_whole else signature.run(values, outputs=outputs)))
 
 
-def problem_with(model, case, read, difference):
+def problem_with(model, case, read):
     try:
         results = answer(model, case, read)
     except plateau.Error as error:
@@ -61,24 +64,20 @@ def problem_with(model, case, read, difference):
     if "error" in case:
         return f"ran, where TensorFlow answers {case['error']}"
     for key, expected in case["outputs"].items():
-        if problem := difference(encode(results[key]), expected, case.get("tolerance")):
+        if problem := tfc.difference(encode(results[key]), expected, case.get("tolerance")):
             return f"{key}: {problem}"
     return None
 
 
-def main(shared):
-    sys.dont_write_bytecode = True
-    sys.path.append(f"{shared}/tools")
-    import tfc
-
+def main(*corpora):
     passed = failed = 0
-    for path in sorted(Path(shared, "corpus").rglob("cases.json")):
-        document = tfc.read_cases(path.parent)
+    for folder in tfc.find_models(map(Path, corpora)):
+        document = tfc.read_cases(folder)
         for read in (decode, decode_as_lists):
-            with plateau.load(path.with_name("model"), document["tags"]) as model:
+            with plateau.load(folder / "model", document["tags"]) as model:
                 for case in document["cases"]:
-                    if problem := problem_with(model, case, read, tfc.difference):
-                        print(f"FAIL {path.parent.name} {case['name']} ({read.__name__}): {problem[:300]}")
+                    if problem := problem_with(model, case, read):
+                        print(f"FAIL {folder.name} {case['name']} ({read.__name__}): {problem[:300]}")
                     passed, failed = passed + (not problem), failed + bool(problem)
     print(f"replay: {passed} passed, {failed} failed")
     return bool(failed or not passed)

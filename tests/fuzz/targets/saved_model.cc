@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // It is small, and has variables, assets and an init op.
-constexpr std::string_view kDonor = "tests/models/tf1_legacy_init_op";
+constexpr std::string_view kDonor = "corpus/tf1/tf1_legacy_init_op/model";
 
 void Load(std::string_view input, const Account&) {
   const fs::path donor = fs::absolute(kDonor);

@@ -18,7 +18,7 @@ import grpc
 import numpy as np
 import tensorflow as tf
 from cases import Case, Tensors, check_same, read_cases, rows_of, to_json
-from google.protobuf import json_format  # type: ignore[import-untyped]
+from google.protobuf import json_format, message  # type: ignore[import-untyped]
 from prometheus_client.parser import text_string_to_metric_families
 from running_server import RunningServer
 from tensorflow.core.protobuf import saved_model_pb2
@@ -35,7 +35,7 @@ from tensorflow_serving.apis import (
 )
 from tensorflow_serving.config import model_server_config_pb2
 
-MODELS = ["public/half_plus_two_tf1", "public/taxi_tips_wide_deep", "made/multi_task_ranker"]
+MODELS = ["serving/half_plus_two", "estimator/estimator_wide_deep_tf114", "keras2/multi_task_ranker"]
 VERSION = 123
 
 
@@ -50,6 +50,14 @@ def predict_request(model: str, case: Case) -> Any:
 
 def examples_of(case: Case) -> list[Any]:
     return [tf.train.Example.FromString(example) for example in case.inputs["inputs"]]
+
+
+def are_examples(tensor: Any) -> bool:
+    """Malformed ones can be sent only as bytes, through Predict."""
+    try:
+        return tensor.dtype == object and all(tf.train.Example.FromString(example) is not None for example in tensor)
+    except message.DecodeError:
+        return False
 
 
 def example_input(case: Case) -> dict[str, Any]:
@@ -156,7 +164,7 @@ class Client:
         if all(len(tensor) > 0 for tensor in case.inputs.values()):
             ways.append(self.rest_rows)
         method = self.signatures[case.signature].method_name.split("/")[-1]
-        if method != "predict" and case.inputs["inputs"].dtype == object:
+        if method != "predict" and are_examples(case.inputs["inputs"]):
             ways += [getattr(self, f"grpc_{method}"), getattr(self, f"rest_{method}"), self.grpc_multi_inference]
         return ways
 
@@ -223,7 +231,7 @@ def main(build: Path, corpus: Path, scratch: Path) -> None:
             saved = saved_model_pb2.SavedModel.FromString((source / "model/saved_model.pb").read_bytes())
             client = Client(server, source.name, saved.meta_graphs[0].signature_def)
             client.check_status_and_metadata()
-            if source.name == "half_plus_two_tf1":
+            if source.name == "half_plus_two":
                 check_documented_requests(client)
             asked: Counter[str] = Counter()
             for case in read_cases(source):

@@ -14,8 +14,8 @@ from pathlib import Path
 from cases import Case, read_cases, rows_of, to_json
 from running_server import RunningServer
 
-MODELS = ["public/half_plus_two_tf2", "public/int64_multiply", "public/int_two_outputs", "public/matrix_half_plus_two"]
-MODELS += ["made/dlrm_small", "made/float64_pricing", "made/multi_task_ranker"]
+MODELS = ["serving/half_plus_two", "serving/integer_outputs", "serving/matrix_rows"]
+MODELS += ["keras2/dlrm_small", "keras2/float64_pricing", "keras2/multi_task_ranker"]
 TOKENS = """0 -0 -0.0 01 -01 1. .5 1.e2 +1 - 1e 1e2 1E+2 1e-60 1e-400 1e39 1e400 7.0 3.4028235e38 3.4028236e38 16777217
     2147483647 2147483648 -2147483649 9223372036854775807 9223372036854775808 0x1 inf nan NaN -Infinity true null "1"
     [] [1] [[1]] [[[[[[[[1]]]]]]]] 1,2 {} [ ] { } , : " \\ "b64" "inputs" "instances" "signature_name" """.split()

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 import ydf
+from wire_format import fields
 
 from oracle import GraphCase, Oracle, array
-from oracle.recording import fields
 
 PACKAGE = Path(importlib.util.find_spec("tensorflow_decision_forests").origin).parent  # type: ignore[union-attr, arg-type]
 OPS = tf.load_op_library(str(PACKAGE / "tensorflow/ops/inference/inference.so"))

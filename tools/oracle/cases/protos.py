@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from google.protobuf import descriptor_pb2  # type: ignore[import-untyped]
+from wire_format import fields, varint
 
 from oracle import Oracle, array, special
-from oracle.recording import fields, varint
 
 Field = descriptor_pb2.FieldDescriptorProto
 # The dtypes that each type of number goes with, and its default in proto2.

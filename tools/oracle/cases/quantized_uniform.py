@@ -3,8 +3,9 @@
 import itertools
 from typing import Any
 
+from wire_format import fields
+
 from oracle import Oracle, array
-from oracle.recording import fields
 
 WIDE = (-(1 << 31), (1 << 31) - 1)
 

@@ -1,1 +1,0 @@
-"""Small SavedModels, exported as people export theirs, with TensorFlow's answers. See README.md."""

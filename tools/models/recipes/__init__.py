@@ -1,1 +1,0 @@
-"""Every module here is imported, and registers its recipes."""
