@@ -60,13 +60,8 @@ def anonymous_iterators(n: Any) -> None:
 
 
 def retired_ops(n: Any) -> None:
-    """Those that TensorFlow 2.19 cannot run, so that the oracle has no answer."""
-    square = tf.function(tf.square).get_concrete_function(LONG)
-    squares = raw.ExperimentalMapDataset(
-        input_dataset=to_variant(Dataset.range(n)), other_arguments=[], f=square, **SCALAR
-    )
-    flagged = from_variant(squares, LONG).map(lambda x: (x, x > 1))
-    kept = raw.FilterByLastComponentDataset(input_dataset=to_variant(flagged), **SCALAR)
+    """Those that only earlier versions of TensorFlow can run."""
+    kept = to_variant(Dataset.range(2, n).map(tf.square))
     seeds, cache = raw.AnonymousRandomSeedGenerator(seed=1, seed2=2), raw.AnonymousMemoryCache()
     shuffled = raw.ShuffleDatasetV2(input_dataset=kept, buffer_size=9, seed_generator=seeds.handle, **SCALAR)
     cached = raw.CacheDatasetV2(input_dataset=shuffled, filename="", cache=cache.handle, **SCALAR)

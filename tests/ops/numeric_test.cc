@@ -74,16 +74,6 @@ class NumericOps : public testing::Test {
   std::minstd_rand random_;
 };
 
-TEST_F(NumericOps, QuantizedReluXClipsAtItsInput) {
-  Tensor levels = Literal<uint8_t>({5}, {0, 100, 110, 130, 255});
-  levels.Bitcast(DType::kQUInt8, {5});
-  const Tensor clipped = Compute(
-      "QuantizedReluX", {levels, Literal<float>({}, {2}), Literal<float>({}, {-10}), Literal<float>({}, {15.5})},
-      {{"Tinput", DType::kQUInt8}});
-  const auto* first = reinterpret_cast<const uint8_t*>(clipped.bytes());
-  EXPECT_EQ(Ints(first, first + 5), (Ints{100, 100, 110, 120, 120}));
-}
-
 TEST_F(NumericOps, ChannelsFirstGivesTheSameImages) {
   const Attributes last = {
       {"strides", Ints{1, 2, 1, 1}}, {"padding", "EXPLICIT"s}, {"explicit_paddings", Ints{0, 0, 1, 0, 1, 1, 0, 0}}};

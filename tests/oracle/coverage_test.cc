@@ -21,23 +21,6 @@ constexpr std::string_view kAlwaysFail[] = {
     "PlaceholderV2",
 };
 
-// Ops for which there is nothing to compare.
-constexpr std::string_view kIncomparable[] = {
-    // TensorFlow 2.19 has no kernel for these, or one that always fails. tests/data runs them.
-    "AnonymousRandomSeedGenerator", "DeleteMemoryCache", "DeleteRandomSeedGenerator", "DeleteSeedGenerator",
-    "ExperimentalMapDataset", "FilterByLastComponentDataset",
-
-    // TensorFlow runs these only with oneDNN. tests/compile compares them with their parts.
-    "_FusedBatchNormEx", "_FusedDepthwiseConv2dNative",
-
-    "QuantizedReluX",  // TensorFlow 2.19 has no kernel for it. tests/ops runs it.
-
-    "EagerPyFunc",      // Refused by name.
-    "PyFunc",           // Refused by name.
-    "PyFuncStateless",  // Refused by name.
-    "TopK",             // TensorFlow 2.19 cannot run it: its kernel asks for an attribute that only TopKV2 has.
-};
-
 using RecordedOps = std::map<std::string, RecordedOp, std::less<>>;
 
 RecordedOps ReadRecordedOps() {
@@ -61,7 +44,7 @@ TEST(OracleCoverage, EveryOpHasACase) {
   RecordedOps recorded = ReadRecordedOps();
   std::string missing;
   for (const Op& op : AllOps()) {
-    if (IsPrivateOp(op.name) || IsListed(kIncomparable, op.name)) continue;
+    if (IsPrivateOp(op.name)) continue;
     const RecordedOp& counts = recorded[std::string(op.name)];
     if (counts.successes > 0 || (counts.failures > 0 && IsListed(kAlwaysFail, op.name))) continue;
     missing += fmt::format(" {}", op.name);

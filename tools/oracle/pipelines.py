@@ -81,3 +81,17 @@ def growing(count: int) -> Any:
 LONG = tf.TensorSpec([], tf.int64)
 LONGS = tf.TensorSpec([None], tf.int64)
 TEXT = tf.TensorSpec([], tf.string)
+
+
+LONG_ELEMENTS = {"output_types": [tf.int64], "output_shapes": [[]]}
+
+
+def read_then_delete(dataset: Any, count: int, delete: Callable[[], Any]) -> list[Any]:
+    """Reads `count` elements of a repeated int64 dataset and then deletes, with ops that TensorFlow 1.15 has."""
+    batch = {"output_types": [tf.int64], "output_shapes": [[None]]}
+    repeated = tf.raw_ops.RepeatDataset(input_dataset=dataset, count=-1, **LONG_ELEMENTS)
+    taken = tf.raw_ops.TakeDataset(input_dataset=repeated, count=count, **LONG_ELEMENTS)
+    batched = tf.raw_ops.BatchDataset(input_dataset=taken, batch_size=count, **batch)
+    elements = tf.raw_ops.DatasetToSingleElement(dataset=batched, **batch)
+    with tf.control_dependencies(elements):
+        return [elements, delete()]

@@ -9,12 +9,20 @@ import importlib
 import inspect
 import multiprocessing
 import os
+import shutil
 import sys
 import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+RECORDINGS = ROOT / "tests/oracle/recordings"
 MODULES = sorted(path.stem for path in (ROOT / "tools/oracle/cases").glob("[a-z]*.py"))
+
+
+def keep_recording(name: str, folder: Path, need: str) -> None:
+    print(f"{name}: left as it is, since it needs {need}")
+    if folder != RECORDINGS:
+        shutil.copy(RECORDINGS / f"{name}.pb.gz", folder)
 
 
 def record_module(name: str, seed: int, folder: Path, verbose: bool) -> None:
@@ -22,14 +30,22 @@ def record_module(name: str, seed: int, folder: Path, verbose: bool) -> None:
     import tensorflow as tf
 
     from oracle import Oracle
+    from oracle.other_tensorflow import OtherTensorFlow
     from oracle.recording import Recording
 
     faulthandler.enable(all_threads=True)  # If TensorFlow crashes, the stack shows the line of the case.
     module = importlib.import_module(f"oracle.cases.{name}")
     if not tf.__version__.startswith(getattr(module, "TENSORFLOW", "")):
-        print(f"{name}: left as it is, since it needs TensorFlow {module.TENSORFLOW}")
-        return
-    recording = Recording(verbose)
+        return keep_recording(name, folder, f"TensorFlow {module.TENSORFLOW}")
+    if version := getattr(module, "ANSWERED_BY", None):
+        variable = f"TF_PYTHON_{version.replace('.', '_')}"
+        if variable not in os.environ:
+            return keep_recording(name, folder, f"{variable}, a Python with TensorFlow {version}")
+        recording = Recording(verbose, OtherTensorFlow(os.environ[variable], version, onednn=False).ask)
+    elif getattr(module, "ONEDNN", False):
+        recording = Recording(verbose, OtherTensorFlow(sys.executable, tf.__version__, onednn=True).ask)
+    else:
+        recording = Recording(verbose)
     for group, function in list(vars(module).items()):
         if inspect.isfunction(function) and function.__module__ == module.__name__ and not group.startswith("_"):
             # A stream for each function, so that editing one leaves the others' values alone.
@@ -43,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="modules of tools/oracle/cases; by default all")
     parser.add_argument("--seed", type=int, default=0, help="the committed recordings have seed 0")
-    parser.add_argument("--out", type=Path, default=ROOT / "tests/oracle/recordings", metavar="DIR")
+    parser.add_argument("--out", type=Path, default=RECORDINGS, metavar="DIR")
     parser.add_argument("-v", "--verbose", action="store_true", help="print each error that TensorFlow gives")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)

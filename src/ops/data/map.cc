@@ -64,10 +64,6 @@ constexpr OpDef kOps[] = {
      "input_dataset: variant, other_arguments: Targuments -> handle: variant; f, output_types, output_shapes, "
      "use_inter_op_parallelism = true, preserve_cardinality = false, force_synchronous = false, metadata = ''",
      PrepareMap, kStateful},
-    {"ExperimentalMapDataset",
-     "input_dataset: variant, other_arguments: Targuments -> handle: variant; f, output_types, output_shapes, "
-     "use_inter_op_parallelism = true, preserve_cardinality = false, force_synchronous = false",
-     PrepareMap, kStateful},
     {"ParallelMapDataset",
      "input_dataset: variant, other_arguments: Targuments, num_parallel_calls: int32 -> handle: variant; f, "
      "output_types, output_shapes, use_inter_op_parallelism = true, sloppy = false, preserve_cardinality = false, "

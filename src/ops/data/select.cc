@@ -88,25 +88,6 @@ Kernel PrepareTakeWhile(const Attrs& attrs) {
   };
 }
 
-Kernel PrepareFilterByLastComponent(const Attrs& attrs) {
-  SharedSpec spec = DeclaredSpec(attrs);
-  ElementSpec flagged = *spec;
-  flagged.dtypes.push_back(DType::kBool);
-  return [spec, flagged](KernelContext& c) {
-    OutputDataset(c, {spec}, [input = AsDataset(c.Input(0), flagged)](Pull& pull) {
-      return [reader = Reader(pull, input)](Pull& pull, Element out) mutable {
-        const ScratchElement element(pull.workspace(), out.size() + 1);
-        while (reader.Next(pull, *element)) {
-          if (!ScalarResult<bool>(element[out.size()], "the last component")) continue;
-          MoveElement(pull.workspace(), (*element).first(out.size()), out);
-          return true;
-        }
-        return false;
-      };
-    });
-  };
-}
-
 // Bytes that are equal for two tensors of one dtype only if the tensors are.
 ChargedString IdentityOf(const Tensor& tensor, const Account& account) {
   ChargedString key(account);
@@ -204,8 +185,6 @@ constexpr OpDef kOps[] = {
     {"ExperimentalTakeWhileDataset",
      "input_dataset: variant, other_arguments: Targuments -> handle: variant; predicate, output_types, output_shapes",
      PrepareTakeWhile, kStateful},
-    {"FilterByLastComponentDataset", "input_dataset: variant -> output: variant; output_types, output_shapes",
-     PrepareFilterByLastComponent, kStateful},
     {"UniqueDataset", "input_dataset: variant -> handle: variant; output_types, output_shapes, metadata = ''",
      Plain<Unique>, kStateful},
     {"ExperimentalUniqueDataset", "input_dataset: variant -> handle: variant; output_types, output_shapes",

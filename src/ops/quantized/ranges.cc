@@ -26,16 +26,15 @@ void MapLevels(KernelContext& c, DType dtype, const Map& map) {
   });
 }
 
-enum class Ceiling : uint8_t { kNone, kSix, kInput };
+enum class Ceiling : uint8_t { kNone, kSix };
 
 template <Ceiling kCeiling>
 Kernel PrepareRelu(const Attrs& attrs) {
   const DType dtype = TypeAmong(attrs, "out_type", {TypeAmong(attrs, "Tinput", {kQUInt8, kQInt32})});
   return ForTypes<StoredTypes>(StorageOf(dtype), [dtype]<class T>(KernelContext& c) {
-    const LevelRange range = LevelRange::Read(c, dtype, c.input_count() - 2);
-    const float ceiling = kCeiling == Ceiling::kInput ? c.Scalar<float>(1, "max_value") : 6;
+    const LevelRange range = LevelRange::Read(c, dtype, 1);
     const auto low = static_cast<T>(range.Level(0)),
-               high = static_cast<T>(kCeiling == Ceiling::kNone ? range.highest() : range.Level(ceiling));
+               high = static_cast<T>(kCeiling == Ceiling::kNone ? range.highest() : range.Level(6));
     MapLevels<T, T>(c, dtype, [low, high](T level) {
       const T raised = level < low ? low : level;
       return raised > high ? high : raised;
@@ -180,10 +179,6 @@ constexpr std::string_view kReluSignature =
 constexpr OpDef kOps[] = {
     {"QuantizedRelu", kReluSignature, PrepareRelu<Ceiling::kNone>, kPure, WithRange<shapes::Like<0>>},
     {"QuantizedRelu6", kReluSignature, PrepareRelu<Ceiling::kSix>, kPure, WithRange<shapes::Like<0>>},
-    {"QuantizedReluX",
-     "features: Tinput, max_value: float32, min_features: float32, max_features: float32 -> activations: out_type, "
-     "min_activations: float32, max_activations: float32; out_type = quint8",
-     PrepareRelu<Ceiling::kInput>, kPure, WithRange<shapes::Like<0>>},
     {"Requantize",
      "input: Tinput, input_min: float32, input_max: float32, requested_output_min: float32, requested_output_max: "
      "float32 -> output: out_type, output_min: float32, output_max: float32",
