@@ -1,4 +1,4 @@
-"""Prints the table of docs/jax.md: models from JAX beside their twins from TensorFlow, and beside XLA, on one core.
+"""Prints the JAX table of docs/performance.md: JAX exports beside TensorFlow exports and XLA, on one core.
 
 usage: compare_jax.py PLATEAU_LIBRARY TENSORFLOW_LIBRARY MODELS
 """
