@@ -28,6 +28,25 @@ HeapString HeapPart(const TF_TString* string) {
   return heap;
 }
 
+// Moves from kHalf to 2 * kHalf bytes. Both ends are read before either is written.
+template <size_t kHalf>
+void MoveEnds(char* to, const char* from, size_t size) {
+  char head[kHalf], tail[kHalf];
+  std::memcpy(head, from, kHalf);
+  std::memcpy(tail, from + size - kHalf, kHalf);
+  std::memcpy(to, head, kHalf);
+  std::memcpy(to + size - kHalf, tail, kHalf);
+}
+
+// As memmove for up to 32 bytes, where the call would cost more than the move.
+void MoveShortText(char* to, const char* from, size_t size) {
+  if (size >= 16) return MoveEnds<16>(to, from, size);
+  if (size >= 8) return MoveEnds<8>(to, from, size);
+  if (size >= 4) return MoveEnds<4>(to, from, size);
+  if (size >= 2) return MoveEnds<2>(to, from, size);
+  if (size == 1) *to = *from;
+}
+
 }  // namespace
 
 void TF_StringInit(TF_TString* string) noexcept { std::memset(string, 0, sizeof(String)); }
@@ -35,9 +54,8 @@ void TF_StringInit(TF_TString* string) noexcept { std::memset(string, 0, sizeof(
 void TF_StringCopy(TF_TString* string, const char* text, size_t size) noexcept {
   char* const old_text = HeapPart(string).text;  // Freed last, since `text` may lie in it.
   if (size <= String::kInlineCapacity) {
-    String copy;
-    std::string_view(text, size).copy(copy.MakeInline(size), size);
-    std::memcpy(string, &copy, sizeof(copy));
+    MoveShortText(reinterpret_cast<char*>(string) + 1, text, size);
+    AsString(string).MakeInline(size);
   } else if (auto* copy = static_cast<char*>(std::malloc(size + 1))) {
     std::memcpy(copy, text, size);
     copy[size] = '\0';
@@ -46,7 +64,7 @@ void TF_StringCopy(TF_TString* string, const char* text, size_t size) noexcept {
   } else {
     TF_StringInit(string);  // The API has no way to report it.
   }
-  std::free(old_text);
+  if (old_text != nullptr) std::free(old_text);
 }
 
 void TF_StringAssignView(TF_TString* string, const char* text, size_t size) noexcept {

@@ -37,6 +37,9 @@ int64_t Table::CountEntries(const Tensor& keys, const Tensor& values) const {
 }
 
 Tensor Table::AllocateValues(const Tensor& keys, const Tensor& defaults, Workspace& workspace) const {
+  if (type_.key_shape.rank() + type_.value_shape.rank() + defaults.rank() == 0 && keys.dtype() == type_.key_dtype &&
+      defaults.dtype() == type_.value_dtype) [[likely]]
+    return Tensor::Allocate(workspace, type_.value_dtype, keys.shape());
   const Shape shape = Joined(BatchShape(keys), type_.value_shape);
   CheckDType("default_value", defaults, type_.value_dtype);
   if (defaults.shape() != type_.value_shape && defaults.shape() != shape) {

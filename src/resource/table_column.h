@@ -33,6 +33,9 @@ class TableColumn {
     return entry_bytes_ == 0 || std::memcmp(Cells(entry), tensor.bytes() + row * entry_bytes_, entry_bytes_) == 0;
   }
   void Prefetch(size_t entry) const { __builtin_prefetch(Cells(entry)); }
+  void PrefetchText(size_t entry) const {
+    if (is_text_ && width_ > 0) __builtin_prefetch(Text(entry * width_).data());
+  }
   void Read(size_t entry, Tensor& tensor, int64_t row) const {
     if (is_text_) return ReadText(entry, tensor, row);
     if (entry_bytes_ == 8) {

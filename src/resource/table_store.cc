@@ -9,6 +9,7 @@ namespace plateau::core {
 namespace {
 
 constexpr int64_t kMaxEntries = int64_t{1} << 30;
+constexpr int64_t kGroup = 32;
 
 }  // namespace
 
@@ -31,10 +32,25 @@ inline size_t TableStore::Probe(uint32_t hash, const Tensor& keys, int64_t row) 
   return slot;
 }
 
+void TableStore::PrefetchEntries(std::span<const uint32_t> hashes) const {
+  uint32_t entries[kGroup];
+  size_t found = 0;
+  for (const uint32_t hash : hashes) {
+    size_t slot = Home(hash);
+    while (slots_[slot].entry != kEmpty && slots_[slot].hash != hash) slot = After(slot);
+    if (slots_[slot].entry == kEmpty) continue;
+    keys_.Prefetch(slots_[slot].entry);
+    values_.Prefetch(slots_[slot].entry);
+    entries[found++] = slots_[slot].entry;
+  }
+  for (const uint32_t entry : std::span(entries, found)) keys_.PrefetchText(entry);
+}
+
 void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults, bool default_per_key, Tensor& values,
                       Misses& misses) const {
-  // A group's slots are fetched together, and then its entries, so that in a large table the cache misses overlap.
-  constexpr int64_t kGroup = 32, kLarge = 1 << 14;
+  // A group's slots are fetched together, and then its entries, so that the cache misses overlap. Between two
+  // requests the rest of a model pushes all but the smallest tables out of the cache.
+  constexpr int64_t kLarge = 1 << 10;
   uint32_t hashes[kGroup];
   const bool gives_ids = value_width_ == 1 && values.dtype() == DType::kInt64;
   for (int64_t first = 0; first < count; first += kGroup) {
@@ -44,13 +60,7 @@ void TableStore::Find(const Tensor& keys, int64_t count, const Tensor& defaults,
       hashes[row - first] = keys_.Hash(keys, row);
       __builtin_prefetch(&slots_[Home(hashes[row - first])]);
     }
-    for (int64_t i = 0; i < end - first && size_ >= kLarge; ++i) {
-      size_t slot = Home(hashes[i]);
-      while (slots_[slot].entry != kEmpty && slots_[slot].hash != hashes[i]) slot = After(slot);
-      if (slots_[slot].entry == kEmpty) continue;
-      keys_.Prefetch(slots_[slot].entry);
-      values_.Prefetch(slots_[slot].entry);
-    }
+    if (size_ >= kLarge && end - first > 1) PrefetchEntries(std::span(hashes, end - first));
     for (int64_t row = first; row < end; ++row) {
       const uint32_t entry = slots_[Probe(hashes[row - first], keys, row)].entry;
       if (entry != kEmpty) {

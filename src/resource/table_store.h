@@ -61,6 +61,7 @@ class TableStore {
   size_t After(size_t slot) const { return slot + 1 == slots_.size() ? 0 : slot + 1; }
   // The slot of the key, or the empty one where it belongs.
   size_t Probe(uint32_t hash, const Tensor& keys, int64_t row) const;
+  void PrefetchEntries(std::span<const uint32_t> hashes) const;
   // The number of the entry that had the key already, or else kEmpty.
   uint32_t AddIfMissing(const Tensor& keys, const Tensor& values, int64_t row);
   void Vacate(size_t slot);

@@ -9,13 +9,16 @@ namespace {
 
 static_assert(sizeof(String) == ElementSize(DType::kString) && sizeof(Handle) == ElementSize(DType::kVariant));
 
-size_t BytesFor(DType dtype, const Shape& shape) {
+[[noreturn]] void ThrowNoSize(DType dtype, const Shape& shape) {
+  if (ElementSize(dtype) == 0)
+    throw InvalidArgument("a tensor cannot have the dtype numbered {}", static_cast<int>(dtype));
+  throw ResourceExhausted("cannot allocate a tensor of {}{}: its size overflows", dtype, shape);
+}
+
+inline size_t BytesFor(DType dtype, const Shape& shape) {
   const size_t width = ElementSize(dtype);
   size_t bytes = 0;
-  if (width == 0) throw InvalidArgument("a tensor cannot have the dtype numbered {}", static_cast<int>(dtype));
-  if (__builtin_mul_overflow(shape.size(), width, &bytes)) {
-    throw ResourceExhausted("cannot allocate a tensor of {}{}: its size overflows", dtype, shape);
-  }
+  if (width == 0 || __builtin_mul_overflow(shape.size(), width, &bytes)) ThrowNoSize(dtype, shape);
   return bytes;
 }
 

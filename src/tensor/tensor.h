@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <typeinfo>
 #include <utility>
 
 #include "base/dtype.h"
@@ -93,6 +94,9 @@ class Tensor {
   template <class T>
   T& As() const {
     Object* object = FirstObject(T::kKind);
+    if constexpr (std::is_final_v<T>) {
+      if (&typeid(*object) == &typeid(T)) return static_cast<T&>(*object);  // Much quicker than the cast.
+    }
     T* wanted = dynamic_cast<T*>(object);
     if (wanted == nullptr) throw InvalidArgument("expected a {}, got a {}", T::kKind, object->kind());
     return *wanted;

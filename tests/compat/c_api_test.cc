@@ -146,6 +146,19 @@ TEST_F(CApi, DeletingAStringTensorFreesItsStringsWhetherOrNotTheCallerDid) {
   EXPECT_LT(mallinfo2().uordblks, held + (1 << 20));
 }
 
+TEST_F(CApi, AStringCanBeSetToAPartOfItself) {
+  const std::string letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+  for (size_t size = 1; size <= letters.size(); ++size) {
+    TF_TString string;
+    TF_StringInit(&string);
+    TF_StringCopy(&string, letters.data(), size);
+    TF_StringCopy(&string, TF_StringGetDataPointer(&string) + 1, size - 1);
+    EXPECT_EQ(TF_StringGetSize(&string), size - 1);
+    EXPECT_EQ(TF_StringGetDataPointer(&string), letters.substr(1, size - 1));
+    TF_StringDealloc(&string);
+  }
+}
+
 TEST_F(CApi, OperationsCanBeInspected) {
   Start();
   size_t position = 0;

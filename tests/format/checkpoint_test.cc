@@ -141,5 +141,14 @@ TEST(Crc32c, BothWaysGiveTheStandardValue) {
   }
 }
 
+TEST(Crc32c, BothWaysAgreeOnLongInputs) {
+  std::string bytes(100'000, '\0');
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(i * i >> 5);
+  for (const size_t size : {24'575, 24'576, 24'577, 49'152, 99'999}) {
+    const std::string_view part = std::string_view(bytes).substr(1, size);
+    EXPECT_EQ(Crc32c(part, 7), PortableCrc32c(part, 7)) << size;
+  }
+}
+
 }  // namespace
 }  // namespace plateau::core

@@ -46,13 +46,19 @@ void CopyPiece(const float* from, float* to, int64_t width) {
   }
 }
 
+// The first two cache lines, after which the CPU sees by itself what comes.
+void PrefetchRow(const float* row, int64_t width) {
+  __builtin_prefetch(row);
+  if (width > 16) __builtin_prefetch(row + 16);
+}
+
 // Writes rows [begin, end) of one part. `out` is where its first row goes.
 void CopyPart(const Source source, int64_t begin, int64_t end, int64_t rows, float* out, int64_t out_step) {
   const int64_t width = source.width, count = rows * source.pieces;
   for (int64_t row = begin, piece = begin * source.pieces; row < end; ++row) {
     for (int64_t i = 0; i < source.pieces; ++i, ++piece) {
       if (source.indices != nullptr && piece + kLookAhead < count)
-        __builtin_prefetch(source.data + source.indices[piece + kLookAhead] * width);
+        PrefetchRow(source.data + source.indices[piece + kLookAhead] * width, width);
       const int64_t index = source.indices == nullptr ? piece : source.indices[piece];
       CopyPiece(source.data + index * width, out + row * out_step + i * width, width);
     }
@@ -142,7 +148,7 @@ class JoinedLookups::Evaluation {
     if (count % rows_ != 0 || !ConvertIndices(indices, table.dim(0), next_index_)) return false;
     source = {table.Values<float>().data(), std::exchange(next_index_, next_index_ + count), width, count / rows_};
     for (int64_t i = 0; i < std::min(count, kLookAhead); ++i)
-      __builtin_prefetch(source.data + source.indices[i] * width);
+      PrefetchRow(source.data + source.indices[i] * width, width);
     return true;
   }
 

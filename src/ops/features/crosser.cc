@@ -55,8 +55,17 @@ void Crosser::AddDense(int values_input) {
   Add({&values, nullptr, values.dim(1)}, values.dim(0));
 }
 
+bool Crosser::HasOneCrossPerRow() const {
+  return std::ranges::all_of(columns_,
+                             [](const Column& column) { return column.splits == nullptr && column.width == 1; });
+}
+
 std::span<const int64_t> Crosser::Count() {
   splits_ = c_.Scratch<int64_t>(CheckedAdd(rows_, 1));
+  if (HasOneCrossPerRow()) {
+    PacedIota(splits_.begin(), splits_.end(), int64_t{0});
+    return splits_;
+  }
   splits_[0] = 0;
   for (const int64_t row : Paced(rows_)) {
     int64_t count = 1;
@@ -106,8 +115,21 @@ void Crosser::OutputJoined(int output, std::string_view separator) {
 
 void Crosser::OutputHashed(int output, std::optional<uint64_t> seed, int64_t buckets, ValueHash hash) {
   const uint64_t modulus = buckets > 0 ? buckets : INT64_MAX;
-  const std::span<uint64_t> partial = c_.Scratch<uint64_t>(std::ssize(columns_));  // The hash up to each column.
   const std::span<int64_t> out = c_.Output<int64_t>(output, {splits_.back()});
+  if (HasOneCrossPerRow()) {
+    // A column at a time, so that the CPU can work on several rows at once.
+    for (const size_t i : Paced(columns_.size())) {
+      for (const int64_t row : Paced(rows_)) {
+        const uint64_t value = hash(*columns_[i].values, row, /*dense=*/true);
+        out[row] = static_cast<int64_t>(i > 0  ? FingerprintPair(out[row], value)
+                                        : seed ? FingerprintPair(*seed, value)
+                                               : value);
+      }
+    }
+    for (int64_t& cross : Paced(out)) cross = static_cast<int64_t>(static_cast<uint64_t>(cross) % modulus);
+    return;
+  }
+  const std::span<uint64_t> partial = c_.Scratch<uint64_t>(std::ssize(columns_));  // The hash up to each column.
   ForEachCross([&](int64_t cross, std::span<const int64_t> picks, size_t kept) {
     for (const size_t i : Paced(kept, picks.size())) {
       const uint64_t value = hash(*columns_[i].values, picks[i], columns_[i].splits == nullptr);

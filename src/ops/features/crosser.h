@@ -39,6 +39,7 @@ class Crosser {
     int64_t Start(int64_t row) const { return splits != nullptr ? splits[row] : row * width; }
   };
 
+  bool HasOneCrossPerRow() const;
   void Add(const Column& column, int64_t rows);
   template <class Visit>
   void ForEachCross(const Visit& visit);
