@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "memory/byte_size.h"
 #include "memory/pages.h"
+#include "memory/spare_mappings.h"
 
 namespace plateau::core {
 namespace {
@@ -18,6 +19,16 @@ constexpr size_t kLargestCapacity = size_t{1} << 62;
 
 constexpr size_t kSmallestTextChunk = 512;
 constexpr size_t kLargestTextChunk = size_t{1} << 20;
+
+ChargedMemory AllocateCharged(const Account& account, size_t bytes) {
+  if (SuitsSpareMappings(account.use, bytes)) {
+    if (ChargedMemory spare = TakeSpareMapping(account, bytes); spare.data != nullptr) return spare;
+  }
+  void* data = nullptr;
+  Charge charge(account, bytes, data);
+  if (account.use == Use::kWeights) PreferHugePages(data, bytes);
+  return {data, std::move(charge)};
+}
 
 }  // namespace
 
@@ -35,20 +46,25 @@ Block* Block::Allocate(const Account& account, size_t capacity) {
     void* header = AllocateRaw(sizeof(Block));
     return new (header) Block(std::move(charge), header, static_cast<std::byte*>(owner.release()), capacity);
   }
-  void* allocation = nullptr;
-  Charge charge(account, capacity + kOverhead, allocation);
-  std::byte* data = static_cast<std::byte*>(allocation) + sizeof(Block);
+  ChargedMemory memory = AllocateCharged(account, capacity + kOverhead);
+  std::byte* data = static_cast<std::byte*>(memory.data) + sizeof(Block);
   data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
-  return new (allocation) Block(std::move(charge), allocation, data, capacity);
+  return new (memory.data) Block(std::move(memory.charge), memory.data, data, capacity);
 }
 
 void Block::Release() noexcept {
   if (!unique() && references_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  Free(/*may_keep_pages=*/true);
+}
+
+void Block::Free(bool may_keep_pages) noexcept {
   Clear();
-  const Charge charge = std::move(charge_);  // Returned only once the memory is.
+  Charge charge = std::move(charge_);  // Returned only once the memory is.
   void* allocation = allocation_;
   if constexpr (kUnderAddressSanitizer) std::free(data_);
   this->~Block();
+  if (may_keep_pages && SuitsSpareMappings(charge.account().use, charge.bytes()))
+    return KeepSpareMapping({allocation, std::move(charge)});
   FreeRaw(allocation, kUnderAddressSanitizer ? sizeof(Block) : charge.bytes());
 }
 

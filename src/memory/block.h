@@ -11,7 +11,7 @@ namespace plateau::core {
 // Charged, reference-counted storage: the one kind of allocation behind tensors, scratch and string text.
 //
 // A block stands alone, so it can outlive the run, the workspace and the model that made it. Its data is aligned to
-// 64 bytes. Large blocks are pages of their own, which go back to the kernel with the last reference.
+// 64 bytes. Large blocks are pages of their own, which go back to the kernel with the last reference, or soon after.
 class Block {
  public:
   static constexpr size_t kAlignment = 64;
@@ -45,6 +45,8 @@ class Block {
   Block(Charge charge, void* allocation, std::byte* data, size_t capacity);
   ~Block() = default;
   void Clear() noexcept;
+  // Frees the block whatever its references. With `may_keep_pages`, a later block may get them.
+  void Free(bool may_keep_pages) noexcept;
 
   std::atomic<uint32_t> references_{1};
   std::byte* data_;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "memory/byte_size.h"
 #include "memory/fault_injection.h"
+#include "memory/gauges.h"
 #include "memory/headroom_guard.h"
 #include "memory/janitor.h"
 #include "memory/ledger.h"
@@ -42,23 +43,6 @@ std::string_view UseName(Use use) {
 
 bool RefuseChargeAfter(int64_t count) { return charges_before_fault.exchange(count) >= 0; }
 
-bool Budget::Gauge::TryAdd(size_t amount, size_t limit) {
-  size_t before = value();
-  do {
-    if (amount > limit || before > limit - amount) return false;
-  } while (!value_.compare_exchange_weak(before, before + amount, std::memory_order_relaxed));
-  RaisePeak(before + amount);
-  return true;
-}
-
-void Budget::Gauge::Add(size_t amount) { RaisePeak(value_.fetch_add(amount, std::memory_order_relaxed) + amount); }
-
-void Budget::Gauge::RaisePeak(size_t value) {
-  size_t known = peak();
-  while (known < value && !peak_.compare_exchange_weak(known, value, std::memory_order_relaxed)) {
-  }
-}
-
 const std::shared_ptr<Budget>& Budget::Process() {
   // Owned by nothing, so copies of the pointer count no references.
   static const auto& process = *[] {
@@ -73,7 +57,11 @@ std::shared_ptr<Budget> Budget::ForModel(std::string name, size_t limit) {
 }
 
 Budget::Budget(Budget* parent, std::string name, size_t limit)
-    : parent_(parent), name_(std::move(name)), limit_(limit), runs_(std::make_unique<RunTally>()) {
+    : parent_(parent),
+      name_(std::move(name)),
+      limit_(limit),
+      runs_(std::make_unique<RunTally>()),
+      gauges_(std::make_unique<Gauges>()) {
   if (parent_ != nullptr) EnterInLedger(*this);
 }
 
@@ -82,10 +70,15 @@ Budget::~Budget() {
 }
 
 Budget* Budget::TryTake(size_t bytes) {
-  if (!total_.TryAdd(bytes, limit())) return this;
+  if (!gauges_->TryAdd(Gauges::kTotal, bytes, limit())) return this;
   Budget* refusing = parent_ == nullptr ? nullptr : parent_->TryTake(bytes);
-  if (refusing != nullptr) total_.Subtract(bytes);
+  if (refusing != nullptr) gauges_->Subtract(Gauges::kTotal, bytes);
   return refusing;
+}
+
+void Budget::Count(Use use, size_t bytes, size_t count) {
+  gauges_->Add(Gauges::BytesOf(use), bytes);
+  if (count > 0) gauges_->Add(Gauges::CountOf(use), count);
 }
 
 template <class Then>
@@ -97,7 +90,7 @@ auto Budget::TakeAnd(Use use, size_t bytes, size_t count, Then then) {
   // A request that a set limit refuses anyway is reported against that limit, which the user chose.
   const bool within_limits = bytes <= limit() && bytes <= process.limit();
   std::unique_lock turn(headroom_guard.turn(), std::defer_lock);
-  if (within_limits && &process == Process().get() && headroom_guard.MustAsk(process.used(), bytes)) {
+  if (within_limits && &process == Process().get() && headroom_guard.MustAsk(process.roughly_used(), bytes)) {
     turn.lock();
     if (headroom_guard.Refusal(process, bytes)) {
       DropCaches(process);
@@ -111,8 +104,7 @@ auto Budget::TakeAnd(Use use, size_t bytes, size_t count, Then then) {
     DropCaches(*refusing);
     emptied = refusing;
   }
-  bytes_[static_cast<int>(use)].Add(bytes);
-  if (count > 0) counts_[static_cast<int>(use)].Add(count);
+  Count(use, bytes, count);
   return then();
 }
 
@@ -131,23 +123,45 @@ void* Budget::TakeAndAllocate(Use use, size_t bytes, size_t count) {
   });
 }
 
+bool Budget::TryTakeResident(Use use, size_t bytes, size_t count) noexcept {
+  if (TryTake(bytes) != nullptr) return false;
+  Count(use, bytes, count);
+  return true;
+}
+
 void Budget::Return(Use use, size_t bytes, size_t count) noexcept {
-  bytes_[static_cast<int>(use)].Subtract(bytes);
-  if (count > 0) counts_[static_cast<int>(use)].Subtract(count);
-  for (Budget* budget = this; budget != nullptr; budget = budget->parent_) budget->total_.Subtract(bytes);
+  gauges_->Subtract(Gauges::BytesOf(use), bytes);
+  if (count > 0) gauges_->Subtract(Gauges::CountOf(use), count);
+  for (Budget* budget = this; budget != nullptr; budget = budget->parent_)
+    budget->gauges_->Subtract(Gauges::kTotal, bytes);
 }
 
 void Budget::Relabel(Use from, Use to, size_t bytes) noexcept {
-  bytes_[static_cast<int>(from)].Subtract(bytes);
-  counts_[static_cast<int>(from)].Subtract(1);
-  bytes_[static_cast<int>(to)].Add(bytes);
-  counts_[static_cast<int>(to)].Add(1);
+  gauges_->Subtract(Gauges::BytesOf(from), bytes);
+  gauges_->Subtract(Gauges::CountOf(from), 1);
+  Count(to, bytes, 1);
+}
+
+size_t Budget::used() const { return gauges_->Value(Gauges::kTotal); }
+size_t Budget::peak() const { return gauges_->Peak(Gauges::kTotal); }
+size_t Budget::roughly_used() const { return gauges_->UpperBound(Gauges::kTotal); }
+
+bool Budget::IsNearALimit() const {
+  return roughly_used() > limit() / 2 || (parent_ != nullptr && parent_->IsNearALimit());
 }
 
 Usage Budget::usage(Use use) const {
-  const Gauge& bytes = bytes_[static_cast<int>(use)];
-  const Gauge& count = counts_[static_cast<int>(use)];
-  return {bytes.value(), bytes.peak(), count.value(), count.peak()};
+  const int bytes = Gauges::BytesOf(use), count = Gauges::CountOf(use);
+  return {gauges_->Value(bytes), gauges_->Peak(bytes), gauges_->Value(count), gauges_->Peak(count)};
+}
+
+Charge Charge::TryResident(const Account& account, size_t bytes) noexcept {
+  Charge charge;
+  if (account.budget->TryTakeResident(account.use, bytes, 1)) {
+    charge.account_ = account;
+    charge.bytes_ = bytes;
+  }
+  return charge;
 }
 
 void Charge::Resize(size_t bytes) {

@@ -28,6 +28,7 @@ inline constexpr int kUseCount = 8;
 
 std::string_view UseName(Use use);
 
+class Gauges;
 class RunTally;
 
 struct Usage {
@@ -55,6 +56,8 @@ class Budget {
   void Take(Use use, size_t bytes, size_t count);
   // The same, and allocates them with AllocateRaw.
   void* TakeAndAllocate(Use use, size_t bytes, size_t count);
+  // Takes them only if no limit is in the way. For memory that is resident already.
+  bool TryTakeResident(Use use, size_t bytes, size_t count) noexcept;
   void Return(Use use, size_t bytes, size_t count) noexcept;
   // Relabels one charge. The total does not change, so it cannot fail.
   void Relabel(Use from, Use to, size_t bytes) noexcept;
@@ -64,8 +67,12 @@ class Budget {
   void set_limit(size_t limit) { limit_.store(limit, std::memory_order_relaxed); }
 
   // With the children's bytes.
-  size_t used() const { return total_.value(); }
-  size_t peak() const { return total_.peak(); }
+  size_t used() const;
+  size_t peak() const;
+  // At least used(), and at most 64 KiB more for each CPU. Cheap enough to ask during a run.
+  size_t roughly_used() const;
+  // Whether this budget or the process's has used half of its limit, so that no block should be larger than it must.
+  bool IsNearALimit() const;
   // Without the children's bytes.
   Usage usage(Use use) const;
 
@@ -73,23 +80,9 @@ class Budget {
   RunTally& runs() const { return *runs_; }
 
  private:
-  class Gauge {
-   public:
-    size_t value() const { return value_.load(std::memory_order_relaxed); }
-    size_t peak() const { return peak_.load(std::memory_order_relaxed); }
-    bool TryAdd(size_t amount, size_t limit);
-    void Add(size_t amount);
-    void Subtract(size_t amount) { value_.fetch_sub(amount, std::memory_order_relaxed); }
-
-   private:
-    void RaisePeak(size_t value);
-
-    std::atomic<size_t> value_{0};
-    std::atomic<size_t> peak_{0};
-  };
-
   // Returns the budget that refuses, or null once the bytes are taken at every level.
   Budget* TryTake(size_t bytes);
+  void Count(Use use, size_t bytes, size_t count);
   template <class Then>
   auto TakeAnd(Use use, size_t bytes, size_t count, Then then);
 
@@ -97,9 +90,7 @@ class Budget {
   const std::string name_;
   std::atomic<size_t> limit_;
   const std::unique_ptr<RunTally> runs_;
-  Gauge total_;
-  Gauge bytes_[kUseCount];
-  Gauge counts_[kUseCount];
+  const std::unique_ptr<Gauges> gauges_;
 };
 
 // Where to charge. It shares the budget because a result can outlive its model.
@@ -119,6 +110,8 @@ class Charge {
   Charge(Account account, size_t bytes, void*& allocation) : account_(std::move(account)), bytes_(bytes) {
     allocation = account_.budget->TakeAndAllocate(account_.use, bytes_, 1);
   }
+  // For memory that is resident already. The result has no budget if a limit is in the way.
+  static Charge TryResident(const Account& account, size_t bytes) noexcept;
   Charge(Charge&&) noexcept = default;  // Leaves the source without a budget.
   Charge& operator=(Charge&& other) noexcept {
     std::swap(account_, other.account_);

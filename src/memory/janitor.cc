@@ -9,6 +9,7 @@
 #include "base/mutex.h"
 #include "base/thread.h"
 #include "memory/pages.h"
+#include "memory/spare_mappings.h"
 
 namespace plateau::core {
 namespace {
@@ -43,6 +44,7 @@ class Janitor {
     for (const Entry& entry : entries_) {
       if (all || entry.budget == &budget) entry.cache->Drop();
     }
+    if (all) DropSpareMappings();
   }
 
   // Takes no lock, since freeing memory during a sweep can lead here.
@@ -83,6 +85,7 @@ class Janitor {
     const std::lock_guard lock(mutex_);
     bool more = false;
     for (const Entry& entry : entries_) more |= entry.cache->Sweep();
+    more |= SweepSpareMappings();
     return TrimHeap() || more;
   }
 

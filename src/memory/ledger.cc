@@ -10,6 +10,7 @@
 #include "memory/byte_size.h"
 #include "memory/run_tally.h"
 #include "memory/spare_inputs.h"
+#include "memory/spare_mappings.h"
 
 namespace plateau::core {
 namespace {
@@ -68,6 +69,7 @@ std::string Ledger::ToJson() const {
 
 Ledger ReadLedger() {
   DropSpareInputs();
+  DropSpareMappings();
   Ledger ledger{ReadEntry(*Budget::Process())};
   ModelBudgets& models = ModelBudgets::Get();
   const std::lock_guard lock(models.mutex);

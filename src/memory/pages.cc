@@ -11,6 +11,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/per_cpu.h"
 #include "memory/byte_size.h"
 #include "memory/janitor.h"
 #include "memory/untouched_pages.h"
@@ -21,15 +22,29 @@ namespace {
 // Trimming briefly locks the host's allocator, so it waits for this much to gain.
 constexpr size_t kWorthTrimming = size_t{1} << 20;
 
+constexpr size_t kHugePage = size_t{2} << 20;
+
 // Bytes held from malloc. The peaks only steer trimming, so a lost update does no harm.
-constinit std::atomic<size_t> heap_bytes{0};
+constinit std::atomic<ptrdiff_t> heap_bytes{0};
 constinit std::atomic<size_t> peak_since_trim{0};
 constinit std::atomic<size_t> peak_since_sweep{0};
 
-// The last mapping that was freed, with its size in its first word, until the janitor's next sweep. A service that
-// makes an image for each request would otherwise fault all its pages in each time.
-constexpr size_t kLargestSpare = size_t{1} << 20;
-constinit std::atomic<size_t*> spare_mapping{nullptr};
+// What each CPU has yet to add to `heap_bytes`. A request that frees what it allocated then writes no shared line.
+struct alignas(128) HeapChange {
+  std::atomic<ptrdiff_t> bytes{0};
+};
+constinit HeapChange heap_changes[32];
+
+size_t HeapBytes() { return std::max<ptrdiff_t>(heap_bytes.load(std::memory_order_relaxed), 0); }
+
+// Returns whether `heap_bytes` has changed.
+bool CountHeap(ptrdiff_t change) {
+  constexpr ptrdiff_t kMostUncounted = 16 << 10;
+  std::atomic<ptrdiff_t>& local = heap_changes[CurrentCpu() % std::size(heap_changes)].bytes;
+  if (std::abs(local.fetch_add(change, std::memory_order_relaxed) + change) < kMostUncounted) return false;
+  heap_bytes.fetch_add(local.exchange(0, std::memory_order_relaxed), std::memory_order_relaxed);
+  return true;
+}
 
 void* TryMap(size_t bytes) {
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -48,19 +63,6 @@ void Unmap(void* data, size_t bytes) noexcept {
   munmap(data, bytes);
 }
 
-void ReplaceSpare(size_t* mapping) noexcept {
-  if (size_t* old = spare_mapping.exchange(mapping)) Unmap(old, *old);
-}
-
-void* TakeSpare(size_t bytes) noexcept {
-  size_t* mapping = bytes <= kLargestSpare ? spare_mapping.exchange(nullptr) : nullptr;
-  if (mapping == nullptr || *mapping == bytes) return mapping;
-  Unmap(mapping, *mapping);
-  return nullptr;
-}
-
-bool IsMapped(size_t bytes) { return !kUnderAddressSanitizer && bytes >= kSmallestMapping; }
-
 void Raise(std::atomic<size_t>& peak, size_t value) {
   if (peak.load(std::memory_order_relaxed) < value) peak.store(value, std::memory_order_relaxed);
 }
@@ -73,25 +75,21 @@ bool WorthTrimmingTo(size_t needed) {
 
 void* AllocateRaw(size_t bytes) {
   if (IsMapped(bytes)) {
-    if (void* spare = TakeSpare(bytes)) return spare;
     if (void* data = TryMap(bytes)) return data;
   } else if (void* data = std::malloc(std::max<size_t>(bytes, 1))) {
-    const size_t held = heap_bytes.fetch_add(bytes, std::memory_order_relaxed) + bytes;
-    Raise(peak_since_trim, held);
-    Raise(peak_since_sweep, held);
+    if (CountHeap(static_cast<ptrdiff_t>(bytes))) {
+      Raise(peak_since_trim, HeapBytes());
+      Raise(peak_since_sweep, HeapBytes());
+    }
     return data;
   }
   throw ResourceExhausted("cannot allocate {}: the system refuses it", BytesToString(bytes));
 }
 
 void FreeRaw(void* data, size_t bytes) noexcept {
-  if (IsMapped(bytes) && bytes > kLargestSpare) return Unmap(data, bytes);
-  if (IsMapped(bytes)) {
-    ReplaceSpare(new (data) size_t(bytes));
-    return WakeJanitor();
-  }
+  if (IsMapped(bytes)) return Unmap(data, bytes);
   std::free(data);
-  if (WorthTrimmingTo(heap_bytes.fetch_sub(bytes, std::memory_order_relaxed) - bytes)) WakeJanitor();
+  if (CountHeap(-static_cast<ptrdiff_t>(bytes)) && WorthTrimmingTo(HeapBytes())) WakeJanitor();
 }
 
 void Prefault(void* data, size_t bytes) noexcept {
@@ -100,9 +98,12 @@ void Prefault(void* data, size_t bytes) noexcept {
   madvise(static_cast<char*>(data) - skew, bytes + skew, MADV_POPULATE_WRITE);  // Older kernels refuse, harmlessly.
 }
 
+void PreferHugePages(void* data, size_t bytes) noexcept {
+  if (IsMapped(bytes) && bytes >= kHugePage) madvise(data, bytes, MADV_HUGEPAGE);  // A kernel without them refuses.
+}
+
 bool TrimHeap() noexcept {
-  ReplaceSpare(nullptr);
-  const size_t held = heap_bytes;
+  const size_t held = HeapBytes();
   const size_t needed = std::max(peak_since_sweep.exchange(held), held);
   if (WorthTrimmingTo(needed)) {
     peak_since_trim = needed;
@@ -114,8 +115,8 @@ bool TrimHeap() noexcept {
 }
 
 void NoteFreedHeap(size_t bytes) noexcept {
-  Raise(peak_since_trim, heap_bytes + bytes);
-  if (WorthTrimmingTo(heap_bytes)) WakeJanitor();
+  Raise(peak_since_trim, HeapBytes() + bytes);
+  if (WorthTrimmingTo(HeapBytes())) WakeJanitor();
 }
 
 }  // namespace plateau::core

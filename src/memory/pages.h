@@ -14,12 +14,18 @@ inline constexpr bool kUnderAddressSanitizer = false;
 
 inline constexpr size_t kSmallestMapping = size_t{128} << 10;
 
+constexpr bool IsMapped(size_t bytes) { return !kUnderAddressSanitizer && bytes >= kSmallestMapping; }
+
 // Aligned as malloc aligns. Throws RESOURCE_EXHAUSTED.
 void* AllocateRaw(size_t bytes);
 void FreeRaw(void* data, size_t bytes) noexcept;
 
 // Has the kernel supply the pages of memory that is about to be filled, which costs less than a fault for each.
 void Prefault(void* data, size_t bytes) noexcept;
+
+// For what AllocateRaw has just given, if all of it will be filled. Huge pages are quicker to get and to read at
+// random.
+void PreferHugePages(void* data, size_t bytes) noexcept;
 
 // Asks malloc to return its free pages, if Plateau has lately needed much less of it than before. Returns whether
 // that may yet happen. For the janitor.

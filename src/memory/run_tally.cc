@@ -22,15 +22,21 @@ void RunTally::Add(int64_t nanos, bool has_failed) noexcept {
   const auto time = static_cast<uint64_t>(nanos);
   const int dropped_bits = std::max(0, static_cast<int>(std::bit_width(time)) - kBitsOfPrecision - 1);
   const int bucket = (dropped_bits << kBitsOfPrecision) + static_cast<int>(time >> dropped_bits);
-  buckets_[std::min(bucket, kBucketCount - 1)].fetch_add(1, std::memory_order_relaxed);
-  total_nanos_.fetch_add(time, std::memory_order_relaxed);
-  if (has_failed) failures_.fetch_add(1, std::memory_order_relaxed);
+  Counts& counts = counts_.Local();
+  counts.buckets[std::min(bucket, kBucketCount - 1)].fetch_add(1, std::memory_order_relaxed);
+  counts.total_nanos.fetch_add(time, std::memory_order_relaxed);
+  if (has_failed) counts.failures.fetch_add(1, std::memory_order_relaxed);
 }
 
 RunStatistics RunTally::Read() const {
-  RunStatistics statistics{.failures = failures_, .total_nanos = total_nanos_};
+  RunStatistics statistics{};
   std::array<uint64_t, kBucketCount> runs_up_to{};
-  for (int bucket = 0; bucket < kBucketCount; ++bucket) runs_up_to[bucket] = statistics.runs += buckets_[bucket];
+  for (const Counts& counts : counts_.All()) {
+    statistics.failures += counts.failures;
+    statistics.total_nanos += counts.total_nanos;
+    for (int bucket = 0; bucket < kBucketCount; ++bucket) runs_up_to[bucket] += counts.buckets[bucket];
+  }
+  for (uint64_t& runs : runs_up_to) runs = statistics.runs += runs;
   const auto quantile = [&](double share) {
     const auto rank = static_cast<uint64_t>(std::ceil(share * static_cast<double>(statistics.runs)));
     const auto bucket = static_cast<int>(std::ranges::lower_bound(runs_up_to, rank) - runs_up_to.begin());

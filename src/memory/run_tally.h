@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/per_cpu.h"
 #include "memory/ledger.h"
 
 namespace plateau::core {
@@ -32,9 +33,13 @@ class RunTally {
   // Each doubling of the time has eight buckets, up to about an hour.
   static constexpr int kBitsOfPrecision = 3, kBucketCount = 40 << kBitsOfPrecision;
 
-  std::array<std::atomic<uint64_t>, kBucketCount> buckets_{};
-  std::atomic<uint64_t> total_nanos_{0};
-  std::atomic<uint64_t> failures_{0};
+  struct Counts {
+    std::array<std::atomic<uint64_t>, kBucketCount> buckets;
+    std::atomic<uint64_t> total_nanos;
+    std::atomic<uint64_t> failures;
+  };
+
+  PerCpu<Counts, 8> counts_;
 };
 
 }  // namespace plateau::core

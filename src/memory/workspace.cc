@@ -19,11 +19,6 @@ int SizeClass(size_t size) {
 
 constexpr size_t ClassCapacity(int size_class) { return size_t{1} << (size_class + kSmallestPower); }
 
-bool IsNearALimit(const Budget& budget) {
-  const Budget& process = *Budget::Process();
-  return budget.used() > budget.limit() / 2 || process.used() > process.limit() / 2;
-}
-
 }  // namespace
 
 Block* Workspace::Take(size_t size) {
@@ -46,7 +41,7 @@ Block* Workspace::TakeLarge(size_t size) {
   Block** largest_too_small = nullptr;
   for (; *link != nullptr && (*link)->capacity_ < size; link = &(*link)->next_) largest_too_small = link;
   // But near a limit, the unused part of a block could be what makes the run fail.
-  if (*link != nullptr && ((*link)->capacity_ - size < kPageSize || !IsNearALimit(*account_.budget)))
+  if (*link != nullptr && ((*link)->capacity_ - size < kPageSize || !account_.budget->IsNearALimit()))
     return Unlink(link);
   // The new block replaces one, so a workspace never has more of them than a run once used together.
   if (Block** replaced = *link != nullptr ? link : largest_too_small) Unlink(replaced)->Release();
@@ -101,7 +96,7 @@ void Workspace::Sweep() noexcept {
       const size_t need = std::exchange((*link)->recent_need_, 0);
       const bool is_oversized = &list == &idle_[kSmallClasses] && need < (*link)->capacity_ / 2;
       if (need == 0 || is_oversized) {
-        Unlink(link)->Release();
+        Unlink(link)->Free(/*may_keep_pages=*/false);
       } else {
         link = &(*link)->next_;
       }
@@ -111,7 +106,7 @@ void Workspace::Sweep() noexcept {
 
 void Workspace::Drop() noexcept {
   for (Block*& list : idle_) {
-    while (list != nullptr) Unlink(&list)->Release();
+    while (list != nullptr) Unlink(&list)->Free(/*may_keep_pages=*/false);
   }
 }
 

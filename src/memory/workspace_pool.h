@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/mutex.h"
+#include "base/per_cpu.h"
 #include "memory/janitor.h"
 #include "memory/workspace.h"
 
@@ -33,19 +34,27 @@ class WorkspacePool final : public Cache {
   struct Entry {
     Workspace workspace;
     uint64_t last_sweep = 0;
-    int last_cpu = -1;
     std::unique_ptr<Entry> next;
   };
 
-  std::unique_ptr<Entry> TakeIdle(int cpu);
+  std::unique_ptr<Entry> TakeIdle();
   std::unique_ptr<Entry> Take();
   void Return(std::unique_ptr<Entry> entry) noexcept;
+  void UnparkLocked();
   bool HasSpareLocked() const;
 
   const std::shared_ptr<Budget> budget_;
   Mutex mutex_;
   std::unique_ptr<Entry> idle_;  // Most recently used first, so that the others fall idle and go.
   std::atomic<uint64_t> sweeps_{0};
+  std::atomic<int> entry_count_{0};  // With those in use.
+  // A small workspace waits at the CPU that used it last, whose caches still hold it, and is taken without the lock.
+  // Large ones get no such preference, which would keep a burst's spares in use.
+  struct Parking {
+    ~Parking() { delete entry.load(); }
+    std::atomic<Entry*> entry;
+  };
+  PerCpu<Parking> parked_;
   CacheRegistration registration_;
 };
 

@@ -10,6 +10,7 @@
 #include "memory/ledger.h"
 #include "memory/pages.h"
 #include "memory/untouched_pages.h"
+#include "tests/support/each_cpu.h"
 #include "tests/support/throws.h"
 #include "tests/support/working_folder.h"
 
@@ -61,6 +62,21 @@ TEST(Budget, DropsCachesBeforeItRefuses) {
   const Charge request({model, Use::kWorkspaces}, 50);
   EXPECT_EQ(model->used(), 50);
   EXPECT_EQ(other->used(), 90);
+}
+
+TEST(Budget, IsExactWhicheverCpusTakeAndReturn) {
+  const auto model = Budget::ForModel("model", 1000);
+  Charge held;
+  test::OnEachCpu([&] {
+    held = Charge();
+    EXPECT_EQ(model->used(), 0);
+    EXPECT_NO_THROW(Charge({model, Use::kTables}, 1000));
+    EXPECT_THROW(Charge({model, Use::kTables}, 1001), Error);
+    held = Charge({model, Use::kTables}, 700);
+    EXPECT_EQ(model->usage(Use::kTables).bytes, 700);
+  });
+  EXPECT_EQ(model->peak(), 1000);
+  EXPECT_EQ(model->usage(Use::kTables).peak_count, 1);
 }
 
 TEST(Budget, CountsContainers) {

@@ -79,7 +79,8 @@ TEST(Janitor, ReturnsABurstAndATimedOutRunInAProcessThatThenIdles) {
   session.Fetch(Row(2048), "peak");
   EXPECT_TRUE(
       Throws(Code::kDeadlineExceeded, "", [&] { session.Run(Row(1024), {"endless"}, {}, {.timeout_ms = 50}); }));
-  EXPECT_TRUE(Eventually([&] { return session.Bytes(Use::kWorkspaces) < kMiB; }));
+  const auto spare_pages = [] { return core::Budget::Process()->usage(Use::kWorkspaces).bytes; };
+  EXPECT_TRUE(Eventually([&] { return session.Bytes(Use::kWorkspaces) + spare_pages() < kMiB; }));
 #if !defined(__SANITIZE_THREAD__)
   EXPECT_TRUE(core::kUnderAddressSanitizer || ResidentBytes() < resident + 4 * kMiB);
 #else
