@@ -108,23 +108,31 @@ class Prelude::Evaluation {
 };
 
 std::shared_ptr<Prelude::Values> Prelude::Pin(Run& run) {
+  LocalPin& local = local_pins_.Local();
+  if (const std::lock_guard lock(local.mutex); local.values) return local.values;
   std::unique_lock lock(mutex_);
-  if (values_) return values_;
+  if (values_) {
+    const std::lock_guard local_lock(local.mutex);
+    return local.values = WithOwnCount(values_);
+  }
   const uint64_t invalidations = invalidations_;
   lock.unlock();
+  return Evaluate(run, invalidations);
+}
+
+std::shared_ptr<Prelude::Values> Prelude::Evaluate(Run& run, uint64_t invalidations) {
   auto values = std::make_shared<Values>();
   try {
     Evaluation(*this, run).Evaluate(*values);
   } catch (const Error& error) {
     // What is done so far stays for the next run, or calls with a short timeout would each start again.
     if (error.code() != Code::kDeadlineExceeded && error.code() != Code::kCancelled) throw;
-    lock.lock();
+    const std::lock_guard lock(mutex_);
     if (!values_ && invalidations_ == invalidations && !values->shares.empty()) unfinished_.swap(values);
-    lock.unlock();
     throw;
   }
   std::shared_ptr<Values> unfinished;  // Freed after the lock is released.
-  const std::lock_guard again(mutex_);
+  const std::lock_guard lock(mutex_);
   unfinished.swap(unfinished_);
   // After a write in the meantime they are good for this run, which overlaps it, but not for the next.
   if (!values_ && invalidations_ == invalidations) values_ = values;
@@ -135,6 +143,12 @@ void Prelude::Invalidate() noexcept {
   std::shared_ptr<Values> stale, unfinished;  // Freed after the lock is released.
   const std::lock_guard lock(mutex_);
   ++invalidations_;
+  if (values_) {
+    for (LocalPin& local : local_pins_.All()) {
+      const std::lock_guard local_lock(local.mutex);
+      local.values.reset();
+    }
+  }
   stale.swap(values_);
   unfinished.swap(unfinished_);
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/mutex.h"
+#include "base/per_cpu.h"
 #include "exec/derived_store.h"
 #include "exec/step_label.h"
 #include "ops/kernel.h"
@@ -49,6 +50,14 @@ class Prelude final : public VariableWatcher, public std::enable_shared_from_thi
  private:
   class Evaluation;
 
+  // A copy of `values_` with a count of its own, so that callers on different CPUs write no line in common.
+  struct LocalPin {
+    Mutex mutex;  // Taken after `mutex_`.
+    std::shared_ptr<Values> values;
+  };
+
+  std::shared_ptr<Values> Evaluate(Run& run, uint64_t invalidations);
+
   const std::vector<Node> nodes_;
   const std::vector<Source> exports_;
   DerivedStore& store_;
@@ -57,6 +66,7 @@ class Prelude final : public VariableWatcher, public std::enable_shared_from_thi
   std::shared_ptr<Values> values_;
   std::shared_ptr<Values> unfinished_;
   uint64_t invalidations_ = 0;
+  PerCpu<LocalPin> local_pins_;
 };
 
 }  // namespace plateau::core

@@ -31,9 +31,9 @@ bool Variable::IsBrief(const Tensor& value, int64_t rows) {
 }
 
 bool Variable::TryLendWithoutLock() {
-  if (!is_lendable_.load(std::memory_order_relaxed)) return false;
+  if (!is_lendable_.load(std::memory_order_acquire)) return false;
   ForkHold::Enter();
-  ++loans_;
+  ++loans_->Local().begun;
   if (is_lendable_) return true;
   EndLoan();
   return false;
@@ -41,8 +41,9 @@ bool Variable::TryLendWithoutLock() {
 
 void Variable::LendLocked() {
   ValueLocked();
+  if (!loans_) loans_ = std::make_unique<PerCpu<LoanCounts>>();
   ForkHold::Enter();
-  ++loans_;
+  ++loans_->Local().begun;
   is_lendable_ = true;
 }
 
@@ -61,13 +62,23 @@ const Tensor* Variable::TryLend() {
 }
 
 void Variable::EndLoan() noexcept {
-  if (--loans_ == 0 && !is_lendable_) loan_ended_.Notify();
+  ++loans_->Local().ended;
+  if (!is_lendable_) loan_ended_.Notify();
   ForkHold::Leave();
+}
+
+// The ends are read first, so that each one that is counted has its beginning counted too.
+bool Variable::HasLoansLocked() const {
+  if (!loans_) return false;
+  uint32_t open = 0;
+  for (const LoanCounts& counts : loans_->All()) open -= counts.ended;
+  for (const LoanCounts& counts : loans_->All()) open += counts.begun;
+  return open != 0;
 }
 
 void Variable::RecallLoansLocked() {
   is_lendable_ = false;
-  loan_ended_.Await(Deadline::Current(), [this] { return loans_ == 0; });
+  loan_ended_.Await(Deadline::Current(), [this] { return !HasLoansLocked(); });
 }
 
 Tensor Variable::Read() {

@@ -8,6 +8,7 @@
 
 #include "base/callback.h"
 #include "base/mutex.h"
+#include "base/per_cpu.h"
 #include "tensor/tensor.h"
 
 namespace plateau::core {
@@ -85,6 +86,7 @@ class Variable final : public Object {
   bool TryLendWithoutLock();
   void LendLocked();
   void RecallLoansLocked();
+  bool HasLoansLocked() const;
   bool HasValueLocked() const;
   Tensor& ValueLocked();
   Tensor& WritableValueLocked();
@@ -101,7 +103,12 @@ class Variable final : public Object {
   std::vector<std::weak_ptr<VariableWatcher>> watchers_;
 
   std::atomic<bool> is_lendable_{false};  // While it is, `value_` is there and does not change.
-  std::atomic<int32_t> loans_{0};
+  // Made for the first loan. A loan may end on another CPU than it began on, so only the sum means anything.
+  struct LoanCounts {
+    std::atomic<uint32_t> begun{0};
+    std::atomic<uint32_t> ended{0};
+  };
+  std::unique_ptr<const PerCpu<LoanCounts>> loans_;
   Signal loan_ended_;
 };
 

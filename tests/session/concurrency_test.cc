@@ -5,7 +5,10 @@
 #include <thread>
 
 #include "base/deadline.h"
+#include "memory/janitor.h"
+#include "memory/run_tally.h"
 #include "resource/variable.h"
+#include "tests/support/each_cpu.h"
 #include "tests/support/graph_session.h"
 #include "tests/support/throws.h"
 
@@ -168,6 +171,36 @@ TEST(ALongLookup, KeepsItsValueAndHoldsUpNoWrite) {
   variable.Update([](core::Tensor& value) { value.MutableValues<float>()[0] = 2; });
   EXPECT_EQ(loan.value().Values<float>()[0], 1);
   EXPECT_EQ(variable.Read().Values<float>()[0], 2);
+}
+
+TEST(CallersOnEachCpu, SeeAWriteAndLeaveNothingThatALimitCannotFree) {
+  GraphText g;
+  g.Variable("v", g.Placeholder("value"));
+  g.FloatOp("y", "Mul", {g.Placeholder("x"), g.FloatOp("negated", "Neg", {"v/read"})});
+  GraphSession session(g);
+  uint64_t runs = 0;
+  for (const float value : {2.0F, 3.0F}) {
+    session.Run({{"value", FloatTensor({}, {value})}}, {}, {"v/assign"});
+    ++runs;
+    OnEachCpu([&] {
+      for (int i = 0; i < 3; ++i, ++runs) EXPECT_THAT(session.Fetch({{"x", FloatTensor({}, {1})}}, "y"), Each(-value));
+    });
+  }
+  EXPECT_EQ(session.session().budget()->runs().Read().runs, runs);
+  core::DropCaches(*session.session().budget());
+  EXPECT_EQ(session.Bytes(Use::kPlans), 0);
+  EXPECT_EQ(session.Bytes(Use::kWorkspaces), 0);
+}
+
+TEST(CallersOnEachCpu, ShareOneWorkspaceIfTheyTakeTurns) {
+  GraphText g;
+  g.FloatOp("y", "Neg", {g.Placeholder("x")});
+  GraphSession session(g);
+  const auto run = [&] { session.Fetch({{"x", FloatTensor({}, {1})}}, "y"); };
+  run();
+  const size_t one_workspace = session.Bytes(Use::kWorkspaces);
+  OnEachCpu(run);
+  EXPECT_EQ(session.Bytes(Use::kWorkspaces), one_workspace);
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ std::shared_ptr<const KeyedGraph> PlanCache::graph() const {
 
 void PlanCache::Extend(const SharedGraph& grown) {
   const std::lock_guard lock(mutex_);
+  ForgetLatestLocked();
   graph_ = std::make_shared<KeyedGraph>(grown.snapshot(), *graph_);
 }
 
@@ -73,6 +74,7 @@ PlanCache::Entries::iterator PlanCache::Compile(const CallSpec& spec, uint64_t k
     throw;
   }
   finish();
+  ForgetLatestLocked();
   const auto entry = index_.emplace(key, made.entries.begin()).first->second;
   const bool recurs = std::ranges::count(evicted_keys_, key) > 0;
   if (recurs) {
@@ -84,13 +86,30 @@ PlanCache::Entries::iterator PlanCache::Compile(const CallSpec& spec, uint64_t k
 }
 
 std::shared_ptr<const Plan> PlanCache::Get(const CallSpec& spec, Deadline& deadline) {
+  Latest& latest = latest_.Local();
+  if (const std::lock_guard lock(latest.mutex); latest.graph != nullptr && latest.graph->PlanKey(spec) == latest.key)
+    return latest.plan;
   Shelf evicted;
   std::unique_lock lock(mutex_);
   const auto entry = FindOrCompile(spec, deadline, lock);
   MoveToFront(entry, *entry->shelf);
   EvictLocked(new_, limit_, kAlwaysKept, evicted);
   EvictLocked(recurring_, recurring_limit_, kAlwaysKept, evicted);
-  return entry->plan;
+  const std::lock_guard latest_lock(latest.mutex);
+  latest.plan = WithOwnCount(entry->plan);
+  latest.key = entry->key;
+  latest.graph = graph_.get();
+  return latest.plan;
+}
+
+void PlanCache::ForgetLatestLocked() noexcept {
+  for (Latest& latest : latest_.All()) {
+    const std::lock_guard lock(latest.mutex);
+    if (std::exchange(latest.graph, nullptr) == nullptr) continue;
+    const auto entry = index_.find(latest.key)->second;
+    MoveToFront(entry, *entry->shelf);
+    latest.plan.reset();
+  }
 }
 
 PlanCache::Pinned PlanCache::Pin(const CallSpec& spec) {
@@ -107,6 +126,7 @@ void PlanCache::Unpin(uint64_t key) noexcept {
   const std::lock_guard lock(mutex_);
   const auto found = index_.find(key);
   if (--found->second->pins > 0) return;
+  ForgetLatestLocked();
   MoveToFront(found->second, released);
   index_.erase(found);
 }
@@ -138,6 +158,7 @@ void PlanCache::EvictLocked(Shelf& shelf, size_t limit, size_t always_kept, Shel
 }
 
 void PlanCache::EvictAllLocked(Shelf& evicted) noexcept {
+  ForgetLatestLocked();
   EvictLocked(new_, 0, 0, evicted);
   EvictLocked(recurring_, 0, 0, evicted);
 }

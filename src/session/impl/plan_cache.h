@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/mutex.h"
+#include "base/per_cpu.h"
 #include "memory/janitor.h"
 #include "session/impl/plan.h"
 
@@ -51,6 +52,17 @@ class PlanCache final : public Cache {
     size_t bytes = 0;
   };
 
+  // The plan that a CPU got last, which it can get again without writing a line that other CPUs use.
+  struct Latest {
+    Mutex mutex;                        // Taken after `mutex_`.
+    const KeyedGraph* graph = nullptr;  // `graph_`, or null if there is no plan.
+    uint64_t key = 0;
+    std::shared_ptr<const Plan> plan;
+  };
+
+  // Counts the latest plans as used, and forgets them. It comes before anything that removes a plan or the graph.
+  void ForgetLatestLocked() noexcept;
+
   // Each returns with `lock` held.
   Entries::iterator FindOrCompile(const CallSpec& spec, Deadline& deadline, std::unique_lock<Mutex>& lock);
   Entries::iterator Compile(const CallSpec& spec, uint64_t key, std::unique_lock<Mutex>& lock);
@@ -75,6 +87,7 @@ class PlanCache final : public Cache {
   size_t evictions_ = 0;
   std::unordered_map<uint64_t, uint32_t> compiling_;  // With the fork count of whoever is at it.
   Signal compiled_;
+  PerCpu<Latest> latest_;
   CacheRegistration registration_;
 };
 
