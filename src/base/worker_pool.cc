@@ -1,14 +1,19 @@
 #include "base/worker_pool.h"
 
+#include <time.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <span>
 
 #include "base/deadline.h"
 #include "base/float_mode.h"
 #include "base/fork.h"
+#include "base/help_balance.h"
+#include "base/per_cpu.h"
 #include "base/thread.h"
 
 namespace plateau::core {
@@ -29,15 +34,24 @@ bool SpinUntil(Callback<bool()> done) {
   return true;
 }
 
+int64_t ThreadCpuNanos() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return used.tv_sec * 1'000'000'000 + used.tv_nsec;
+}
+
 // One call of RunChunks. It lives on the caller's stack.
 struct Job {
-  void Work(int worker) noexcept {
+  // Returns how many chunks it took.
+  int64_t Work(int worker) noexcept {
+    int64_t taken = 0;
     try {
-      for (int64_t index = next++; index < count; index = next++) chunk(worker, index);
+      for (int64_t index = next++; index < count; index = next++, ++taken) chunk(worker, index);
     } catch (...) {
       next = count;
       if (!failed.exchange(true)) error = std::current_exception();
     }
+    return taken;
   }
 
   const Callback<void(int, int64_t)> chunk;
@@ -79,6 +93,17 @@ class Pool {
     return sleepers_.load(std::memory_order_relaxed) < workers_.load(std::memory_order_relaxed);
   }
 
+  HelpBalance& balance() { return balance_; }
+  std::atomic<int>& BusyCallersHere() { return busy_callers_[CurrentCpu() % std::size(busy_callers_)].count; }
+
+  // The CPUs for one caller and its workers.
+  int FreeThreads() const {
+    int busy = 0;
+    for (const BusyCallers& some : std::span(busy_callers_).first(std::min<size_t>(CpuCountRoundedUp(), kCountedCpus)))
+      busy += some.count.load(std::memory_order_relaxed);
+    return AvailableThreads() - std::max(busy - 1, 0);
+  }
+
   // Returns once no worker can touch the job.
   void Withdraw(Job& job) {
     std::unique_lock lock(mutex_);
@@ -93,6 +118,12 @@ class Pool {
   }
 
  private:
+  static constexpr size_t kCountedCpus = 16;
+
+  struct alignas(128) BusyCallers {
+    std::atomic<int> count{0};
+  };
+
   Job* OpenJob() const {
     Job* job = jobs_;
     while (job != nullptr && (job->joined == job->threads || job->next >= job->count)) job = job->later;
@@ -131,9 +162,18 @@ class Pool {
   Job* jobs_ = nullptr;
   std::atomic<int> workers_{0};  // These two change only under the mutex.
   std::atomic<int> sleepers_{0};
+  HelpBalance balance_;
+  BusyCallers busy_callers_[kCountedCpus];
 };
 
 }  // namespace
+
+BusyCaller::BusyCaller() : count_(Pool::Get().BusyCallersHere()) { count_.fetch_add(1, std::memory_order_relaxed); }
+
+int ThreadsWorthUsing(int threads) {
+  if (threads <= 1 || !Pool::Get().balance().IsHelpWanted(MonotonicNanos())) return 1;
+  return std::clamp(Pool::Get().FreeThreads(), 1, threads);
+}
 
 bool IsAWorkerAwake() { return Pool::Get().IsAWorkerAwake(); }
 
@@ -144,10 +184,16 @@ void RunChunks(int64_t count, int threads, Callback<void(int, int64_t)> chunk) {
   }
   Job job{chunk, count, static_cast<int>(std::min<int64_t>(threads, count))};
   Pool& pool = Pool::Get();
+  const int64_t start = MonotonicNanos();
   pool.Offer(job);
-  job.Work(0);
+  // By the CPU's time, since a worker may be taking turns with the caller on one CPU.
+  const int64_t cpu_start = ThreadCpuNanos();
+  const int64_t taken = job.Work(0);
+  const int64_t alone = taken == 0 ? 0 : (ThreadCpuNanos() - cpu_start) / taken * count;
   pool.Withdraw(job);
   if (job.error) std::rethrow_exception(job.error);
+  const int64_t end = MonotonicNanos();
+  pool.balance().Add(alone - (end - start), end);
 }
 
 }  // namespace plateau::core

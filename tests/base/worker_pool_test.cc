@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/help_balance.h"
 #include "tests/support/throws.h"
 
 namespace plateau::core {
@@ -41,6 +42,27 @@ TEST(WorkerPool, PassesAWorkersExceptionToTheCaller) {
       throw DataLoss("from a worker");
     });
   }));
+}
+
+TEST(WorkerPool, LeavesACpuToEachBusyCaller) {
+  if (AvailableThreads() < 2) GTEST_SKIP() << "there is no second CPU";
+  const BusyCaller this_caller;
+  while (ThreadsWorthUsing(2) < 2) std::this_thread::yield();  // Until the losses of earlier tests are made up for.
+  const std::vector<BusyCaller> others(AvailableThreads() - 1);
+  EXPECT_EQ(ThreadsWorthUsing(2), 1);
+}
+
+TEST(HelpBalance, RidesOutOneLossButNotARunOfThem) {
+  constexpr int64_t kMillisecond = 1'000'000;
+  HelpBalance balance;
+  balance.Add(1000 * kMillisecond, 0);
+  balance.Add(-3 * kMillisecond, 0);
+  EXPECT_TRUE(balance.IsHelpWanted(0));
+  balance.Add(-3 * kMillisecond, 0);
+  EXPECT_FALSE(balance.IsHelpWanted(49 * kMillisecond));
+  EXPECT_TRUE(balance.IsHelpWanted(50 * kMillisecond));
+  balance.Add(-60'000 * kMillisecond, 0);
+  EXPECT_TRUE(balance.IsHelpWanted(500 * kMillisecond));
 }
 
 }  // namespace
