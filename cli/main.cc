@@ -233,7 +233,7 @@ class CommandLine {
     AddDuration(app, bench_.seconds, "How long to measure (default: 3s)");
     AddNumber(app, "--threads", bench_.threads, 1, kMaxThreads, "Callers at once");
     AddNumber(app, "--max-threads", bench_.model.session.max_threads, 0, kMaxThreads, "Threads in one run; 0 is all");
-    AddNumber(app, "--steps", bench_.steps_shown, 0, INT32_MAX, "How many of the slowest steps to list");
+    AddNumber(app, "--steps", bench_.steps_shown, 0, INT32_MAX, "How many of the slowest ops and steps to list");
     AddJsonFlag(app, bench_.json);
   }
 

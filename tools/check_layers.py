@@ -31,7 +31,7 @@ NOT_FRONT_ENDS = {"tests": None, "include": [], "examples": [], "tools": ["cli/p
 FACADE = re.compile(r"src/session/\w+\.h|include/plateau/\w+\.h")
 # What the facade takes and gives: plain data, tensors, and the accounts that their memory is charged to.
 VALUE_TYPES = """
-    base/callback base/dtype base/error base/float8 base/half base/shape
+    base/callback base/dtype base/error base/float8 base/half base/shape base/step_report
     memory/block memory/budget memory/byte_size memory/charged_containers memory/headroom memory/ledger
     memory/spare_inputs tensor/copy tensor/string tensor/tensor
     graph/attr graph/device graph/function_request graph/import_options graph/node graph/signature_def

@@ -22,9 +22,11 @@ bool AsksForTrace(std::string_view run_options_proto) { return core::FindInt(run
 std::string Trace(core::RunOptions& options, core::Callback<void()> run) {
   core::ProtoWriter device;
   device.Bytes(kDevice, core::kCpuDevice);
-  const core::StepListener listener = [&](std::string_view node, std::string_view op, int64_t nanos) {
+  const core::StepListener listener = [&](const core::StepReport& report) {
+    if (report.depth > 0) return;
+    const std::string_view node = report.node_name, op = report.op_name;
     const int64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
-    const int64_t micros = nanos / 1000;
+    const int64_t micros = report.nanos / 1000;
     core::ProtoWriter step;
     step.Bytes(kNode, node).Int(kStartMicros, now - micros).Int(kOpEndMicros, micros).Int(kEndMicros, micros);
     device.Bytes(kNodeStats, step.Bytes(kLabel, fmt::format("{} = {}()", node, op)).bytes());

@@ -41,6 +41,7 @@ AttrMap TypesOf(std::span<const Value> inputs) {
 }
 
 void RunOutlined(const Program& program, KernelContext& c) {
+  c.NoteSlowPath("the shapes do not suit the fused kernel, so the ops that it replaced run instead");
   Frame frame(program, c.run());
   for (int i = 0; i < c.input_count(); ++i) frame.argument(i) = c.TakeInput(i);
   frame.Execute();

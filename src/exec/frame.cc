@@ -1,6 +1,7 @@
 #include "exec/frame.h"
 
 #include "ops/control/tensor_list.h"
+#include "ops/step_observer.h"
 
 namespace plateau::core {
 
@@ -37,6 +38,29 @@ inline void Frame::RunStep(const Step& step) {
   }
 }
 
+// The time that the listener takes is left out of the steps around this one.
+void Frame::RunObservedStep(size_t at) {
+  StepObserver& observer = *run_.observer;
+  StepObserver::Notes outer = std::exchange(observer.notes, {});
+  const int64_t start = MonotonicNanos();
+  RunStep(program_.steps[at]);
+  const int64_t elapsed = MonotonicNanos() - start;
+  const StepObserver::Notes& notes = observer.notes;
+  const StepReport report{.node_name = program_.labels[at].node_name,
+                          .op_name = program_.labels[at].op_name,
+                          .step = &program_.steps[at],
+                          .depth = run_.call_depth - 1,
+                          .nanos = elapsed - notes.reporting_nanos,
+                          .own_nanos = elapsed - notes.inner_nanos,
+                          .flops = notes.flops,
+                          .slow_path = notes.slow_path};
+  (*observer.listener)(report);
+  const int64_t with_report = MonotonicNanos() - start;
+  outer.inner_nanos += with_report;
+  outer.reporting_nanos += with_report - report.nanos;
+  observer.notes = outer;
+}
+
 void Frame::Execute() {
   if (program_.prelude) {
     prelude_values_ = program_.prelude->Pin(run_);
@@ -44,15 +68,13 @@ void Frame::Execute() {
   }
   for (const uint32_t slot : program_.unused_arguments) slots_[slot].Recycle(run_.workspace);
 
-  StepObserver* const observer = run_.call_depth == 1 ? run_.observer : nullptr;
   const size_t step_count = program_.steps.size();
   size_t at = 0;
   try {
-    for (; at < step_count; ++at) {
-      const int64_t start = observer != nullptr ? MonotonicNanos() : 0;
-      RunStep(program_.steps[at]);
-      if (observer != nullptr)
-        observer->OnStep(program_.labels[at].node_name, program_.labels[at].op_name, MonotonicNanos() - start);
+    if (run_.observer != nullptr && !run_.is_in_prelude) {
+      for (; at < step_count; ++at) RunObservedStep(at);
+    } else {
+      for (; at < step_count; ++at) RunStep(program_.steps[at]);
     }
   } catch (Error& error) {
     program_.labels[at].PrependTo(error);

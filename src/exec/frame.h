@@ -32,6 +32,7 @@ class Frame {
  private:
   Tensor& At(Operand operand) const { return banks_[operand.bank][operand.index]; }
   void RunStep(const Step& step);
+  void RunObservedStep(size_t at);
 
   const Program& program_;
   Run& run_;

@@ -105,6 +105,12 @@ class KernelContext {
   // kernel calls its Recycle.
   Tensor Temporary(DType dtype, const Shape& shape) { return Tensor::Allocate(run_.workspace, dtype, shape); }
 
+  // For `plateau bench`, and not from a worker's thread. They cost next to nothing when nobody profiles.
+  // Adds to the step's arithmetic. A multiply-add is two, and a convolution counts as if it were computed directly.
+  void CountFlops(int64_t flops) const { run_.CountFlops(flops); }
+  // Says why the step missed its fast path, in a string literal. The first reason that a step gives is kept.
+  void NoteSlowPath(const char* reason) const { run_.NoteSlowPath(reason); }
+
  private:
   Tensor& Slot(int i) const { return banks_[inputs_[i].bank][inputs_[i].index]; }
   Tensor& OutputSlot(int i) const { return banks_[0][outputs_[i]]; }

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/worker_pool.h"
+#include "ops/step_observer.h"
 
 namespace plateau::core {
 namespace {
@@ -29,6 +30,11 @@ int64_t CountRanges(int64_t count, int64_t cost, int threads) {
 
 }  // namespace
 
+void Run::Observe(int64_t flops, const char* slow_path) const {
+  observer->notes.flops += flops;
+  if (observer->notes.slow_path == nullptr) observer->notes.slow_path = slow_path;
+}
+
 void Run::ParallelFor(int64_t count, int64_t cost, Callback<void(int64_t, int64_t)> body) const {
   ParallelForWorkers(count, cost, [&](int, int64_t begin, int64_t end) { body(begin, end); });
 }
@@ -37,9 +43,10 @@ void Run::ParallelForWorkers(int64_t count, int64_t cost, Callback<void(int, int
   if (count <= 0) return;
   const double total = static_cast<double>(count) * static_cast<double>(cost);
   if (total < 2 * kCheapestRange || (total < kWorthWaking && !IsAWorkerAwake())) return body(0, 0, count);
-  const int64_t ranges = CountRanges(count, cost, threads), length = count / ranges, longer = count % ranges;
+  const int usable = ThreadsWorthUsing(threads);
+  const int64_t ranges = CountRanges(count, cost, usable), length = count / ranges, longer = count % ranges;
   const Deadline& deadline = Deadline::Current();
-  RunChunks(ranges, threads, [&](int worker, int64_t range) {
+  RunChunks(ranges, usable, [&](int worker, int64_t range) {
     const DeadlineScope scope(deadline);
     deadline.Check();
     const int64_t begin = range * length + std::min(range, longer);

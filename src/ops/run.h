@@ -13,13 +13,7 @@ namespace plateau::core {
 
 class FileAccess;
 class ResourceContainer;
-
-// Told of each top-level step of a run, for profiles.
-class StepObserver {
- public:
-  virtual ~StepObserver() = default;
-  virtual void OnStep(std::string_view node_name, std::string_view op_name, int64_t nanos) = 0;
-};
+struct StepObserver;
 
 // What one run lends to its kernels. It belongs to the calling thread.
 struct Run {
@@ -30,6 +24,17 @@ struct Run {
   // The same for a body that needs scratch: `worker` is below `threads`, and never in use twice at once.
   void ParallelForWorkers(int64_t count, int64_t cost,
                           Callback<void(int worker, int64_t begin, int64_t end)> body) const;
+
+  // For profiles, on the run's own thread: see KernelContext.
+  void CountFlops(int64_t flops) const {
+    if (observer != nullptr) [[unlikely]]
+      Observe(flops, nullptr);
+  }
+  void NoteSlowPath(const char* reason) const {
+    if (observer != nullptr) [[unlikely]]
+      Observe(0, reason);
+  }
+  void Observe(int64_t flops, const char* slow_path) const;
 
   // For charged containers that end with the kernel call.
   const Account& account() const { return workspace.account(); }

@@ -11,6 +11,8 @@ Kernel WrapWideKernel(const OpDef& op, Kernel wide, std::vector<DType> output_ty
     for (int i = 0; i < c.input_count(); ++i) {
       const Tensor& input = c.Input(i);
       if (const DType dtype = WidenedType(op, input.dtype()); dtype != input.dtype()) {
+        c.NoteSlowPath(IsHalf(input.dtype()) ? "half precision is widened to float32 on each call"
+                                             : "small integers are widened to int32 on each call");
         inputs[i] = c.Temporary(dtype, input.shape());
         ConvertElements(input, inputs[i]);
       } else {

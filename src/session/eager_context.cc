@@ -15,6 +15,7 @@
 #include "ops/host_files.h"
 #include "resource/variable.h"
 #include "session/impl/allowed_roots.h"
+#include "simd/cpu.h"
 
 namespace plateau::core {
 namespace {
@@ -101,7 +102,9 @@ struct EagerContext::State {
   eager::OperationCache stateful_operations{8192};
 };
 
-EagerContext::EagerContext(const SessionOptions& options) : state_(std::make_unique<State>(options)) {}
+EagerContext::EagerContext(const SessionOptions& options) : state_(std::make_unique<State>(options)) {
+  simd::CheckMaxIsa();
+}
 
 EagerContext::~EagerContext() = default;
 

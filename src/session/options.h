@@ -3,10 +3,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/step_report.h"
 
 namespace plateau::core {
 
@@ -27,9 +28,6 @@ struct SessionOptions {
   // Folders that it may only read, besides those in PLATEAU_READ_ROOTS.
   std::vector<std::string> read_roots;
 };
-
-// Told of each top-level step of a run, for profiles.
-using StepListener = std::function<void(std::string_view node_name, std::string_view op_name, int64_t nanos)>;
 
 struct RunOptions {
   // Takes what applies from a serialised RunOptions, and ignores the rest.

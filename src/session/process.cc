@@ -8,6 +8,7 @@
 #include "base/worker_pool.h"
 #include "memory/janitor.h"
 #include "memory/pages.h"
+#include "simd/cpu.h"
 
 namespace plateau::core {
 
@@ -30,6 +31,10 @@ size_t RoomBeforeALimit() {
 }
 
 int UsableThreads() { return AvailableThreads(); }
+
+std::string_view InstructionSet() { return simd::InstructionSet(); }
+
+double MeasurePeakFlops() { return simd::MeasurePeakFlops(); }
 
 Headroom ReadHeadroomOf(pid_t process) { return ReadHeadroom(CgroupFolders("memory", std::to_string(process))); }
 

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <string_view>
 
 #include "memory/headroom.h"
 #include "memory/ledger.h"
@@ -18,6 +19,10 @@ size_t UsableMemory();
 size_t RoomBeforeALimit();
 // The CPUs that the process may use.
 int UsableThreads();
+// The instruction set that the kernels use, as PLATEAU_MAX_ISA names it.
+std::string_view InstructionSet();
+// The most float32 operations that one core does in a second with that set. Measuring takes about 20 ms.
+double MeasurePeakFlops();
 // How much more memory another process can take.
 Headroom ReadHeadroomOf(pid_t process);
 

@@ -6,18 +6,22 @@
 
 #include "base/float_mode.h"
 #include "base/mutex.h"
+#include "base/worker_pool.h"
 #include "compile/survey.h"
 #include "memory/byte_size.h"
 #include "memory/pages.h"
 #include "memory/run_tally.h"
+#include "memory/spare_mappings.h"
 #include "memory/workspace_pool.h"
 #include "ops/host_files.h"
+#include "ops/step_observer.h"
 #include "resource/container.h"
 #include "resource/key_tallies.h"
 #include "resource/table.h"
 #include "session/impl/allowed_roots.h"
 #include "session/impl/gate.h"
 #include "session/impl/plan_cache.h"
+#include "simd/cpu.h"
 
 namespace plateau::core {
 namespace {
@@ -32,17 +36,6 @@ std::optional<FileAccess> WithFedCheckpoints(const FileAccess& files, std::span<
   }
   return widened;
 }
-
-class StepRelay final : public StepObserver {
- public:
-  explicit StepRelay(const StepListener* listener) : listener_(listener) {}
-
-  StepObserver* IfWanted() { return listener_ != nullptr ? this : nullptr; }
-  void OnStep(std::string_view node, std::string_view op, int64_t nanos) override { (*listener_)(node, op, nanos); }
-
- private:
-  const StepListener* listener_;
-};
 
 // All that closing frees. Later members use earlier ones.
 struct OpenSession {
@@ -74,8 +67,9 @@ struct OpenSession {
     const DeadlineScope scope(deadline);
     const WorkspacePool::Lease lease(workspaces);
     const ScopedFloatMode float_mode;
-    StepRelay relay(options.on_step);
-    Run run{lease.workspace(), resources, allowed, threads, relay.IfWanted()};
+    const BusyCaller busy;
+    StepObserver observer{options.on_step};
+    Run run{lease.workspace(), resources, allowed, threads, options.on_step != nullptr ? &observer : nullptr};
     try {
       action(run);
     } catch (const Error& error) {
@@ -121,9 +115,8 @@ class SessionState {
 
 struct Callable::Binding {
   ~Binding() {
-    if (pinned.plan == nullptr || !state->gate.TryEnter()) return;
-    state->open->plans.Unpin(pinned.key);
-    state->gate.Leave();
+    if (pinned.plan == nullptr) return;
+    if (const Gate::Pass pass(state->gate, std::try_to_lock); pass) state->open->plans.Unpin(pinned.key);
   }
 
   std::shared_ptr<SessionState> state;
@@ -229,6 +222,7 @@ void Session::RunOnce(const CallSpec& spec, std::span<const Tensor* const> feeds
   open.WithRun(open.DeadlineFor(options), options, open.files,
                [&](core::Run& run) { plan.Execute(run, spec, feeds, {}, open.descriptions); });
   open.workspaces.Drop();
+  DropSpareMappings();
 }
 
 Callable Session::MakeCallable(const CallSpec& spec) {
@@ -260,10 +254,7 @@ void Session::DescribeFeed(Endpoint feed, std::string key, PartialShape shape) {
 }
 
 void Session::CancelAndClose() {
-  if (state_->gate.TryEnter()) {
-    state_->open->is_cancelled = true;
-    state_->gate.Leave();
-  }
+  if (const Gate::Pass pass(state_->gate, std::try_to_lock); pass) state_->open->is_cancelled = true;
   Close();
 }
 
@@ -274,10 +265,12 @@ void Session::Close() {
   const Budget& budget = *state_->budget;
   const size_t small_objects = budget.usage(Use::kGraph).bytes + budget.usage(Use::kPlans).bytes;
   state_->open.reset();
+  DropSpareMappings();
   NoteFreedHeap(small_objects);
 }
 
 std::shared_ptr<Budget> MakeModelBudget(std::string name, const SessionOptions& options) {
+  simd::CheckMaxIsa();
   const size_t limit =
       options.memory_limit > 0 ? options.memory_limit : LimitFromEnvironment("PLATEAU_MODEL_MEMORY_LIMIT");
   return Budget::ForModel(std::move(name), limit);

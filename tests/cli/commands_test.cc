@@ -201,9 +201,35 @@ TEST_F(Commands, BenchReportsLatencyThroughputAndSteps) {
   EXPECT_GT(bench.Number("/p50_us"), 0);
   EXPECT_GE(bench.Number("/p99_us"), bench.Number("/p50_us"));
   EXPECT_NEAR(bench.Number("/rows_per_second") / bench.Number("/requests_per_second"), 4, 1e-6);
-  EXPECT_GE(bench.Number("/steps/0/mean_us"), bench.Number("/steps/1/mean_us"));
+  EXPECT_GE(bench.Number("/steps/0/median_us"), bench.Number("/steps/1/median_us"));
   EXPECT_THAT(Shell("plateau bench $RANKER/model -i $RANKER/candidates.csv --duration 50ms").out,
               HasSubstr("Time per step"));
+}
+
+TEST_F(Commands, BenchCountsArithmeticAndNamesSlowPaths) {
+  folder_.Write("square.pbtxt", R"(
+      node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+             attr { key: "shape" value { shape { dim { size: 8 } dim { size: 8 } } } } }
+      node { name: "y" op: "MatMul" input: "x" input: "x" attr { key: "T" value { type: DT_FLOAT } } })");
+  const std::string command = "plateau bench square.pbtxt --fetch y --duration 50ms";
+  const Outcome bench = Shell(command + " --json");
+  EXPECT_EQ(bench.Number("/steps/0/flops"), 2 * 8 * 8 * 8);
+  EXPECT_EQ(bench.Number("/ops/0/calls"), 1);
+  EXPECT_EQ(bench.Number("/input_bytes"), 256);
+  EXPECT_EQ(bench.Number("/output_bytes"), 256);
+  EXPECT_GT(bench.Number("/peak_gflops"), 0);
+  EXPECT_THAT(Shell(command).out, AllOf(HasSubstr("MatMul [1]"), HasSubstr("\n  [1] the right operand")));
+}
+
+TEST_F(Commands, TheInstructionSetCanBeCapped) {
+  const std::string command = " plateau bench $RANKER/model --duration 10ms";
+#if defined(__x86_64__)
+  EXPECT_THAT(Shell("PLATEAU_MAX_ISA=SSE4" + command).out, HasSubstr("on one core, with sse4\n"));
+  EXPECT_THAT(Shell("PLATEAU_MAX_ISA=baseline" + command).out, HasSubstr("on one core, with baseline\n"));
+#endif
+  const Outcome refused = Shell("PLATEAU_MAX_ISA=avx3" + command);
+  EXPECT_NE(refused.status, 0);
+  EXPECT_THAT(refused.err, HasSubstr("PLATEAU_MAX_ISA: expected avx512, avx2, sse4 or baseline, got 'avx3'"));
 }
 
 TEST_F(Commands, EachHelpHasAnExample) {

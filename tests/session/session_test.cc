@@ -104,7 +104,7 @@ TEST(Session, TimeoutsComeFromEitherProto) {
 
 TEST(Session, CloseWaitsForARunAndThenRefuses) {
   std::atomic<bool> has_started{false};
-  const core::StepListener starter = [&](std::string_view, std::string_view, int64_t) { has_started = true; };
+  const core::StepListener starter = [&](const core::StepReport&) { has_started = true; };
   GraphText g = Fan();
   g.EndlessLoop("later", "y2");
   GraphSession session(g);

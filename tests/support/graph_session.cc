@@ -67,7 +67,9 @@ core::Callable GraphSession::MakeCallable(const Names& feeds, const Names& fetch
 
 GraphSession::Names GraphSession::Steps(const Feeds& feeds, const Names& fetches) {
   Names ops;
-  const StepListener on_step = [&](std::string_view, std::string_view op, int64_t) { ops.emplace_back(op); };
+  const StepListener on_step = [&](const core::StepReport& report) {
+    if (report.depth == 0) ops.emplace_back(report.op_name);
+  };
   Run(feeds, fetches, {}, {.on_step = &on_step});
   return ops;
 }

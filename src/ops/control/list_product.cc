@@ -42,6 +42,7 @@ Tensor Multiply(KernelContext& c, const float* rows, const Shape& product_shape)
           ? RightOperand<float>(c, Matrix<float>::Dense(weights.Values<float>().data(), depth, width), rows_to_pack_for)
                 .form()
           : weights.As<PackedMatrix>().panels();
+  c.CountFlops(2 * product.size() * depth);
   MultiplyPanels(c.run(), left, right, out.data(), width);
   return product;
 }

@@ -235,6 +235,9 @@ void Contract(KernelContext& c, Problem& problem, T* out) {
   T* product = direct ? out : c.Scratch<T>(dense.size).data();
   ProductBatch axes;
   for (const int label : batch) axes.Append({sizes[label], x.steps[label], y.steps[label], target.steps[label]});
+  int64_t flops = 2 * a.rows * a.columns * b.columns;
+  for (int i = 0; i < axes.rank; ++i) flops *= axes.axes[i].size;
+  c.CountFlops(flops);
   MultiplyBatch(c, axes, a, b, product, rows.count == 0 ? b.columns : target.MergedStep(rows, sizes));
   if (!direct) Rearrange(c.run(), sizes, product, dense, out, output);
 }

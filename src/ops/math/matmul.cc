@@ -38,6 +38,8 @@ T* ProductOutput(KernelContext& c, Shape batch, const Matrix<T>& a, const Matrix
   batch.Append(a.rows);
   batch.Append(b.columns);
   const std::span<T> out = c.Output<T>(0, batch);
+  c.CountFlops(2 * batch.size() * a.columns);
+  if constexpr (!std::is_floating_point_v<T>) c.NoteSlowPath("products of this dtype have no vector kernel");
   if (a.columns == 0) std::fill(out.begin(), out.end(), T{0});
   return out.empty() || a.columns == 0 ? nullptr : out.data();
 }
@@ -52,6 +54,7 @@ Kernel PrepareMatMul(const Attrs& attrs) {
     c.Input(1, "b", 2);
     const Matrix<T> a = FirstMatrix<T>(c, 0, left), b = FirstMatrix<T>(c, 1, right);
     if (T* out = ProductOutput(c, Shape(), a, b)) RightOperand<T>(c, b, a.rows).Multiply(c.run(), a, out, b.columns);
+    c.NoteSlowPath("the right operand is not packed ahead of time");
   });
 }
 

@@ -12,6 +12,8 @@ template <class T>
 Tensor& Convolve(KernelContext& c, const WindowOptions& options, const Tensor& input, const Shape& filter_shape) {
   const Convolution convolution(options, input.shape(), filter_shape);
   return WriteImages<T>(c, convolution.output_shape(), options.format, [&](T* out) {
+    c.CountFlops(convolution.flops());
+    c.NoteSlowPath("the convolution is not fused, and its weights are not packed ahead of time");
     const T* images = ChannelsLast<T>(c, input, options.format);
     const T* filter = c.Input(1).Values<T>().data();
     if constexpr (std::is_same_v<T, float>) {

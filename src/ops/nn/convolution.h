@@ -34,6 +34,7 @@ struct Convolution : Windows {
   int64_t patch_size() const { return window_size() * group_channels; }
   int64_t group_outputs() const { return output_channels / groups; }
   Shape output_shape() const { return OutputShape(output_channels); }
+  int64_t flops() const { return 2 * output_shape().size() * patch_size(); }
   // The most patches to hold at once.
   int64_t BandRows() const;
 

@@ -98,6 +98,7 @@ class Pipeline {
     const int64_t batch = last().convolution.batch, lines = last().height().output;
     // Each part of an image computes some of its neighbours' lines again, so there are no more than the threads need.
     const int64_t parts = std::min(DivideRoundingUp(c.run().threads, batch), DivideRoundingUp(lines, band_));
+    for (int i = 0; i < count_; ++i) c.CountFlops(layer(i).convolution.flops());
     Run run = c.run();
     run.threads = static_cast<int>(std::min<int64_t>(run.threads, batch * parts));
     float* scratch = c.Scratch<float>(run.threads * scratch_size_).data();

@@ -71,6 +71,7 @@ class Dense {
     Shape shape(x.shape().dims().first(x.rank() - depth_axes_));
     const auto rows = Matrix<float>::Dense(x.Values<float>().data(), shape.size(), weights.depth());
     for (const int64_t dim : weights.column_dims()) shape.Append(dim);
+    c.CountFlops(2 * shape.size() * weights.depth());
     terms_.Apply(c, shape, std::ssize(weights.column_dims()), [&](float* out, const simd::Epilogue& epilogue) {
       MultiplyPanels(c.run(), rows, weights.panels(), out, weights.width(), epilogue);
     });

@@ -12,6 +12,7 @@ void ConvolvePacked(KernelContext& c, const Convolution& convolution, const floa
   if (TryWinograd(c, convolution, images, weights, out, epilogue)) return;
   if (convolution.groups == 1) return ConvolveGroup(c, convolution, images, 0, weights, out, epilogue);
   // Groups cut across panels.
+  c.NoteSlowPath("the weights of a grouped convolution are unpacked on each call");
   float* filter = c.Scratch<float>(convolution.patch_size() * weights.width).data();
   for (int64_t row = 0; row < convolution.patch_size(); ++row) {
     for (int64_t column = 0; column < weights.width; ++column)
@@ -25,6 +26,7 @@ Kernel PrepareFusedConv(const Attrs& attrs) {
     const PackedMatrix& filter = c.Input(1).As<PackedMatrix>();
     const Convolution convolution(window, c.Input(0).shape(), filter.source_shape());
     terms.Apply(c, convolution.output_shape(), 1, [&](float* out, const simd::Epilogue& epilogue) {
+      c.CountFlops(convolution.flops());
       ConvolvePacked(c, convolution, c.Input(0).Values<float>().data(), filter.panels(), out, epilogue);
     });
   };
@@ -36,6 +38,7 @@ Kernel PrepareFusedDepthwise(const Attrs& attrs) {
     const Convolution convolution(window, images.shape(),
                                   Convolution::GroupedFilter(window, images.shape(), filter.shape()));
     terms.Apply(c, convolution.output_shape(), 1, [&](float* out, const simd::Epilogue& epilogue) {
+      c.CountFlops(convolution.flops());
       ConvolveFloats(c, convolution, images.Values<float>().data(), filter.Values<float>().data(), out, epilogue);
     });
   };

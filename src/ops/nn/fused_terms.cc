@@ -150,6 +150,7 @@ void FusedTerms::Apply(KernelContext& c, const Shape& shape, int column_axes,
   if (result.size() > 0) compute(result.MutableValues<float>().data(), folding.epilogue());
   if (rest.empty()) return;
 
+  c.NoteSlowPath("an operand does not fit the epilogue, and takes a pass of its own");
   for (const Term term : rest) {
     const ElementLoop loop =
         term == Term::kMul ? VectorLoop<simd::Binary::kMultiply>() : VectorLoop<simd::Binary::kAdd>();

@@ -41,6 +41,7 @@ class GateLayer {
       float* rest = PacedCopyN(x + row * sizes_.inputs, sizes_.inputs, joined_ + row * depth_);
       PacedCopyN(state + row * sizes_.cells, sizes_.cells, rest);
     }
+    run_.CountFlops(2 * sizes_.batch * depth_ * weights_.form().width);
     MultiplyPanels(run_, Matrix<float>::Dense(joined_, sizes_.batch, depth_), weights_.form(), out,
                    weights_.form().width, {.bias = bias_, .activation = activation});
   }
