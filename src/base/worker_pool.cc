@@ -170,9 +170,18 @@ class Pool {
 
 BusyCaller::BusyCaller() : count_(Pool::Get().BusyCallersHere()) { count_.fetch_add(1, std::memory_order_relaxed); }
 
+int ThreadsForARun(int threads) {
+  return threads > 1 && !Pool::Get().balance().IsCpuLacking(MonotonicNanos()) ? threads : 1;
+}
+
 int ThreadsWorthUsing(int threads) {
-  if (threads <= 1 || !Pool::Get().balance().IsHelpWanted(MonotonicNanos())) return 1;
-  return std::clamp(Pool::Get().FreeThreads(), 1, threads);
+  if (threads <= 1) return 1;
+  Pool& pool = Pool::Get();
+  const int64_t now = MonotonicNanos();
+  if (!pool.balance().IsHelpWanted(now)) return 1;
+  const int free = pool.FreeThreads();
+  if (free <= 1) pool.balance().AddCrowding(now);
+  return std::clamp(free, 1, threads);
 }
 
 bool IsAWorkerAwake() { return Pool::Get().IsAWorkerAwake(); }
@@ -192,8 +201,7 @@ void RunChunks(int64_t count, int threads, Callback<void(int, int64_t)> chunk) {
   const int64_t alone = taken == 0 ? 0 : (ThreadCpuNanos() - cpu_start) / taken * count;
   pool.Withdraw(job);
   if (job.error) std::rethrow_exception(job.error);
-  const int64_t end = MonotonicNanos();
-  pool.balance().Add(alone - (end - start), end);
+  pool.balance().AddLoop(start, MonotonicNanos(), alone, /*was_helped=*/taken < count);
 }
 
 }  // namespace plateau::core

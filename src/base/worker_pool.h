@@ -31,6 +31,8 @@ class BusyCaller {
   std::atomic<int>& count_;
 };
 
+// The threads for a run that starts now: `threads`, or one if workers have lately found no CPU.
+int ThreadsForARun(int threads);
 // How many of `threads` are likely to make a loop faster now, given the other callers and how workers have lately done.
 int ThreadsWorthUsing(int threads);
 

@@ -69,7 +69,8 @@ struct OpenSession {
     const ScopedFloatMode float_mode;
     const BusyCaller busy;
     StepObserver observer{options.on_step};
-    Run run{lease.workspace(), resources, allowed, threads, options.on_step != nullptr ? &observer : nullptr};
+    Run run{lease.workspace(), resources, allowed, ThreadsForARun(threads),
+            options.on_step != nullptr ? &observer : nullptr};
     try {
       action(run);
     } catch (const Error& error) {

@@ -52,17 +52,35 @@ TEST(WorkerPool, LeavesACpuToEachBusyCaller) {
   EXPECT_EQ(ThreadsWorthUsing(2), 1);
 }
 
+constexpr int64_t kMicrosecond = 1000, kMillisecond = 1'000'000;
+
 TEST(HelpBalance, RidesOutOneLossButNotARunOfThem) {
-  constexpr int64_t kMillisecond = 1'000'000;
   HelpBalance balance;
-  balance.Add(1000 * kMillisecond, 0);
-  balance.Add(-3 * kMillisecond, 0);
+  const auto add = [&](int64_t took, int64_t alone) { balance.AddLoop(-took, 0, alone, /*was_helped=*/true); };
+  add(kMillisecond, 1000 * kMillisecond);
+  add(4 * kMillisecond, kMillisecond);
   EXPECT_TRUE(balance.IsHelpWanted(0));
-  balance.Add(-3 * kMillisecond, 0);
-  EXPECT_FALSE(balance.IsHelpWanted(49 * kMillisecond));
+  add(4 * kMillisecond, kMillisecond);
+  EXPECT_TRUE(balance.IsCpuLacking(49 * kMillisecond));
   EXPECT_TRUE(balance.IsHelpWanted(50 * kMillisecond));
-  balance.Add(-60'000 * kMillisecond, 0);
+  add(60'000 * kMillisecond, 0);
   EXPECT_TRUE(balance.IsHelpWanted(500 * kMillisecond));
+}
+
+TEST(HelpBalance, KeepsNoWholeRunAloneForSmallLosses) {
+  HelpBalance balance;
+  for (int i = 0; i < 1000; ++i) balance.AddLoop(-40 * kMicrosecond, 0, 30 * kMicrosecond, /*was_helped=*/false);
+  EXPECT_FALSE(balance.IsHelpWanted(0));
+  EXPECT_FALSE(balance.IsCpuLacking(0));
+}
+
+TEST(HelpBalance, NoticesWorkersThatNeverCome) {
+  HelpBalance balance;
+  const auto add = [&](bool was_helped) { balance.AddLoop(-kMillisecond, 0, kMillisecond, was_helped); };
+  for (const bool was_helped : {false, false, true, false, false}) add(was_helped);
+  EXPECT_FALSE(balance.IsCpuLacking(0));
+  add(false);
+  EXPECT_TRUE(balance.IsCpuLacking(0));
 }
 
 }  // namespace
