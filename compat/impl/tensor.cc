@@ -58,7 +58,8 @@ struct Request {
 
 TF_Tensor* Finish(TF_Tensor* tensor, Request& request, void* data, size_t length) noexcept {
   tensor->spare_bytes = length - request.bytes;
-  tensor->value = Tensor::Borrow(request.dtype, request.shape, data);
+  // In place of the empty tensor. An assignment would copy the shape twice, and the second copy stalls on the first.
+  new (&tensor->value) Tensor(Tensor::Borrow(request.dtype, request.shape, data));
   tensor->problem = std::move(request.problem);
   if (LeakReportEnabled()) Guard(nullptr, [&] { tensor->record.ListInput(tensor->value); });
   return tensor;

@@ -83,7 +83,8 @@ void Plan::SetArguments(Frame& frame, std::span<const Endpoint> endpoints, std::
     if (place == EndpointIndex::kAbsent) continue;  // An optional input that nothing here needs.
     if (frame.argument(place).has_value())
       throw InvalidArgument("input '{}' is fed more than once", graph().TensorName(endpoints[i]));
-    frame.argument(place) = Tensor::Borrow(feed.dtype(), feed.shape(), feed.bytes());
+    // In place of the empty tensor. An assignment would copy the shape twice, and the second copy stalls on the first.
+    new (&frame.argument(place)) Tensor(Tensor::Borrow(feed.dtype(), feed.shape(), feed.bytes()));
     required += place < required_count_;
   }
   if (required != required_count_) throw KeyCollision();
