@@ -16,6 +16,7 @@ void Fuse(Rewriter& rewriter, std::span<IrNode* const> stages) {
   std::vector<Value> inputs = {stages[0]->inputs[0]};
   try {
     for (const IrNode* stage : stages) {
+      if (stage->Attributes().Bool("drops_height")) return;
       chain.Append(stage->Attributes(), stage->Is("_DepthwiseConv2D"));
       inputs.insert(inputs.end(), stage->inputs.begin() + 1, stage->inputs.end());
     }

@@ -8,6 +8,7 @@
 #include "base/float_mode.h"
 #include "compile/build.h"
 #include "compile/inplace_writes.h"
+#include "compile/loop_weights.h"
 #include "compile/passes.h"
 #include "compile/unsupported.h"
 #include "ops/host_files.h"
@@ -100,25 +101,31 @@ class Compiler final : public FunctionSource {
     return CompileAcyclic(ir, optimize);
   }
 
-  std::shared_ptr<const Function> Instantiate(const FunctionAttr& attr) override { return Instantiate(attr, false); }
+  std::shared_ptr<const Function> Instantiate(const FunctionAttr& attr) override {
+    return Instantiate(attr, false, {});
+  }
 
  private:
   // Tells the body of a While from its condition.
   class WhileFunctions final : public FunctionSource {
    public:
     WhileFunctions(Compiler& compiler, const IrNode& node)
-        : compiler_(compiler), body_(node.attrs->FindAs<FunctionAttr>("body")) {}
+        : compiler_(compiler), body_(node.attrs->FindAs<FunctionAttr>("body")), packed_(node.packed_inputs) {}
     std::shared_ptr<const Function> Instantiate(const FunctionAttr& attr) override {
-      return compiler_.Instantiate(attr, &attr == body_);
+      return compiler_.Instantiate(attr, &attr == body_, packed_);
     }
 
    private:
     Compiler& compiler_;
     const FunctionAttr* body_;
+    std::span<const int64_t> packed_;
   };
 
-  std::shared_ptr<const Function> Instantiate(const FunctionAttr& attr, bool is_while_body) {
+  std::shared_ptr<const Function> Instantiate(const FunctionAttr& attr, bool is_while_body,
+                                              std::span<const int64_t> packed) {
     std::string key = attr.name + '\0' + (is_while_body ? 'w' : 'f');
+    for (const int64_t place : packed) key += fmt::format("{},", place);
+    key += ';';
     if (attr.attrs) AppendKey(*attr.attrs, key);
     if (const FunctionCache::Found known = state_.functions.Find(key); known.function) {
       nesting_.Reach(known.height);
@@ -133,6 +140,7 @@ class Compiler final : public FunctionSource {
       IrArena arena;
       IrGraph ir = BuildFunction(arena, expansion_, graph_, attr);
       ir.is_while_body = is_while_body;
+      TakePacked(ir, packed);
       const size_t declared_results = ir.results.size();
       Program program = CompileGraph(ir, state_.optimize);
       program.added_state_count = ir.results.size() - declared_results;
@@ -157,9 +165,17 @@ class Compiler final : public FunctionSource {
     if (optimize) {
       Simplify(ir, {state_.budget, Use::kPlans});
       RemoveUnused(ir);
+      if (WidenHalves(ir)) {
+        Simplify(ir, {state_.budget, Use::kPlans});
+        RemoveUnused(ir);
+      }
       MarkInvariants(ir);
       LookUpInVariables(ir);
+      PackLoopWeights(ir, [&](IrArena& arena, const FunctionAttr& function) {
+        return BuildFunction(arena, expansion_, graph_, function);
+      });
       if (ir.is_while_body) BatchListProducts(ir);
+      FindGelu(ir);
       FuseDense(ir);
       FuseConvolutions(ir);
       ChainConvolutions(ir);

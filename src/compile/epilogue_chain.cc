@@ -5,8 +5,8 @@
 namespace plateau::core {
 namespace {
 
-constexpr std::string_view kActivations[] = {"Relu", "Relu6",   "LeakyRelu", "Elu",
-                                             "Selu", "Sigmoid", "Tanh",      "Softplus"};
+constexpr std::string_view kActivations[] = {"Relu",    "Relu6", "LeakyRelu", "Elu",  "Selu",
+                                             "Sigmoid", "Tanh",  "Softplus",  "_Gelu"};
 
 bool IsScalarOne(Value value) {
   const Tensor& constant = value.node->constant;
@@ -17,15 +17,27 @@ bool IsScalarOne(Value value) {
 
 bool IsChannelsLast(const IrNode& node) { return node.Attributes().Text("data_format") == "NHWC"; }
 
-void EpilogueChain::Fuse(std::string_view op, AttrMap attrs) {
+void EpilogueChain::Fuse(std::string_view op, AttrMap attrs, std::optional<Value> last_input) {
+  const bool has_images = op != "_Dense" && last_ == &first_;
   AbsorbBias();
-  if (op != "_Dense") AbsorbBatchNorm(attrs);
+  if (has_images) AbsorbBatchNorm(attrs);
   AbsorbArithmetic();
+  AbsorbBias();  // A recurrent cell adds it to the sum of its two products.
   AbsorbActivation(attrs);
   attrs.Set("N", std::ssize(inputs_) - 2);
   attrs.Set("terms", std::move(terms_));
+  if (last_input) inputs_.push_back(*last_input);
   last_->output_types.resize(1);
   rewriter_.Replace(*last_, first_.name, op, std::move(inputs_), std::move(attrs));
+}
+
+bool EpilogueChain::AbsorbSqueezeOfHeight() {
+  IrNode* next = Next();
+  if (next == nullptr || !next->Is("Squeeze")) return false;
+  const std::vector<int64_t>& axes = next->Attributes().Ints("squeeze_dims");
+  if (axes.size() != 1 || (axes[0] != 1 && axes[0] != -3)) return false;
+  Absorb(*next);
+  return true;
 }
 
 IrNode* EpilogueChain::Next() const {

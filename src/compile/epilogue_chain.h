@@ -15,7 +15,11 @@ class EpilogueChain {
       : rewriter_(rewriter), absorbed_(absorbed), first_(first), last_(&first), inputs_{x, weights} {}
 
   // Replaces the longest chain with one node of `op`, which has these attributes besides those of its terms.
-  void Fuse(std::string_view op, AttrMap attrs);
+  // Its `last_input`, if it has one, follows their operands.
+  void Fuse(std::string_view op, AttrMap attrs, std::optional<Value> last_input = std::nullopt);
+
+  // Takes the Squeeze that ends a convolution in one dimension. Returns whether there is one.
+  bool AbsorbSqueezeOfHeight();
 
  private:
   IrNode* Next() const;

@@ -16,11 +16,17 @@ std::optional<std::vector<int64_t>> SpatialPadding(const IrNode& pad) {
   return std::vector<int64_t>(amounts.begin(), amounts.end());
 }
 
-// Copies the attributes of the window to `fused`, and returns the images: from before a Pad, if that can be absorbed.
-Value TakeWindow(Rewriter& rewriter, const IrNode& convolution, AttrMap& fused) {
+AttrMap WindowOf(const IrNode& convolution) {
   const Attrs attrs = convolution.Attributes();
-  for (const std::string_view name : {"strides", "dilations", "explicit_paddings"}) fused.Set(name, attrs.Ints(name));
-  fused.Set("padding", attrs.Text("padding"));
+  AttrMap window;
+  for (const std::string_view name : {"strides", "dilations", "explicit_paddings"}) window.Set(name, attrs.Ints(name));
+  window.Set("padding", attrs.Text("padding"));
+  return window;
+}
+
+// The images of a convolution: from before a Pad, if the window `fused` can absorb that.
+Value AbsorbPadding(Rewriter& rewriter, const IrNode& convolution, AttrMap& fused) {
+  const Attrs attrs = convolution.Attributes();
   const IrNode& pad = *convolution.inputs[0].node;
   std::optional<std::vector<int64_t>> amounts = SpatialPadding(pad);
   if (!amounts || attrs.Text("padding") != "VALID" || !attrs.Ints("explicit_paddings").empty() ||
@@ -32,22 +38,32 @@ Value TakeWindow(Rewriter& rewriter, const IrNode& convolution, AttrMap& fused) 
   return pad.inputs[0];
 }
 
+void FuseForward(Rewriter& rewriter, NodeTable<bool>& absorbed, IrNode& node) {
+  const bool depthwise = node.Is("DepthwiseConv2dNative");
+  const std::optional<Value> filter = depthwise ? node.inputs[1] : rewriter.Packed(node.inputs[1], Packing::kLastAxis);
+  if (!filter) return;
+  AttrMap attrs = WindowOf(node);
+  EpilogueChain chain(rewriter, absorbed, node, AbsorbPadding(rewriter, node, attrs), *filter);
+  attrs.Set("drops_height", chain.AbsorbSqueezeOfHeight());
+  chain.Fuse(depthwise ? "_DepthwiseConv2D" : "_Conv2D", std::move(attrs));
+}
+
+void FuseTransposed(Rewriter& rewriter, NodeTable<bool>& absorbed, IrNode& node) {
+  if (const std::optional<Value> filter = rewriter.Packed(node.inputs[1], Packing::kTransposed))
+    EpilogueChain(rewriter, absorbed, node, node.inputs[2], *filter)
+        .Fuse("_Conv2DTranspose", WindowOf(node), node.inputs[0]);
+}
+
 }  // namespace
 
 void FuseConvolutions(IrGraph& graph) {
   Rewriter rewriter(graph);
   NodeTable<bool> absorbed;
   for (IrNode* node : graph.nodes) {
-    const bool depthwise = node->Is("DepthwiseConv2dNative");
-    if (!depthwise && !node->Is("Conv2D")) continue;
+    const bool transposed = node->Is("Conv2DBackpropInput");
+    if (!transposed && !node->Is("DepthwiseConv2dNative") && !node->Is("Conv2D")) continue;
     if (node->invariant || node->Attributes().Type("T") != DType::kFloat32 || !IsChannelsLast(*node)) continue;
-    const std::optional<Value> filter =
-        depthwise ? node->inputs[1] : rewriter.Packed(node->inputs[1], Packing::kLastAxis);
-    if (!filter) continue;
-    AttrMap attrs;
-    const Value images = TakeWindow(rewriter, *node, attrs);
-    EpilogueChain(rewriter, absorbed, *node, images, *filter)
-        .Fuse(depthwise ? "_DepthwiseConv2D" : "_Conv2D", std::move(attrs));
+    (transposed ? FuseTransposed : FuseForward)(rewriter, absorbed, *node);
   }
   rewriter.Finish();
 }

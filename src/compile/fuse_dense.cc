@@ -15,14 +15,6 @@ struct DenseForm {
   bool or_higher_rank = false;
 };
 
-int DeclaredRank(const IrNode& weights) {
-  if (weights.is_constant()) return weights.constant.rank();
-  if (weights.Is("Const")) return weights.Attributes().Constant("value").shape.rank();
-  if (!weights.Is("ReadVariableOp")) return -1;
-  const auto* shape = weights.inputs[0].node->attrs->FindAs<PartialShape>("shape");
-  return shape == nullptr ? -1 : shape->rank();
-}
-
 // Such as "abc,cde->abde", "abcd,cde->abe" or "...c,cd->...d".
 std::optional<DenseForm> EinsumForm(std::string_view equation) {
   const size_t comma = equation.find(','), arrow = equation.find("->");
@@ -42,6 +34,13 @@ std::optional<DenseForm> EinsumForm(std::string_view equation) {
   }
   return DenseForm{columns.size() == 1 ? Packing::kLastAxis : Packing::kLastTwoAxes, std::ssize(depth), std::ssize(x),
                    has_ellipsis};
+}
+
+bool IsByteProduct(const IrNode& node) {
+  if (!node.Is("BatchMatMulV3")) return false;
+  const Attrs attrs = node.Attributes();
+  return attrs.Type("Ta") == DType::kInt8 && attrs.Type("Tb") == DType::kInt8 && attrs.Type("Tout") == DType::kInt32 &&
+         !attrs.Bool("adj_x") && !attrs.Bool("adj_y");
 }
 
 std::optional<DenseForm> FormOf(const IrNode& node) {
@@ -65,6 +64,7 @@ void FuseDense(IrGraph& graph) {
   Rewriter rewriter(graph);
   NodeTable<bool> absorbed;
   for (IrNode* node : graph.nodes) {
+    if (IsByteProduct(*node)) rewriter.Replace(*node, node->name, "_ByteMatMul", node->inputs, {});
     const std::optional<DenseForm> form = FormOf(*node);
     const std::optional<Value> weights = form ? rewriter.Packed(node->inputs[1], form->packing) : std::nullopt;
     if (!weights) continue;

@@ -58,9 +58,10 @@ struct IrNode {
   bool may_be_dead = false;   // Its outputs.
   bool invariant = false;     // The same in every run, until a variable is written.
 
-  Tensor constant;                // For kConstant. Without a value it stands for a branch that is always dead.
-  std::unique_ptr<IrGraph> body;  // For a lifted loop.
-  Kernel kernel;                  // If a pass has made it, with about how much memory it takes.
+  Tensor constant;                     // For kConstant. Without a value it stands for a branch that is always dead.
+  std::unique_ptr<IrGraph> body;       // For a lifted loop.
+  std::vector<int64_t> packed_inputs;  // For a While: the weights that it is given packed.
+  Kernel kernel;                       // If a pass has made it, with about how much memory it takes.
   size_t kernel_bytes = 0;
 };
 

@@ -39,6 +39,10 @@ void Simplify(IrGraph& graph, const Account& constants);
 // Drops the nodes of an ordered graph that nothing uses or requires.
 void RemoveUnused(IrGraph& graph);
 
+// Holds float16 and bfloat16 values, rounded as before, in float32, so that the later passes apply. Returns false,
+// having done nothing, if the graph has no product of such values.
+bool WidenHalves(IrGraph& graph);
+
 // Marks the nodes that depend only on weights, which the scheduler moves to the program's prelude.
 void MarkInvariants(IrGraph& graph);
 
@@ -48,6 +52,9 @@ void LookUpInVariables(IrGraph& graph);
 // In the body of a While, multiplies the items of a list by weights many at a time. The body gains arguments and
 // results that carry the products from one iteration to the next.
 void BatchListProducts(IrGraph& body);
+
+// Makes one op of the nodes that compute the exact GELU.
+void FindGelu(IrGraph& graph);
 
 // Turns a product with weights, and its scale, bias, residual and activation, into one step on packed weights.
 void FuseDense(IrGraph& graph);

@@ -41,7 +41,9 @@ void RemoveUnused(IrGraph& graph) {
   NodeTable<bool> used;
   for (const Value result : graph.results) used[result.node] = true;
   for (size_t i = graph.nodes.size(); i-- > 0;) {
-    const IrNode* node = graph.nodes[i];
+    IrNode* node = graph.nodes[i];
+    // A frozen graph has control edges from its weights. Without effects, a node that runs anyway can move or be fused.
+    if (!node->Has(kStateful) && (used[node] || node->is_constant() || node->Is("Const"))) node->required = false;
     used[node] |= node->required;
     if (!used[node]) continue;
     for (const Value input : node->inputs) used[input.node] = true;

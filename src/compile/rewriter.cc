@@ -5,6 +5,19 @@
 
 namespace plateau::core {
 
+int DeclaredRank(const IrNode& node) {
+  const IrNode* source = &node;
+  if (node.Is("Cast") || node.Is("_RoundToFloat16") || node.Is("_RoundToBFloat16")) source = node.inputs[0].node;
+  const IrNode& weights = *source;
+  if (weights.is_constant()) return weights.constant.rank();
+  if (weights.Is("Const")) return weights.Attributes().Constant("value").shape.rank();
+  if (weights.Is("Reshape") && weights.inputs[1].node->constant.rank() == 1)
+    return static_cast<int>(std::min<int64_t>(weights.inputs[1].node->constant.size(), kMaxRank));
+  if (!weights.Is("ReadVariableOp")) return -1;
+  const auto* shape = weights.inputs[0].node->attrs->FindAs<PartialShape>("shape");
+  return shape == nullptr ? -1 : shape->rank();
+}
+
 Rewriter::Facts::Facts(const IrGraph& graph) : writes(graph) {
   for (IrNode* node : graph.nodes) {
     for (const Value input : node->inputs) readers[input.node].push_back(node);
@@ -22,6 +35,7 @@ IrNode* Rewriter::SoleReader(const IrNode& node) {
 std::optional<Value> Rewriter::Packed(Value weights, Packing packing) {
   const IrNode& source = *weights.node;
   if (source.Is("_XlaPacked") && packing == Packing::kLastAxis) return source.inputs[1];
+  if (source.Is("_UnpackMatrix") && packing == Packing::kLastAxis) return source.inputs[0];
   const bool from_variable = source.Is("ReadVariableOp");
   if (from_variable ? facts().writes.IsWritten(source.inputs[0]) : !source.invariant) return std::nullopt;
   Value& packed = packed_[{weights, packing}];

@@ -10,6 +10,10 @@
 
 namespace plateau::core {
 
+// The rank of a constant, of the value of a variable or of a Reshape to constant sizes, even if it is cast or rounded,
+// and otherwise -1.
+int DeclaredRank(const IrNode& node);
+
 // What the fusion passes share. It describes the graph as it was before the first replacement.
 class Rewriter {
  public:

@@ -29,6 +29,10 @@ class Simplifier {
 
   void Sweep() {
     for (IrNode* node : std::exchange(graph_.nodes, {})) {
+      if (node->is_constant()) {  // From an earlier sweep.
+        replacements_[node] = {Emit(node)->output()};
+        continue;
+      }
       for (Value& input : node->inputs) Update(input);
       for (Value& guard : node->guards) Update(guard);
       UpdateDeadness(*node);

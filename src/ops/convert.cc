@@ -10,6 +10,7 @@
 #include "base/quantized.h"
 #include "ops/dispatch.h"
 #include "simd/batches.h"
+#include "simd/convert.h"
 
 namespace plateau::core {
 namespace {
@@ -69,7 +70,9 @@ void ConvertLoop(const std::byte* from, std::byte* to, int64_t count) {
   To* out = reinterpret_cast<To*>(to);
   // Masks, counts, pixels and features, which models convert on every call.
   constexpr bool kFromInteger = std::is_integral_v<From> && (std::is_same_v<To, float> || std::is_same_v<To, int32_t>);
-  if constexpr (kFromInteger || (std::is_floating_point_v<From> && std::is_floating_point_v<To>)) {
+  if constexpr (requires { simd::Convert(values, out, count); }) {
+    simd::Convert(values, out, count);
+  } else if constexpr (kFromInteger || (std::is_floating_point_v<From> && std::is_floating_point_v<To>)) {
     simd::FillInBatches(out, count, element);
   } else {
     for (int64_t i = 0; i < count; ++i) out[i] = element(i);

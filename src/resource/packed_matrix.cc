@@ -1,11 +1,15 @@
 #include "resource/packed_matrix.h"
 
+#include <cmath>
+
+#include "simd/reduce.h"
+
 namespace plateau::core {
 
 PackedMatrix::PackedMatrix(const Account& account, const Tensor& source, Packing packing)
     : source_shape_(source.shape()), transposed_(packing == Packing::kTransposed) {
   const int split = source.rank() - (packing == Packing::kLastTwoAxes ? 2 : 1);
-  if (split < 1 || (transposed_ && split != 1))
+  if (split < 1 || (transposed_ && split != 1 && split != 3))
     throw InvalidArgument("weights: expected a matrix, got shape {}", source.shape());
   depth_dims_ = source_shape_.dims().first(split);
   column_dims_ = source_shape_.dims().subspan(split);
@@ -18,7 +22,12 @@ PackedMatrix::PackedMatrix(const Account& account, const Tensor& source, Packing
   depth_ = matrix.rows;
   width_ = matrix.columns;
   packed_ = Tensor::Allocate(account, DType::kFloat32, {source.size() == 0 ? 0 : depth_ * simd::PackedWidth(width_)});
-  if (source.size() > 0) simd::Pack(matrix, packed_.MutableValues<float>().data());
+  panels_ = simd::Panels::Packed(packed_.Values<float>().data(), depth_, width_);
+  if (source.size() == 0) return;
+  simd::Pack(matrix, packed_.MutableValues<float>().data());
+  float sum = 0;
+  simd::ReduceRows(simd::Reduction::kSum, panels_.data, &sum, 1, packed_.size());
+  panels_.is_finite = std::isfinite(sum);
 }
 
 Tensor PackedMatrix::Unpack(const Account& account) const {

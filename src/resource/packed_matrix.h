@@ -13,7 +13,7 @@ namespace plateau::core {
 enum class Packing : uint8_t {
   kLastAxis,     // Dense layers and convolution filters.
   kLastTwoAxes,  // Attention's heads and their features.
-  kTransposed,   // The first of two.
+  kTransposed,   // The first of two, or the first three of the filter of a transposed convolution.
 };
 
 // Float32 weights in the order that the matrix kernels read them. Immutable.
@@ -33,7 +33,7 @@ class PackedMatrix final : public Object {
   std::span<const int64_t> column_dims() const { return column_dims_; }
   int64_t depth() const { return depth_; }
   int64_t width() const { return width_; }
-  simd::Panels panels() const { return simd::Panels::Packed(packed_.Values<float>().data(), depth_, width_); }
+  simd::Panels panels() const { return panels_; }
 
   Tensor Unpack(const Account& account) const;
 
@@ -45,6 +45,7 @@ class PackedMatrix final : public Object {
   int64_t depth_ = 0;
   int64_t width_ = 0;
   Tensor packed_;
+  simd::Panels panels_ = {};
 };
 
 }  // namespace plateau::core

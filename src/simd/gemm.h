@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "simd/epilogue.h"
 
@@ -35,8 +36,9 @@ struct Matrix {
 struct Panels {
   const float* data;
   int64_t width;
-  int64_t row_step;    // Within a panel; 1 means that each column is contiguous instead.
-  int64_t panel_step;  // Between panels, or between such columns.
+  int64_t row_step;        // Within a panel; 1 means that each column is contiguous instead.
+  int64_t panel_step;      // Between panels, or between such columns.
+  bool is_finite = false;  // If that is known, a zero in the left operand can be skipped.
 
   // What Pack wrote.
   static Panels Packed(const float* data, int64_t depth, int64_t width) {
@@ -55,7 +57,8 @@ struct Panels {
   bool by_columns() const { return row_step == 1; }
   // `begin` is a multiple of kPanelWidth.
   Panels Columns(int64_t begin, int64_t end) const {
-    return {data + (by_columns() ? begin : begin / kPanelWidth) * panel_step, end - begin, row_step, panel_step};
+    return {data + (by_columns() ? begin : begin / kPanelWidth) * panel_step, end - begin, row_step, panel_step,
+            is_finite};
   }
   float operator()(int64_t row, int64_t column) const {
     if (by_columns()) return data[column * panel_step + row];
@@ -74,15 +77,16 @@ Panels Pack(const Matrix<float>& matrix, float* packed);
 // out = epilogue(a * b), with the rows of `out` `out_step` apart. `out` overlaps no operand.
 void Multiply(const Matrix<float>& a, const Panels& b, float* out, int64_t out_step, const Epilogue& epilogue = {});
 
-// A left operand whose rows come in `count` stretches, `step` apart.
-struct Stretches {
-  int64_t count = 1;
-  int64_t step = 0;
+// A left operand whose rows are scattered, as the windows of a convolution are in an image. Each row is the same
+// sequence of contiguous stretches, counted from its own start. There is at least one, and it is not empty.
+struct Patches {
+  const float* data;
+  std::span<const int64_t> row_offsets;
+  std::span<const int64_t> stretch_offsets;
+  int64_t stretch;
 };
 
-// The same, where `first` has the first stretch of each row, contiguous and not empty. For a `b` that fits the cache.
-void Multiply(const Matrix<float>& first, Stretches stretches, const Panels& b, float* out, int64_t out_step,
-              const Epilogue& epilogue);
+void Multiply(const Patches& a, const Panels& b, float* out, int64_t out_step, const Epilogue& epilogue);
 
 // out += a * b, where `b` is not by columns.
 void MultiplyAdd(const Matrix<float>& a, const Panels& b, float* out, int64_t out_step);

@@ -28,36 +28,48 @@ HWY_INLINE Vec Polynomial(Vec x, float highest, Lower... lower) {
 
 using IntVec = hn::Vec<hn::ScalableTag<int32_t>>;
 
+// Adding this rounds to an integer, and leaves that in the low bits with the bias of an exponent.
+inline constexpr float kRounder = 0x1.8p23f + 127;
+
 // Requires n in [-126, 127].
 HWY_INLINE Vec PowerOfTwo(IntVec n) { return hn::BitCast(kFloats, hn::ShiftLeft<23>(n + hn::Set(kInts, 127))); }
+// The same for n + kRounder. It is 0 for n = -127.
+HWY_INLINE Vec PowerOfTwo(Vec rounded) { return hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, rounded))); }
 
 // exp(x) = 2^exponent * (1 + fraction).
 struct ExpParts {
-  IntVec exponent;
+  HWY_INLINE IntVec exponent() const { return hn::BitCast(kInts, rounded) - hn::BitCast(kInts, Splat(kRounder)); }
+
+  Vec rounded;  // The exponent, plus kRounder.
   Vec fraction;
 };
 
 HWY_INLINE ExpParts SplitExp(Vec x) {
-  // Adding this rounds to an integer and leaves it in the low bits.
-  const Vec rounder = Splat(0x1.8p23f);
-  const Vec shifted = hn::MulAdd(x, Splat(1.44269504f), rounder);
-  const Vec n = shifted - rounder;
+  const Vec rounded = hn::MulAdd(x, Splat(1.44269504f), Splat(kRounder));
+  const Vec n = rounded - Splat(kRounder);
   const Vec r = hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
   const Vec tail = Polynomial(r, 0.00139464752f, 0.00836660154f, 0.0416662805f, 0.166665435f, 0.5f);
-  return {hn::BitCast(kInts, shifted) - hn::BitCast(kInts, rounder), hn::MulAdd(r * r, tail, r)};
+  return {rounded, hn::MulAdd(r * r, tail, r)};
+}
+
+// Requires x <= 88. What would be denormal may be 0, as it is in a run anyway.
+HWY_INLINE Vec ExpWithoutOverflow(Vec x) {
+  const ExpParts parts = SplitExp(AtLeast(x, Splat(-88)));
+  const Vec scale = PowerOfTwo(parts.rounded);
+  return hn::MulAdd(parts.fraction, scale, scale);
 }
 
 HWY_INLINE Vec Exp(Vec x) {
   const ExpParts parts = SplitExp(Clamp(x, -104, 89));
   // In two factors, so that the product overflows and underflows by itself.
-  const IntVec half = hn::ShiftRight<1>(parts.exponent);
+  const IntVec half = hn::ShiftRight<1>(parts.exponent());
   const Vec scale = PowerOfTwo(half);
-  return hn::MulAdd(parts.fraction, scale, scale) * PowerOfTwo(parts.exponent - half);
+  return hn::MulAdd(parts.fraction, scale, scale) * PowerOfTwo(parts.exponent() - half);
 }
 
 HWY_INLINE Vec Expm1(Vec x) {
   const ExpParts parts = SplitExp(Clamp(x, -20, 89));
-  const Vec half_scale = PowerOfTwo(parts.exponent - hn::Set(kInts, 1));
+  const Vec half_scale = PowerOfTwo(parts.exponent() - hn::Set(kInts, 1));
   const Vec half = hn::MulAdd(parts.fraction, half_scale, half_scale - Splat(0.5f));
   return hn::IfThenElse(hn::Abs(x) < Splat(1e-8f), x, half + half);
 }
@@ -89,14 +101,17 @@ HWY_INLINE Vec Log1p(Vec x) {
 HWY_INLINE Vec Tanh(Vec x) {
   const Vec magnitude = AtMost(hn::Abs(x), Splat(10));
   const ExpParts parts = SplitExp(magnitude + magnitude);
-  const Vec scale = PowerOfTwo(parts.exponent);
+  const Vec scale = PowerOfTwo(parts.rounded);
   const Vec expm1 = hn::MulAdd(parts.fraction, scale, scale - Splat(1));
   return hn::CopySignToAbs(expm1 / (expm1 + Splat(2)), x);
 }
 
 HWY_INLINE Vec Sigmoid(Vec x) {
-  const Vec small = Exp(hn::Neg(hn::Abs(x)));
-  return hn::IfThenElse(x < Splat(0), small, Splat(1)) / (small + Splat(1));
+  const ExpParts parts = SplitExp(hn::Neg(AtMost(x, Splat(20))));
+  const Vec scale = PowerOfTwo(parts.rounded);
+  const Vec result = Splat(1) / hn::MulAdd(parts.fraction, scale, scale + Splat(1));
+  const auto is_tiny = x < Splat(-80);
+  return HWY_LIKELY(hn::AllFalse(kFloats, is_tiny)) ? result : hn::IfThenElse(is_tiny, Exp(x), result);
 }
 
 HWY_INLINE Vec Softplus(Vec x) { return AtLeast(x, Splat(0)) + Log1p(Exp(hn::Neg(hn::Abs(x)))); }
@@ -107,7 +122,7 @@ HWY_INLINE Vec Erf(Vec x) {
                                   -0.37612626f, 1.12837911f);
   const ExpParts erfc = SplitExp(Polynomial(a - Splat(1), 0.000185576006f, -0.00182617037f, 0.00989090092f,
                                             -0.0415006913f, -0.84311831f, -2.6389668f, -1.84960556f));
-  const Vec far = hn::NegMulAdd(erfc.fraction + Splat(1), PowerOfTwo(erfc.exponent), Splat(1));
+  const Vec far = hn::NegMulAdd(erfc.fraction + Splat(1), PowerOfTwo(erfc.rounded), Splat(1));
   return hn::CopySignToAbs(hn::IfThenElse(a < Splat(1), near, far), x);
 }
 
@@ -123,6 +138,19 @@ HWY_INLINE Vec Erfc(Vec x) {
   const Vec error = hn::MulAdd(a - high, a + high, high * high - square);
   const Vec result = Exp(hn::Neg(square)) * hn::NegMulAdd(scaled, error, scaled);
   return hn::IfThenElse(x < Splat(0), Splat(2) - result, result);
+}
+
+// x * P(X < x) for a standard normal X. Unlike the others, it loses relative precision in its tail, below x = -2.
+HWY_INLINE Vec Gelu(Vec x) {
+  const Vec a = AtMost(hn::Abs(x), Splat(13.2f));
+  // The odd and the even powers make two short chains of instructions in place of a long one.
+  const Vec odd = Polynomial(a * a, 2.17850024e-08f, 1.02730035e-05f, -0.00055732402f, -0.052944799f, -1.15112297f);
+  const Vec even = Polynomial(a * a, -8.11279005e-07f, -2.96117972e-05f, 0.00766528626f, -0.4590533f, -1.0f);
+  const Vec log2_tail = AtLeast(hn::MulAdd(odd, a, even), Splat(-127));
+  const Vec rounded = log2_tail + Splat(kRounder), r = log2_tail - (rounded - Splat(kRounder));
+  const Vec tail = PowerOfTwo(rounded) * hn::MulAdd(Polynomial(r * r, 0.00132647387f, 0.0555073375f, 0.693146978f), r,
+                                                    Polynomial(r * r, 0.00967151667f, 0.24022242f, 1.0f));
+  return x * hn::IfNegativeThenElse(x, tail, Splat(1) - tail);
 }
 
 }  // namespace plateau::core::simd::HWY_NAMESPACE

@@ -96,7 +96,14 @@ void ReduceFloatColumns(Reduction reduction, const float* x, int64_t row_step, f
   loop(x, row_step, out, rows, columns);
 }
 
-void SoftmaxFloats(const float* x, float* y, int64_t rows, int64_t columns) {
+template <class Function>
+HWY_INLINE void MapRow(const float* x, float* y, int64_t count, const Function& function) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) Store(function(Load(x + i)), y + i);
+  if (i < count) StoreFirst(function(LoadFirst(x + i, count - i)), y + i, count - i);
+}
+
+HWY_FLATTEN void SoftmaxFloats(const float* x, float* y, int64_t rows, int64_t columns) {
   // Each pass takes several rows, whose chains of dependent instructions then overlap.
   constexpr int64_t kBand = 8;
   for (int64_t first = 0; first < rows; first += kBand) {
@@ -105,16 +112,13 @@ void SoftmaxFloats(const float* x, float* y, int64_t rows, int64_t columns) {
     EachRow<kMax>(x, totals, band, columns);
     for (int64_t row = 0; row < band; ++row) {
       const Vec largest = Splat(totals[row]);
-      for (int64_t i = row * columns, rest = columns; rest > 0; i += kLanes, rest -= kLanes) {
-        StoreFirst(Exp(LoadFirst(x + i, rest) - largest), y + i, rest);
-      }
+      MapRow(x + row * columns, y + row * columns, columns,
+             [&](Vec logit) HWY_ATTR { return ExpWithoutOverflow(logit - largest); });
     }
     EachRow<kSum>(y, totals, band, columns);
     for (int64_t row = 0; row < band; ++row) {
       const Vec scale = Splat(1 / totals[row]);
-      for (int64_t i = row * columns, rest = columns; rest > 0; i += kLanes, rest -= kLanes) {
-        StoreFirst(LoadFirst(y + i, rest) * scale, y + i, rest);
-      }
+      MapRow(y + row * columns, y + row * columns, columns, [&](Vec weight) HWY_ATTR { return weight * scale; });
     }
     x += band * columns;
     y += band * columns;

@@ -15,6 +15,24 @@ HWY_BEFORE_NAMESPACE();
 namespace plateau::core::simd::HWY_NAMESPACE {
 namespace {
 
+HWY_INLINE Vec RoundToFloat16(Vec x) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  return hn::PromoteTo(kFloats, hn::DemoteTo(hn::Rebind<hwy::float16_t, decltype(kFloats)>(), x));
+#else
+  // Adding a power of two that is 13 bits larger drops as many.
+  const Vec rounder = Clamp(hn::And(x, Splat(kInfinity)), 0x1p-14f, 0x1p16f) * Splat(0x1p13f);
+  const Vec magnitude = hn::Abs(x) + rounder - rounder;
+  return hn::CopySignToAbs(hn::IfThenElse(magnitude > Splat(65504), Splat(kInfinity), magnitude), x);
+#endif
+}
+
+HWY_INLINE Vec RoundToBFloat16(Vec x) {
+  const hn::ScalableTag<uint32_t> words;
+  const auto bits = hn::BitCast(words, x), is_odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(words, 1));
+  const auto rounded = hn::And(bits + hn::Set(words, 0x7fff) + is_odd, hn::Set(words, 0xffff0000));
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::BitCast(kFloats, rounded));
+}
+
 template <Unary kFunction>
 HWY_INLINE Vec Apply(Vec x, float alpha) {
   using enum Unary;
@@ -79,6 +97,12 @@ HWY_INLINE Vec Apply(Vec x, float alpha) {
       return x / (hn::Abs(x) + one);
     case kSwish:
       return x * Sigmoid(x);
+    case kGelu:
+      return Gelu(x);
+    case kRoundToFloat16:
+      return RoundToFloat16(x);
+    case kRoundToBFloat16:
+      return RoundToBFloat16(x);
   }
 }
 

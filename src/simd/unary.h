@@ -37,8 +37,11 @@ enum class Unary : uint8_t {
   kSoftplus,
   kSoftsign,
   kSwish,
+  kGelu,
+  kRoundToFloat16,  // These two give the nearest value of that type.
+  kRoundToBFloat16,
 };
-inline constexpr int kUnaryCount = static_cast<int>(Unary::kSwish) + 1;
+inline constexpr int kUnaryCount = static_cast<int>(Unary::kRoundToBFloat16) + 1;
 
 inline constexpr double kSeluScale = 1.0507009873554804934;
 inline constexpr double kSeluAlpha = 1.6732632423543772848;

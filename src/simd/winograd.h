@@ -1,7 +1,5 @@
-// The three transforms of Winograd's F(2x2, 3x3), which gets a tile of 2x2 outputs from 16 products instead of 36.
-//
-// Its only factors are 1 and 1/2, and each output is made from the pixels of its own window alone, so it is as accurate
-// as the direct sum. Larger tiles save more, and lose digits.
+// The three transforms of Winograd's method, which gets a tile of a convolution's outputs from fewer products than the
+// direct sum needs.
 #pragma once
 
 #include <array>
@@ -12,7 +10,28 @@
 
 namespace plateau::core::simd {
 
-inline constexpr int kWinogradPlanes = 16;
+// Along one axis, a tile reads `points` pixels with a filter of `taps`.
+struct WinogradAxis {
+  constexpr int outputs() const { return points - taps + 1; }
+
+  int points;
+  int taps;
+};
+
+struct WinogradForm {
+  constexpr int planes() const { return height.points * width.points; }
+  constexpr int outputs() const { return height.outputs() * width.outputs(); }
+
+  WinogradAxis height;
+  WinogradAxis width;
+};
+
+// No axis has more than six points, since more would lose digits. The functions below take an index into this.
+inline constexpr WinogradForm kWinogradForms[] = {
+    {{1, 1}, {6, 3}}, {{1, 1}, {6, 4}}, {{1, 1}, {6, 5}}, {{4, 3}, {6, 3}}, {{6, 3}, {6, 3}}, {{6, 5}, {6, 5}},
+};
+using WinogradPixels = std::array<const float*, 36>;
+using WinogradOffsets = std::array<int64_t, 16>;
 
 // Where the first plane is, and how far apart they are.
 struct Planes {
@@ -22,16 +41,19 @@ struct Planes {
   float* operator[](int plane) const { return data + plane * step; }
 };
 
-// From the 4x4 pixels of a tile to one row of `channels` in each plane.
-void TransformWinogradInput(const std::array<const float*, 16>& pixels, int64_t channels, Planes row);
+// From the pixels of a tile to one row of `channels` in each plane. There are at least kPanelWidth.
+void TransformWinogradInput(int form, const WinogradPixels& pixels, int64_t channels, Planes row);
 
-// From some channels of a packed filter of 9 * `channels` rows to a packed matrix of `count` rows in each plane.
-void TransformWinogradFilter(const Panels& filter, int64_t channels, int64_t first, int64_t count, Planes packed);
+// From some channels of a packed filter to a packed matrix of `count` rows in each plane.
+void TransformWinogradFilter(int form, const Panels& filter, int64_t channels, int64_t first, int64_t count,
+                             Planes packed);
 
-// From one row of `columns` sums in each plane to the tile's pixels, at these offsets in `out`. A negative offset is
-// skipped, and so is the epilogue's second pass. Returns false if a sum was not finite: an infinity may have become
-// NaN.
-bool TransformWinogradOutput(Planes row, int64_t columns, float* out, const std::array<int64_t, 4>& offsets,
+// From one row of at least kPanelWidth sums in each plane to the tile's pixels at these offsets in
+// `out`. A negative offset is skipped, and so is the epilogue's second pass.
+//
+// A tile's rounding errors are in proportion to its largest pixel, and an infinity spoils all of it. So this returns
+// false if a pixel is far smaller than the others or is not finite, and the tile must then be computed directly.
+bool TransformWinogradOutput(int form, Planes row, int64_t columns, float* out, const WinogradOffsets& offsets,
                              const Epilogue& epilogue);
 
 }  // namespace plateau::core::simd

@@ -11,10 +11,13 @@ namespace {
 using core::Shape;
 using core::simd::SmallIntegers;
 
-// A 3x3 convolution of x, with a bias, the residual r and an activation.
-GraphText ConvolutionBlock(int64_t channels, int64_t outputs, std::string_view padding, const char* activation) {
+// A convolution of x, with a bias, the residual r and an activation.
+GraphText ConvolutionBlock(const Shape& shape, std::string_view padding, const char* activation) {
   GraphText g;
-  const std::string filter = g.Constant("w", {3, 3, channels, outputs}, SmallIntegers(9 * channels * outputs, 1));
+  const int64_t outputs = shape.last();
+  std::vector<float> weights = SmallIntegers(shape.size(), 1);
+  for (float& weight : weights) weight = (weight + 0.5F) / 256;
+  const std::string filter = g.Constant("w", shape, weights);
   g.FloatOp("sums", "Conv2D", {g.Placeholder("x"), filter},
             Attr("strides", "list { i: [1, 1, 1, 1] }") + Attr("padding", padding));
   g.FloatOp("biased", "BiasAdd", {"sums", g.Constant("b", {outputs}, SmallIntegers(outputs, 2))});
@@ -22,30 +25,95 @@ GraphText ConvolutionBlock(int64_t channels, int64_t outputs, std::string_view p
   return g;
 }
 
-// Sums of small integers and their quarters are exact, so Winograd's method must match to the last bit.
+// A tenth of what an answer may differ from TensorFlow's.
+constexpr float kWinogradTolerance = 1e-5F;
+
 TEST(Winograd, MatchesTheDirectConvolution) {
-  const GraphText same = ConvolutionBlock(70, 81, "s: 'SAME'", "Relu");
-  const GraphText valid = ConvolutionBlock(33, 32, "s: 'VALID'", "LeakyRelu");
-  core::simd::OnEachTarget([&] {
-    EXPECT_TRUE(ExpectSame(same, {{"x", Integers({1, 7, 8, 70}, 3)}, {"r", Integers({1, 7, 8, 81}, 4)}}, "y", 0));
-    EXPECT_TRUE(ExpectSame(valid, {{"x", Integers({3, 12, 11, 33}, 5)}, {"r", Integers({}, 6)}}, "y", 0));
-  });
+  const std::pair<Shape, Shape> filters_and_images[] = {
+      {{3, 3, 70, 81}, {1, 15, 13, 70}}, {{3, 3, 33, 32}, {3, 22, 21, 33}},  {{3, 3, 64, 64}, {9, 2, 8, 64}},
+      {{5, 5, 32, 40}, {2, 13, 14, 32}}, {{1, 3, 50, 270}, {2, 1, 190, 50}}, {{1, 4, 64, 64}, {1, 2, 61, 64}},
+      {{1, 5, 64, 65}, {1, 1, 201, 64}}};
+  for (const auto& [filter, images] : filters_and_images) {
+    SCOPED_TRACE(filter.ToString());
+    const GraphText same = ConvolutionBlock(filter, "s: 'SAME'", "Relu"),
+                    valid = ConvolutionBlock(filter, "s: 'VALID'", "Tanh");
+    const core::Tensor x = Integers(images, 3), residual = Integers(images.WithLastDim(filter.last()), 4);
+    const GraphSession::Feeds feeds = {{"x", x}, {"r", residual}};
+    // The direct sums are exact, so a difference shows that the method was taken.
+    EXPECT_NE(GraphSession(same).Fetch(feeds, "y"), GraphSession(same, {.optimize = false}).Fetch(feeds, "y"));
+    core::simd::OnEachTarget([&] { EXPECT_TRUE(ExpectSame(same, feeds, "y", kWinogradTolerance)); });
+    ExpectSame(valid, {{"x", x}, {"r", Integers({}, 6)}}, "y", kWinogradTolerance);
+  }
 }
 
-TEST(Winograd, KeepsInfinitiesApartFromNaN) {
-  core::Tensor x = Integers({1, 8, 8, 32}, 7);
-  x.MutableValues<float>()[27 * 32] = core::simd::kInf;
-  EXPECT_TRUE(ExpectSame(ConvolutionBlock(32, 32, "s: 'SAME'", "Relu"), {{"x", x}, {"r", Integers({}, 8)}}, "y", 0));
+TEST(Winograd, KeepsAnOutlierFromTheWindowsThatLackIt) {
+  for (const float outlier : {1e6F, 3e38F, core::simd::kInf, core::simd::kNan}) {
+    for (const Shape& filter : {Shape{3, 3, 32, 48}, Shape{1, 3, 32, 48}, Shape{5, 5, 32, 48}}) {
+      core::Tensor x = Integers({1, 15, 18, 32}, 7);
+      for (const int64_t pixel : {58, 269}) x.MutableValues<float>()[pixel * 32] = outlier;
+      EXPECT_TRUE(
+          ExpectSame(ConvolutionBlock(filter, "s: 'SAME'", "Elu"), {{"x", x}, {"r", Integers({}, 8)}}, "y", 1e-4F));
+    }
+  }
 }
 
 TEST(Swish, JoinsTheEpilogueOnlyWithAFactorOfOne) {
   for (const float factor : {1.0F, 2.0F}) {
-    GraphText g = ConvolutionBlock(3, 5, "s: 'SAME'", "Identity");
+    GraphText g = ConvolutionBlock({3, 3, 3, 5}, "s: 'SAME'", "Identity");
     g.FloatOp("scaled", "Mul", {g.Constant("beta", {}, {factor}), "y"});
     g.FloatOp("swish", "Mul", {"y", g.FloatOp("gate", "Sigmoid", {"scaled"})});
     const GraphSession::Feeds feeds = {{"x", Integers({1, 4, 4, 3}, 1)}, {"r", Integers({}, 2)}};
     EXPECT_EQ(GraphSession(g).Steps(feeds, {"swish"}).size(), factor == 1 ? 1 : 2);
     EXPECT_TRUE(ExpectSame(g, feeds, "swish", 1e-6F));
+  }
+}
+
+// The reference is the same convolution in float64, which gathers its patches.
+TEST(Convolutions, ReadTheirWindowsInPlaceOrFromAPaddedCopy) {
+  for (uint32_t seed = 0; seed < (IsLongRun() ? 3000 : 150) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const Shape filter{dice.OneOf({1, 2, 3}), dice.OneOf({1, 3, 7}), dice.OneOf({1, 3, 9}), dice.OneOf({2, 20, 140})};
+    const Shape images{dice.OneOf({1, 2, 13}), dice.OneOf({1, 5, 9}), dice.OneOf({3, 8, 31}) * (seed % 9 == 0 ? 30 : 1),
+                       filter[2]};
+    const auto spatial = [&] {
+      return fmt::format("list {{ i: [1, {}, {}, 1] }}", 1 + dice.Below(3), 1 + dice.Below(2));
+    };
+    const std::string window = Attr("strides", spatial()) + Attr("dilations", spatial()) +
+                               Attr("padding", dice.OneOf({"s: 'SAME'", "s: 'VALID'"}));
+    GraphText g;
+    const std::string x = g.Placeholder("x"), w = g.Constant("w", filter, SmallIntegers(filter.size(), seed + 1));
+    const auto widen = [&](const std::string& name) {
+      return g.Node(name + "/wide", "Cast", {name}, Floats("SrcT") + Attr("DstT", "type: DT_DOUBLE"));
+    };
+    g.FloatOp("y", "Conv2D", {x, w}, window);
+    g.Node("sums", "Conv2D", {widen(x), widen(w)}, window + Attr("T", "type: DT_DOUBLE"));
+    g.Node("want", "Cast", {"sums"}, Attr("SrcT", "type: DT_DOUBLE") + Floats("DstT"));
+    const GraphSession::Feeds feeds = {{"x", Integers(images, seed + 2)}};
+    GraphSession session(g, {.max_threads = dice.OneOf({1, 2})});
+    if (ExpectSame(g, feeds, "y", 0)) {
+      EXPECT_EQ(session.Fetch(feeds, "y"), session.Fetch(feeds, "want"));
+    }
+  }
+}
+
+TEST(TransposedConvolutions, GiveTheResultsOfTheirOpsInOneStep) {
+  for (const auto& [images, channels] :
+       {std::pair<Shape, int>{{1, 40, 37, 8}, 3}, {{70, 2, 3, 64}, 40}, {{3, 20, 20, 6}, 12}}) {
+    const int groups = images.last() == 6 ? 2 : 1;
+    const Shape filter{3, 4, channels / groups, images.last()};
+    const std::vector<int> sizes = {static_cast<int>(images[0]), static_cast<int>(2 * images[1]),
+                                    static_cast<int>(2 * images[2]), channels};
+    GraphText g;
+    g.FloatOp("sums", "Conv2DBackpropInput",
+              {g.IntConstant("sizes", {4}, sizes), g.Constant("w", filter, SmallIntegers(filter.size(), 1)),
+               g.Placeholder("x")},
+              Attr("strides", "list { i: [1, 2, 2, 1] }") + Attr("padding", "s: 'SAME'"));
+    g.FloatOp("y", "Relu",
+              {g.FloatOp("biased", "BiasAdd", {"sums", g.Constant("b", {channels}, SmallIntegers(channels, 2))})});
+    const GraphSession::Feeds feeds = {{"x", Integers(images, 3)}};
+    EXPECT_THAT(GraphSession(g).Steps(feeds, {"y"}), testing::ElementsAre("_Conv2DTranspose"));
+    EXPECT_TRUE(ExpectSame(g, feeds, "y", 0));
   }
 }
 

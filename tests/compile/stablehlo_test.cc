@@ -28,7 +28,7 @@ TEST(StableHlo, LayersAreFusedAndNoShapeIsComputed) {
   GraphSession session(CallOfModule("layers"));
   EXPECT_THAT(session.Steps({{"x", FloatTensor({3, 4}, {1})}}, {"call"}),
               testing::UnorderedElementsAre("_XlaArgument", "_XlaDimension", "Cast", "GreaterEqual", "_XlaAssert",
-                                            "_Dense", "_Formula", "Softmax"));
+                                            "_Dense", "_Gelu", "Softmax"));
 }
 
 TEST(StableHlo, ANewBatchSizeAddsNoPlan) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "simd/depthwise.h"
+#include "simd/gemm_int8.h"
+#include "simd/gemm_sparse.h"
 #include "simd/window.h"
 #include "tests/simd/each_target.h"
 
@@ -64,7 +66,7 @@ void CheckProduct(int64_t rows, int64_t depth, int64_t width, bool transposed_a,
 
 TEST(Multiply, CoversEveryShapeOfTile) {
   for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 13}) {
-    for (const int64_t width : {1, 3, 4, 5, 16, 23, 32, 41, 64, 79})
+    for (const int64_t width : {1, 3, 4, 5, 16, 23, 24, 32, 41, 64, 79, 136})
       CheckProduct(rows, 19, width, false, false, Unary::kLeakyRelu);
   }
 }
@@ -82,6 +84,74 @@ TEST(Multiply, AppliesTheEpilogueOnceAcrossBlocks) {
   CheckProduct(7, 1100, 70, false, false, Unary::kRelu);
   CheckProduct(200, 600, 18, false, true, Unary::kLeakyRelu);
   CheckProduct(300, 300, 16, true, false, Unary::kIdentity);
+}
+
+// The first `sparse_rows` keep one element in `spacing`.
+void CheckSparseProduct(int64_t rows, int64_t sparse_rows, int64_t depth, int64_t width, int64_t spacing) {
+  SCOPED_TRACE(testing::Message() << rows << " x " << depth << " x " << width);
+  std::vector<float> x = SmallIntegers(rows * depth, 1), packed(depth * PackedWidth(width));
+  for (int64_t i = 0; i < sparse_rows * depth; ++i) x[i] *= static_cast<float>(i % spacing == 0);
+  const std::vector<float> w = SmallIntegers(depth * width, 2), extra = SmallIntegers(rows * (width + 1), 3);
+  const Epilogue epilogue{w.data(), extra.data(), extra.data(), Unary::kLeakyRelu, 0.5f};
+  const Matrix<float> a = View(x, rows, depth, false), b = View(w, depth, width, false);
+  const std::vector<float> want = PlainProduct(a, b, width + 1, epilogue);
+  OnEachTarget([&] {
+    Panels panels = Pack(b, packed.data());
+    std::vector<float> out(want.size(), kUntouched);
+    EXPECT_EQ(MultiplySparseRows(a, panels, out.data(), width + 1, epilogue), 0);
+    panels.is_finite = true;
+    EXPECT_GT(MultiplySparseRows(a, panels, out.data(), width + 1, epilogue), 0);
+    std::ranges::fill(out, kUntouched);
+    Multiply(a, panels, out.data(), width + 1, epilogue);
+    EXPECT_EQ(out, want);
+  });
+}
+
+TEST(Multiply, SkipsZerosOnlyIfTheWeightsAreFinite) {
+  for (const int64_t width : {64, 77, 96, 130, 200}) {
+    for (const int64_t rows : {1, 3, 20}) CheckSparseProduct(rows, rows, 150, width, rows == 20 ? 5 : 11);
+  }
+  CheckSparseProduct(150, 70, 70, 128, 5);
+  CheckSparseProduct(9, 9, 20'001, 48, 97);
+}
+
+TEST(Multiply, ReadsPatchesWhereTheyLie) {
+  const std::vector<float> image = SmallIntegers(4000, 1);
+  const std::vector<int64_t> rows = {0, 900, 3, 3, 77, 1500, 20, 1}, stretches = {0, 1000, 5};
+  for (const auto& [stretch, width] : {std::pair<int64_t, int64_t>{1, 20}, {9, 3}, {200, 16}, {700, 37}}) {
+    std::vector<float> gathered, packed(3 * stretch * PackedWidth(width));
+    for (const int64_t row : rows) {
+      for (const int64_t at : stretches) gathered.insert(gathered.end(), &image[row + at], &image[row + at + stretch]);
+    }
+    const std::vector<float> w = SmallIntegers(3 * stretch * width, 2);
+    const Matrix<float> b = View(w, 3 * stretch, width, false);
+    const Epilogue epilogue{.bias = image.data(), .activation = Unary::kRelu};
+    OnEachTarget([&] {
+      std::vector<float> out(rows.size() * width);
+      Multiply(Patches{image.data(), rows, stretches, b.rows / 3}, Pack(b, packed.data()), out.data(), b.columns,
+               epilogue);
+      EXPECT_EQ(out, PlainProduct(View(gathered, std::ssize(rows), b.rows, false), b, b.columns, epilogue));
+    });
+  }
+}
+
+TEST(Multiply, TakesBytes) {
+  for (const auto& [rows, depth, width] : {std::array<int64_t, 3>{1, 1, 1}, {7, 33, 64}, {70, 259, 83}}) {
+    std::vector<int8_t> values(depth * std::max(rows, width));
+    std::ranges::generate(values, [random = std::minstd_rand(1)]() mutable { return static_cast<int8_t>(random()); });
+    values[0] = -128;
+    const Matrix<int8_t> a = View(values, rows, depth, false), b = View(values, depth, width, false);
+    std::vector<int32_t> want(rows * (width + 1), 5);
+    for (int64_t i = 0; i < rows * width; ++i) {
+      int32_t& sum = want[i + i / width] = 0;
+      for (int64_t k = 0; k < depth; ++k) sum += a(i / width, k) * b(k, i % width);
+    }
+    OnEachTarget([&] {
+      std::vector<int32_t> out(want.size(), 5);
+      Multiply(a, b, out.data(), b.columns + 1);
+      EXPECT_EQ(out, want);
+    });
+  }
 }
 
 TEST(Multiply, ReluKeepsNan) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/half.h"
 #include "tests/simd/each_target.h"
 
 namespace plateau::core::simd {
@@ -61,8 +62,10 @@ TEST(Map, AgreesWithTheCLibraryOverAllExponents) {
       {kSoftplus, [](double x) { return x > 100 ? x : std::log1p(std::exp(x)); }, 3},
       {kSoftsign, [](double x) { return x / (std::fabs(x) + 1); }, 1},
       {kSwish, [](double x) { return x * Sigmoid(x); }, 3},
+      {kRoundToFloat16, [](double x) -> double { return static_cast<float>(Float16(static_cast<float>(x))); }, 0},
+      {kRoundToBFloat16, [](double x) -> double { return static_cast<float>(BFloat16(static_cast<float>(x))); }, 0},
   };
-  static_assert(std::size(kCases) == kUnaryCount);
+  static_assert(std::size(kCases) + 1 == kUnaryCount);  // GELU has a test of its own.
   const std::vector<float> x = AllKindsOfFloats();
   std::vector<float> y(x.size());
   OnEachTarget([&] {
@@ -77,6 +80,19 @@ TEST(Map, AgreesWithTheCLibraryOverAllExponents) {
                       << (y[i] - want) / unit << " units";
         break;
       }
+    }
+  });
+}
+
+TEST(Map, GeluIsWithinTwoMillionthsOfItsValueOrOfATenth) {
+  const std::vector<float> x = AllKindsOfFloats();
+  std::vector<float> y(x.size());
+  OnEachTarget([&] {
+    Map(Unary::kGelu, x.data(), y.data(), std::ssize(x));
+    for (size_t i = 0; i < x.size(); ++i) {
+      const auto want = static_cast<float>(0.5 * x[i] * std::erfc(-x[i] / std::sqrt(2.0)));
+      if (SameValue(y[i], want)) continue;
+      ASSERT_NEAR(y[i], want, 2e-6 * std::max(std::fabs(want), x[i] < -1 ? 0.1f : 1e-30f)) << x[i];
     }
   });
 }

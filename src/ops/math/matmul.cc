@@ -3,7 +3,9 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/matrix_product.h"
 #include "ops/math/scalar.h"
+#include "ops/math/work.h"
 #include "ops/shape_rules.h"
+#include "simd/gemm_int8.h"
 
 namespace plateau::core {
 namespace {
@@ -29,8 +31,8 @@ Matrix<T> FirstMatrix(KernelContext& c, int i, Orientation orientation) {
 }
 
 // Allocates the result. Returns null if there is nothing to multiply.
-template <class T>
-T* ProductOutput(KernelContext& c, Shape batch, const Matrix<T>& a, const Matrix<T>& b) {
+template <class T, class Operand>
+T* ProductOutput(KernelContext& c, Shape batch, const Matrix<Operand>& a, const Matrix<Operand>& b) {
   if (a.columns != b.rows) {
     throw InvalidArgument("expected matrices whose inner dimensions agree, got {} and {} in shapes {} and {}",
                           a.columns, b.rows, c.Input(0).shape(), c.Input(1).shape());
@@ -39,7 +41,8 @@ T* ProductOutput(KernelContext& c, Shape batch, const Matrix<T>& a, const Matrix
   batch.Append(b.columns);
   const std::span<T> out = c.Output<T>(0, batch);
   c.CountFlops(2 * batch.size() * a.columns);
-  if constexpr (!std::is_floating_point_v<T>) c.NoteSlowPath("products of this dtype have no vector kernel");
+  if constexpr (!std::is_floating_point_v<T> && !std::is_same_v<Operand, int8_t>)
+    c.NoteSlowPath("products of this dtype have no vector kernel");
   if (a.columns == 0) std::fill(out.begin(), out.end(), T{0});
   return out.empty() || a.columns == 0 ? nullptr : out.data();
 }
@@ -53,7 +56,7 @@ Kernel PrepareMatMul(const Attrs& attrs) {
     c.Input(0, "a", 2);
     c.Input(1, "b", 2);
     const Matrix<T> a = FirstMatrix<T>(c, 0, left), b = FirstMatrix<T>(c, 1, right);
-    if (T* out = ProductOutput(c, Shape(), a, b)) RightOperand<T>(c, b, a.rows).Multiply(c.run(), a, out, b.columns);
+    if (T* out = ProductOutput<T>(c, Shape(), a, b)) RightOperand<T>(c, b, a.rows).Multiply(c.run(), a, out, b.columns);
     c.NoteSlowPath("the right operand is not packed ahead of time");
   });
 }
@@ -77,7 +80,7 @@ Kernel PrepareBatchMatMul(const Attrs& attrs) {
     if (!kBroadcasts && x_batch != y_batch) throw InvalidArgument("expected equal batches, got shapes {} and {}", x, y);
     const Shape shape = BroadcastShapes(x_batch, y_batch);
     const Matrix<T> a = FirstMatrix<T>(c, 0, left), b = FirstMatrix<T>(c, 1, right);
-    T* out = ProductOutput(c, shape, a, b);
+    T* out = ProductOutput<T>(c, shape, a, b);
     if (out == nullptr) return;
     ProductBatch batch;
     for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -85,6 +88,36 @@ Kernel PrepareBatchMatMul(const Attrs& attrs) {
                     shape.Product(axis + 1, shape.rank()) * a.rows * b.columns});
     }
     MultiplyBatch(c, batch, a, b, out, b.columns);
+  });
+}
+
+// BatchMatMulV3 as Keras quantises a dense layer.
+void ByteMatMul(KernelContext& c) {
+  const Shape &x = c.Input(0).shape(), &y = c.Input(1).shape();
+  if (x.rank() < 2 || y.rank() < 2) throw InvalidArgument("expected ranks of 2 or more, got shapes {} and {}", x, y);
+  const Shape batch = BroadcastShapes(x.Slice(0, x.rank() - 2), y.Slice(0, y.rank() - 2));
+  Matrix<int8_t> a = FirstMatrix<int8_t>(c, 0, Orientation::kAsIs);
+  const Matrix<int8_t> b = FirstMatrix<int8_t>(c, 1, Orientation::kAsIs);
+  int32_t* out = ProductOutput<int32_t>(c, batch, a, b);
+  if (out == nullptr) return;
+  const int64_t products = y.size() == b.rows * b.columns ? 1 : batch.size();
+  a.rows *= batch.size() / products;
+  constexpr int64_t kBand = 64, kStrip = 256;
+  const int64_t bands = DivideRoundingUp(a.rows, kBand), strips = DivideRoundingUp(b.columns, kStrip);
+  const int64_t cost = std::min(kBand, a.rows) * a.columns * std::min(kStrip, b.columns) / 16 + 1;
+  ShareIfLarge(c.run(), products * bands * strips, cost, [&](int64_t begin, int64_t end) {
+    for (int64_t part = begin; part < end; ++part) {
+      const int64_t product = part / strips / bands, row = part / strips % bands * kBand,
+                    column = part % strips * kStrip;
+      Matrix<int8_t> left = a.Rows(row, std::min(a.rows, row + kBand));
+      Matrix<int8_t> right{&b(0, column), b.rows, std::min(kStrip, b.columns - column), b.row_step, 1};
+      int64_t rest = product;
+      for (int axis = batch.rank() - 1; axis >= 0; rest /= batch[axis--]) {
+        left.data += rest % batch[axis] * BatchStep(x, batch, axis);
+        right.data += rest % batch[axis] * BatchStep(y, batch, axis);
+      }
+      simd::Multiply(left, right, out + (product * a.rows + row) * b.columns + column, b.columns);
+    }
   });
 }
 
@@ -131,6 +164,7 @@ constexpr OpDef kOps[] = {
     {"BatchMatMulV2", kBatchSignature, PrepareBatchMatMul<true>, kWidens, BatchMatMulShape},
     {"BatchMatMulV3", "x: Ta, y: Tb -> output: Tout; adj_x = false, adj_y = false, grad_x = false, grad_y = false",
      PrepareBatchMatMul<true>, kWidens, BatchMatMulShape},
+    {"_ByteMatMul", "x: int8, y: int8 -> output: int32", Plain<ByteMatMul>},
     {"Cross", "a: T, b: T -> product: T", PrepareCross, kWidens, shapes::Like<0>},
 };
 const OpFamily kFamily("Math", kOps);

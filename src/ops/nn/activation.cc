@@ -2,6 +2,7 @@
 #include "ops/math/elementwise.h"
 #include "ops/math/half_steps.h"
 #include "ops/math/scalar.h"
+#include "ops/math/work.h"
 #include "ops/shape_rules.h"
 
 namespace plateau::core {
@@ -59,6 +60,14 @@ Kernel Gradient(const Attrs& attrs) {
   };
 }
 
+template <V kFunction>
+void MapFloats(KernelContext& c) {
+  const float* x = c.Input(0).Values<float>().data();
+  const std::span<float> y = c.OutputOver(0, DType::kFloat32, Shape(c.Input(0).shape()), 0).MutableValues<float>();
+  ShareIfLarge(c.run(), std::ssize(y), 4,
+               [&](int64_t begin, int64_t end) { simd::Map(kFunction, x + begin, y.data() + begin, end - begin); });
+}
+
 constexpr std::string_view kActivation = "features: T -> activations: T";
 constexpr std::string_view kByInput = "gradients: T, features: T -> backprops: T";
 constexpr std::string_view kByOutput = "gradients: T, outputs: T -> backprops: T";
@@ -77,6 +86,9 @@ constexpr OpDef kOps[] = {
      kPure, shapes::Like<0>},
     {"Softsign", kActivation, WithHalfSteps<kHalfSoftsign, VectorUnary<V::kSoftsign, Float64, kSoftsign>>, kPure,
      shapes::Like<0>},
+    {"_Gelu", "features: float32 -> activations: float32", Plain<MapFloats<V::kGelu>>},
+    {"_RoundToFloat16", "x: float32 -> y: float32", Plain<MapFloats<V::kRoundToFloat16>>},
+    {"_RoundToBFloat16", "x: float32 -> y: float32", Plain<MapFloats<V::kRoundToBFloat16>>},
     {"ReluGrad", kByInput, Gradient<RealTypes, kReluGrad>, kWidens, shapes::Like<0>},
     {"Relu6Grad", kByInput, Gradient<RealTypes, kRelu6Grad>, kWidens, shapes::Like<0>},
     {"LeakyReluGrad", "gradients: T, features: T -> backprops: T; alpha = 0.2, T = float32",

@@ -1,6 +1,7 @@
 // Gradients of convolutions. Those for the input are also the transposed convolutions of decoders.
+#include "ops/nn/conv_backprop.h"
+
 #include "base/pace.h"
-#include "ops/nn/convolution.h"
 #include "ops/scratch_scope.h"
 #include "ops/shape_rules.h"
 #include "simd/binary.h"
@@ -18,9 +19,7 @@ void Accumulate(T* sums, const T* values, int64_t count) {
 }
 
 const Tensor& OutputGradient(const KernelContext& c, const Convolution& convolution) {
-  if (c.Input(2).shape() != convolution.output_shape()) {
-    throw InvalidArgument("out_backprop: expected shape {}, got {}", convolution.output_shape(), c.Input(2).shape());
-  }
+  RequireGradientShape(c.Input(2), convolution);
   return c.Input(2);
 }
 
@@ -31,31 +30,13 @@ Matrix<T> GroupRows(const Convolution& convolution, const T* gradient, int64_t g
           convolution.output_channels, 1};
 }
 
-// Makes the gradient of each band of patches, and adds it to the pixels that the patches came from.
 template <class T>
-void ConvolveTransposed(KernelContext& c, const WindowOptions& options, const Shape& shape, const Shape& filter_shape) {
+void WriteInputGradient(KernelContext& c, const WindowOptions& options, const Shape& shape, const Shape& filter_shape) {
   const Convolution convolution(options, shape, filter_shape);
   const Tensor& gradient = OutputGradient(c, convolution);
   WriteImages<T>(c, shape, options.format, [&](T* images) {
-    PacedFillN(images, shape.size(), T{0});
-    if (gradient.size() == 0) return;
-    const T* values = ChannelsLast<T>(c, gradient, options.format);
-    const int64_t band = convolution.BandRows(), patch_size = convolution.patch_size();
-    T* patches = c.Scratch<T>(band * patch_size).data();
-    for (const int64_t group : Paced(convolution.groups)) {
-      const ScratchScope scope(c.run().workspace);
-      const Matrix<T> rows = GroupRows(convolution, values, group);
-      const RightOperand<T> weights(c, convolution.GroupWeights(c.Input(1).Values<T>().data(), group).Transposed(),
-                                    rows.rows);
-      for (int64_t first = 0; first < rows.rows; first += band) {
-        CheckDeadline();
-        const int64_t count = std::min(band, rows.rows - first);
-        weights.Multiply(c.run(), rows.Rows(first, first + count), patches, patch_size);
-        convolution.ForEachStretch(group, first, count, [&](int64_t at, int64_t source, int64_t size) {
-          if (source >= 0) Accumulate(images + source, patches + at, size);
-        });
-      }
-    }
+    const T* values = gradient.size() == 0 ? nullptr : ChannelsLast<T>(c, gradient, options.format);
+    ConvolveTransposed(c, convolution, values, c.Input(1).Values<T>().data(), images, shape.size());
   });
 }
 
@@ -68,11 +49,9 @@ Kernel PrepareInputGradient(const Attrs& attrs) {
   return ForTypes<Types<float, double, int32_t>>(attrs.Type("T"), [options]<class T>(KernelContext& c) {
     const Shape& filter = c.Input(1, "filter", kSpatialRank + 2).shape();
     Shape shape = kShapeBy == ShapeBy::kSizes ? c.ShapeInput(0, "input_sizes") : c.Input(0).shape();
-    if (kSpatialRank == 2 && kShapeBy == ShapeBy::kSizes && shape.rank() == 2) {  // Only the height and the width.
-      shape = shape.WithAxisInserted(0, c.Input(2, "out_backprop", 4).dim(0))
-                  .WithAxisInserted(options.format.channel_axis(), filter[2]);
-    }
-    ConvolveTransposed<T>(c, options, shape, filter);
+    if (kSpatialRank == 2)
+      shape = TransposedOutputShape(shape, c.Input(2, "out_backprop", 4).shape(), filter, options.format);
+    WriteInputGradient<T>(c, options, shape, filter);
   });
 }
 
@@ -80,7 +59,7 @@ Kernel PrepareDepthwiseInputGradient(const Attrs& attrs) {
   const WindowOptions options(attrs, ImageFormat::Of(attrs, 2));
   return ForTypes<FloatTypes>(attrs.Type("T"), [options]<class T>(KernelContext& c) {
     const Shape shape = c.ShapeInput(0, "input_sizes");
-    ConvolveTransposed<T>(c, options, shape, Convolution::GroupedFilter(options, shape, c.Input(1).shape()));
+    WriteInputGradient<T>(c, options, shape, Convolution::GroupedFilter(options, shape, c.Input(1).shape()));
   });
 }
 
@@ -151,4 +130,40 @@ constexpr OpDef kOps[] = {
 const OpFamily kFamily("Neural networks", kOps);
 
 }  // namespace
+
+Shape TransposedOutputShape(const Shape& sizes, const Shape& gradient, const Shape& filter, const ImageFormat& format) {
+  if (sizes.rank() != 2 || filter.rank() != 4) return sizes;
+  return sizes.WithAxisInserted(0, gradient[0]).WithAxisInserted(format.channel_axis(), filter[2]);
+}
+
+void RequireGradientShape(const Tensor& gradient, const Convolution& convolution) {
+  if (gradient.shape() != convolution.output_shape())
+    throw InvalidArgument("out_backprop: expected shape {}, got {}", convolution.output_shape(), gradient.shape());
+}
+
+// Makes the gradient of each band of patches, and adds it to the pixels that the patches came from.
+template <class T>
+void ConvolveTransposed(KernelContext& c, const Convolution& convolution, const T* gradient, const T* filter, T* images,
+                        int64_t size) {
+  PacedFillN(images, size, T{0});
+  if (convolution.output_shape().size() == 0) return;
+  const int64_t band = convolution.BandRows(), patch_size = convolution.patch_size();
+  T* patches = c.Scratch<T>(band * patch_size).data();
+  for (const int64_t group : Paced(convolution.groups)) {
+    const ScratchScope scope(c.run().workspace);
+    const Matrix<T> rows = GroupRows(convolution, gradient, group);
+    const RightOperand<T> weights(c, convolution.GroupWeights(filter, group).Transposed(), rows.rows);
+    for (int64_t first = 0; first < rows.rows; first += band) {
+      CheckDeadline();
+      const int64_t count = std::min(band, rows.rows - first);
+      weights.Multiply(c.run(), rows.Rows(first, first + count), patches, patch_size);
+      convolution.ForEachStretch(group, first, count, [&](int64_t at, int64_t source, int64_t length) {
+        if (source >= 0) Accumulate(images + source, patches + at, length);
+      });
+    }
+  }
+}
+
+template void ConvolveTransposed(KernelContext&, const Convolution&, const float*, const float*, float*, int64_t);
+
 }  // namespace plateau::core

@@ -1,7 +1,7 @@
 #include "ops/nn/convolution.h"
 
 #include "ops/nn/depthwise.h"
-#include "ops/nn/line_convolution.h"
+#include "ops/nn/patch_convolution.h"
 #include "ops/scratch_scope.h"
 
 namespace plateau::core {
@@ -82,7 +82,7 @@ template void ForEachBand(KernelContext&, const Convolution&, const int32_t*, in
 
 void ConvolveGroup(KernelContext& c, const Convolution& convolution, const float* images, int64_t group,
                    const simd::Panels& weights, float* out, const simd::Epilogue& epilogue) {
-  if (TryConvolveLines(c, convolution, images, weights, out, epilogue)) return;
+  if (TryConvolvePatches(c, convolution, images, weights, out, epilogue)) return;
   const int64_t step = convolution.output_channels, column = group * convolution.group_outputs();
   ForEachBand<float>(
       c, convolution, images, group, [&](const Matrix<float>& patches, int64_t first_pixel, bool may_share) {

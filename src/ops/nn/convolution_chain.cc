@@ -1,7 +1,7 @@
 #include "ops/nn/convolution_chain.h"
 
 #include "ops/nn/depthwise.h"
-#include "ops/nn/line_convolution.h"
+#include "ops/nn/patch_convolution.h"
 #include "resource/packed_matrix.h"
 
 namespace plateau::core {
@@ -21,13 +21,13 @@ struct LineRange {
 
 // A stage with the shapes and operands of one call.
 struct Layer {
-  enum class Kind { kDepthwise, kPointwise, kLines };
+  enum class Kind { kDepthwise, kPointwise, kPatches };
 
   const WindowAxis& height() const { return convolution.axes[1]; }
   int64_t pixels_per_line() const { return convolution.axes[2].output; }
   int64_t line_size() const { return pixels_per_line() * convolution.output_channels; }
   int64_t weight_count() const { return convolution.patch_size() * convolution.output_channels; }
-  int64_t ScratchSize() const { return kind == Kind::kLines ? LineConvolution(convolution).ScratchSize() : 0; }
+  int64_t ScratchSize() const { return kind == Kind::kPatches ? PatchConvolution(convolution).ScratchSize() : 0; }
 
   int64_t Reach(int64_t lines) const {
     return (lines - 1) * height().stride + (height().size - 1) * height().dilation + 1;
@@ -37,7 +37,7 @@ struct Layer {
     return {std::max<int64_t>(first, 0), std::min(first + Reach(lines.end - lines.begin), height().input)};
   }
 
-  // Only the first layer can be of kind kLines, so its `in` is a whole image.
+  // Only the first layer can be of kind kPatches, so its `in` is a whole image.
   void Compute(int64_t image, LineRange lines, const ImageLines<const float>& in, const ImageLines<float>& out,
                float* scratch) const {
     for (int64_t line = lines.begin, count = 1; line < lines.end; line += count) {
@@ -49,9 +49,10 @@ struct Layer {
         simd::Multiply(Matrix<float>::Dense(in[line], count * pixels_per_line(), convolution.channels), weights,
                        out[line], weights.width, finish);
       } else {
-        const LineConvolution parts(convolution);
-        for (int64_t part = 0; part < parts.parts_per_line(); ++part)
-          parts.Compute(in.data, line, part, weights, out[line], finish, scratch);
+        const PatchConvolution parts(convolution);
+        count = std::min({lines.end - line, parts.most_lines(), out.ContiguousFrom(line)});
+        for (int64_t piece = 0; piece < parts.pieces(); ++piece)
+          parts.Compute(in.data, line, count, piece, weights, out[line], finish, scratch);
       }
     }
   }
@@ -74,8 +75,8 @@ std::optional<Layer> DenseLayer(const WindowOptions& window, const Shape& input,
   const Convolution convolution(window, input, filter.source_shape());
   if (convolution.groups == 1 && convolution.IsPointwise())
     return Layer{convolution, Layer::Kind::kPointwise, nullptr, filter.panels()};
-  if (!is_first || !LineConvolution::Suits(convolution)) return std::nullopt;
-  return Layer{convolution, Layer::Kind::kLines, nullptr, filter.panels()};
+  if (!is_first || !PatchConvolution::Suits(convolution)) return std::nullopt;
+  return Layer{convolution, Layer::Kind::kPatches, nullptr, filter.panels()};
 }
 
 // The layers of one call, and the rings between them.

@@ -81,7 +81,7 @@ class Dense {
   void Check(const Shape& x, const PackedMatrix& weights) const {
     if (x.rank() < rank_ || (x.rank() > rank_ && !or_higher_rank_))
       throw InvalidArgument("expected rank {}{}, got shape {}", rank_, or_higher_rank_ ? " or more" : "", x);
-    if (!SameDims(x.dims().last(depth_axes_), weights.depth_dims())) {
+    if (!SameDims(x.dims().last(depth_axes_), weights.depth_dims()) || weights.column_dims().size() > 2) {
       throw InvalidArgument("expected matrices whose inner dimensions agree, got shapes {} and {}", x,
                             weights.source_shape());
     }
@@ -95,6 +95,8 @@ class Dense {
 
 Kernel PrepareDense(const Attrs& attrs) { return Dense(attrs); }
 
+void UnpackMatrix(KernelContext& c) { c.SetOutput(0, c.Input(0).As<PackedMatrix>().Unpack(c.run().account())); }
+
 constexpr OpDef kOps[] = {
     {"BiasAdd", "value: T, bias: T -> output: T; data_format = 'NHWC'", PrepareBiasAdd, kWidens, shapes::Like<0>},
     {"BiasAddV1", "value: T, bias: T -> output: T", PrepareBiasAdd, kWidens, shapes::Like<0>},
@@ -104,6 +106,7 @@ constexpr OpDef kOps[] = {
      "x: float32, weights: variant, operands: N * float32 -> y: float32; depth_axes, rank, or_higher_rank, terms, "
      "epsilon = 0.0, activation = '', alpha = 0.2",
      PrepareDense},
+    {"_UnpackMatrix", "packed: variant -> weights: float32", Plain<UnpackMatrix>},
 };
 const OpFamily kFamily("Neural networks", kOps);
 

@@ -21,11 +21,19 @@ void ConvolvePacked(KernelContext& c, const Convolution& convolution, const floa
   ConvolveFloats(c, convolution, images, filter, out, epilogue);
 }
 
+Shape ShapeOfSums(const Convolution& convolution, bool drops_height) {
+  const Shape shape = convolution.output_shape();
+  if (!drops_height) return shape;
+  if (shape[1] != 1) throw InvalidArgument("cannot squeeze axis 1 of shape {}", shape);
+  return shape.WithAxisRemoved(1);
+}
+
 Kernel PrepareFusedConv(const Attrs& attrs) {
-  return [window = WindowOptions(attrs, ImageFormat()), terms = FusedTerms(attrs)](KernelContext& c) {
+  return [window = WindowOptions(attrs, ImageFormat()), terms = FusedTerms(attrs),
+          drops_height = attrs.Bool("drops_height")](KernelContext& c) {
     const PackedMatrix& filter = c.Input(1).As<PackedMatrix>();
     const Convolution convolution(window, c.Input(0).shape(), filter.source_shape());
-    terms.Apply(c, convolution.output_shape(), 1, [&](float* out, const simd::Epilogue& epilogue) {
+    terms.Apply(c, ShapeOfSums(convolution, drops_height), 1, [&](float* out, const simd::Epilogue& epilogue) {
       c.CountFlops(convolution.flops());
       ConvolvePacked(c, convolution, c.Input(0).Values<float>().data(), filter.panels(), out, epilogue);
     });
@@ -33,11 +41,12 @@ Kernel PrepareFusedConv(const Attrs& attrs) {
 }
 
 Kernel PrepareFusedDepthwise(const Attrs& attrs) {
-  return [window = WindowOptions(attrs, ImageFormat()), terms = FusedTerms(attrs)](KernelContext& c) {
+  return [window = WindowOptions(attrs, ImageFormat()), terms = FusedTerms(attrs),
+          drops_height = attrs.Bool("drops_height")](KernelContext& c) {
     const Tensor &images = c.Input(0), &filter = c.Input(1);
     const Convolution convolution(window, images.shape(),
                                   Convolution::GroupedFilter(window, images.shape(), filter.shape()));
-    terms.Apply(c, convolution.output_shape(), 1, [&](float* out, const simd::Epilogue& epilogue) {
+    terms.Apply(c, ShapeOfSums(convolution, drops_height), 1, [&](float* out, const simd::Epilogue& epilogue) {
       c.CountFlops(convolution.flops());
       ConvolveFloats(c, convolution, images.Values<float>().data(), filter.Values<float>().data(), out, epilogue);
     });
@@ -47,11 +56,11 @@ Kernel PrepareFusedDepthwise(const Attrs& attrs) {
 constexpr OpDef kOps[] = {
     {"_Conv2D",
      "input: float32, filter: variant, operands: N * float32 -> output: float32; strides, padding, explicit_paddings, "
-     "dilations, terms, epsilon = 0.0, activation = '', alpha = 0.2",
+     "dilations, drops_height, terms, epsilon = 0.0, activation = '', alpha = 0.2",
      PrepareFusedConv},
     {"_DepthwiseConv2D",
      "input: float32, filter: float32, operands: N * float32 -> output: float32; strides, padding, explicit_paddings, "
-     "dilations, terms, epsilon = 0.0, activation = '', alpha = 0.2",
+     "dilations, drops_height, terms, epsilon = 0.0, activation = '', alpha = 0.2",
      PrepareFusedDepthwise},
 };
 const OpFamily kFamily("Neural networks", kOps);

@@ -13,10 +13,15 @@ constexpr int kFirstOperand = 2;
 
 simd::Unary ActivationOf(const Attrs& attrs) {
   using enum simd::Unary;
-  constexpr simd::Unary kFunctions[] = {kIdentity, kRelu,    kRelu6, kLeakyRelu, kElu,
-                                        kSelu,     kSigmoid, kTanh,  kSoftplus,  kSwish};
-  return kFunctions[attrs.Choice(
-      "activation", {"", "Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Sigmoid", "Tanh", "Softplus", "Swish"})];
+  constexpr simd::Unary kFunctions[] = {kIdentity, kRelu, kRelu6,    kLeakyRelu, kElu, kSelu,
+                                        kSigmoid,  kTanh, kSoftplus, kSwish,     kGelu};
+  return kFunctions[attrs.Choice("activation", {"", "Relu", "Relu6", "LeakyRelu", "Elu", "Selu", "Sigmoid", "Tanh",
+                                                "Softplus", "Swish", "_Gelu"})];
+}
+
+void CheckBias(const Shape& sums, const Tensor& bias) {
+  if (sums.rank() < 2 || bias.rank() != 1 || bias.size() != sums.last())
+    throw InvalidArgument("bias: expected one element for each column of {}, got shape {}", sums, bias.shape());
 }
 
 Tensor Broadcast(KernelContext& c, const ElementLoop& loop, const Tensor& x, const Tensor& operand) {
@@ -39,6 +44,7 @@ class FusedTerms::Folding {
         next_input_(first_operand) {}
 
   simd::Epilogue& epilogue() { return epilogue_; }
+  const Tensor& PeekOperand() const { return c_.Input(next_input_); }
   const Tensor& TakeOperand() { return c_.Input(next_input_++); }
 
   // Returns false, having done nothing, for a sum or a product that does not fit.
@@ -50,11 +56,13 @@ class FusedTerms::Folding {
       return true;
     }
     const Tensor& operand = c_.Input(next_input_);
-    if (term == Term::kBiasAdd && (shape_.rank() < 2 || operand.rank() != 1 || operand.size() != shape_.last()))
-      throw InvalidArgument("bias: expected one element for each column of {}, got shape {}", shape_, operand.shape());
-    if (epilogue_.residual != nullptr || operand.rank() > shape_.rank()) return false;
+    if (term == Term::kBiasAdd) CheckBias(shape_, operand);
+    if ((epilogue_.residual != nullptr && term != Term::kBiasAdd) || operand.rank() > shape_.rank()) return false;
     const float* values = operand.Values<float>().data();
-    if (const bool is_row = IsRow(operand.shape()); is_row || operand.size() == 1) {
+    if (term == Term::kBiasAdd && epilogue_.bias != nullptr && epilogue_.residual == nullptr &&
+        shape_.size() == columns_) {
+      epilogue_.residual = values;  // The residual of a single row was taken for a bias, and no term follows this one.
+    } else if (const bool is_row = IsRow(operand.shape()); is_row || operand.size() == 1) {
       // Distributed over a sum and its bias, an infinite factor would make NaN.
       const auto is_finite = [](float value) { return std::isfinite(value); };
       if (term == Term::kMul && epilogue_.bias != nullptr && !std::ranges::all_of(operand.Values<float>(), is_finite))
@@ -152,6 +160,7 @@ void FusedTerms::Apply(KernelContext& c, const Shape& shape, int column_axes,
 
   c.NoteSlowPath("an operand does not fit the epilogue, and takes a pass of its own");
   for (const Term term : rest) {
+    if (term == Term::kBiasAdd) CheckBias(result.shape(), folding.PeekOperand());
     const ElementLoop loop =
         term == Term::kMul ? VectorLoop<simd::Binary::kMultiply>() : VectorLoop<simd::Binary::kAdd>();
     std::exchange(result, Broadcast(c, loop, result, folding.TakeOperand())).Recycle(c.run().workspace);

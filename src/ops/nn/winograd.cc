@@ -1,6 +1,6 @@
 #include "ops/nn/winograd.h"
 
-#include <atomic>
+#include <optional>
 
 #include "ops/scratch_scope.h"
 #include "simd/winograd.h"
@@ -8,15 +8,14 @@
 namespace plateau::core {
 namespace {
 
-using simd::kWinogradPlanes;
-
-// With fewer, the transforms cost more than the products save.
-constexpr int64_t kFewestChannels = 32;
-constexpr int64_t kFewestTiles = 16;
-// A block of the filter and the sums of a band of tiles fit the second-level cache together.
-constexpr int64_t kBlockColumns = 64;
+// A band of tiles, its sums and a block of the filter should fit the second-level cache together.
 constexpr int64_t kBlockDepth = 64;
-constexpr int64_t kMostBandTiles = 60;
+constexpr int64_t kBandFloats = 96 << 10;
+constexpr int64_t kFewestBandTiles = 24, kMostBandTiles = 66;
+// A transformed filter that is no larger is made once for all bands.
+constexpr int64_t kMostSharedFilter = 640 << 10;
+// Bounds the scratch, and the work between two looks at the deadline.
+constexpr int64_t kMostWinogradChannels = 2048;
 
 // One cache line more, so that planes do not compete for the same sets of the cache.
 int64_t PlaneStep(int64_t size) { return DivideRoundingUp(size, 32) * 32 + 16; }
@@ -24,46 +23,62 @@ int64_t PlaneStep(int64_t size) { return DivideRoundingUp(size, 32) * 32 + 16; }
 // Each part of the work is a band of tiles and a range of output channels.
 class Winograd {
  public:
-  Winograd(const Convolution& convolution, const float* images, const simd::Panels& filter, float* out,
+  Winograd(int form, const Convolution& convolution, const float* images, const simd::Panels& filter, float* out,
            const simd::Epilogue& epilogue)
-      : height_(convolution.axes[1]),
+      : form_index_(form),
+        form_(simd::kWinogradForms[form]),
+        height_(convolution.axes[1]),
         width_(convolution.axes[2]),
         channels_(convolution.channels),
-        tile_rows_(DivideRoundingUp(height_.output, 2)),
-        tile_columns_(DivideRoundingUp(width_.output, 2)),
+        tile_rows_(DivideRoundingUp(height_.output, form_.height.outputs())),
+        tile_columns_(DivideRoundingUp(width_.output, form_.width.outputs())),
         tiles_(convolution.batch * tile_rows_ * tile_columns_),
-        band_(DivideRoundingUp(tiles_, DivideRoundingUp(tiles_, kMostBandTiles))),
+        block_columns_(form_.height.points == 1 ? 256 : 64),
+        blocks_(std::max<int64_t>(1, (filter.width + block_columns_ - simd::kPanelWidth) / block_columns_)),
+        shares_filter_(tiles_ > kMostBandTiles && form_.planes() * channels_ * filter.width <= kMostSharedFilter),
         images_(images),
         filter_(filter),
         out_(out),
-        epilogue_(epilogue) {}
+        epilogue_(epilogue) {
+    const int64_t fitting = kBandFloats / (form_.planes() * (channels_ + widest_block())) / 6 * 6;
+    const int64_t most = shares_filter_ ? std::clamp(fitting, kFewestBandTiles, kMostBandTiles) : kMostBandTiles;
+    band_ = std::min(tiles_, DivideRoundingUp(DivideRoundingUp(tiles_, DivideRoundingUp(tiles_, most)), 6) * 6);
+  }
 
-  int64_t tiles() const { return tiles_; }
+  // In the time of one multiply-add of a large product.
+  double Cost() const {
+    const auto depth = static_cast<double>(channels_), width = static_cast<double>(simd::PackedWidth(filter_.width));
+    const auto filters = static_cast<double>(shares_filter_ ? 1 : DivideRoundingUp(tiles_, band_));
+    const double per_tile = depth * width + 8 * depth + 12 * width;
+    return form_.planes() *
+           (static_cast<double>(std::max<int64_t>(tiles_, 4)) * per_tile + 4 * filters * depth * width);
+  }
 
-  bool Compute(KernelContext& c) const {
-    const int64_t bands = DivideRoundingUp(tiles_, band_), blocks = DivideRoundingUp(filter_.width, kBlockColumns);
+  void Compute(KernelContext& c) {
+    const int64_t bands = DivideRoundingUp(tiles_, band_);
     const int threads = c.run().threads;
-    const int64_t wanted_ranges = bands >= 2 * threads ? 1 : std::min<int64_t>(threads, blocks);
-    const int64_t range = DivideRoundingUp(blocks, wanted_ranges) * kBlockColumns;
-    const int64_t ranges = DivideRoundingUp(filter_.width, range);
+    const int64_t range = DivideRoundingUp(blocks_, bands >= 2 * threads ? 1 : threads);
+    const int64_t ranges = DivideRoundingUp(blocks_, range);
 
     const ScratchScope scope(c.run().workspace);
     const std::span<float> zeros = c.Scratch<float>(channels_);
     std::ranges::fill(zeros, 0);
-    const int64_t scratch_size = kWinogradPlanes * (input_step() + filter_step() + sum_step());
+    zeros_ = zeros.data();
+    if (shares_filter_) {
+      const int64_t step = PlaneStep(channels_ * simd::PackedWidth(filter_.width));
+      shared_filter_ = {c.Scratch<float>(form_.planes() * step).data(), step};
+      simd::TransformWinogradFilter(form_index_, filter_, channels_, 0, channels_, shared_filter_);
+    }
+    const int64_t scratch_size = form_.planes() * (input_step() + filter_step() + sum_step() + PlaneStep(channels_));
     float* scratch = c.Scratch<float>(std::min<int64_t>(threads, bands * ranges) * scratch_size).data();
-    std::atomic<bool> finite = true;
-    c.run().ParallelForWorkers(
-        bands * ranges, 2 * band_ * channels_ * range, [&](int worker, int64_t begin, int64_t end) {
-          for (int64_t part = begin; part < end; ++part) {
-            const int64_t first_tile = part / ranges * band_, column = part % ranges * range;
-            if (!ComputePart(first_tile, std::min(band_, tiles_ - first_tile), column,
-                             std::min(filter_.width, column + range), zeros.data(), scratch + worker * scratch_size)) {
-              finite = false;
-            }
-          }
-        });
-    return finite;
+    const int64_t cost = form_.planes() * band_ * channels_ * range * widest_block() / 8;
+    c.run().ParallelForWorkers(bands * ranges, cost, [&](int worker, int64_t begin, int64_t end) {
+      for (int64_t part = begin; part < end; ++part) {
+        const int64_t first_tile = part / ranges * band_, block = part % ranges * range;
+        ComputePart(first_tile, std::min(band_, tiles_ - first_tile), block, std::min(blocks_, block + range),
+                    scratch + worker * scratch_size);
+      }
+    });
   }
 
  private:
@@ -74,106 +89,155 @@ class Winograd {
     int64_t x;
   };
 
+  // The last block takes a rest that is narrower than a panel too.
+  int64_t widest_block() const {
+    return std::min(block_columns_ + simd::kPanelWidth, simd::PackedWidth(filter_.width));
+  }
   int64_t input_step() const { return PlaneStep(band_ * channels_); }
-  int64_t filter_step() const { return PlaneStep(kBlockDepth * kBlockColumns); }
-  int64_t sum_step() const { return PlaneStep(band_ * kBlockColumns); }
+  int64_t filter_step() const { return shares_filter_ ? 0 : PlaneStep(kBlockDepth * widest_block()); }
+  int64_t sum_step() const { return PlaneStep(band_ * widest_block()); }
 
   Place PlaceOf(int64_t tile) const {
     const int64_t row = tile / tile_columns_;
-    return {row / tile_rows_, row % tile_rows_ * 2, tile % tile_columns_ * 2};
+    return {row / tile_rows_, row % tile_rows_ * form_.height.outputs(), tile % tile_columns_ * form_.width.outputs()};
   }
 
-  std::array<const float*, 16> InputPixels(const Place& place, const float* zeros) const {
-    std::array<const float*, 16> pixels;
-    for (int i = 0; i < 16; ++i) {
-      const int64_t y = place.y + i / 4 - height_.pad, x = place.x + i % 4 - width_.pad;
-      const bool inside = y >= 0 && y < height_.input && x >= 0 && x < width_.input;
-      pixels[i] = inside ? images_ + ((place.image * height_.input + y) * width_.input + x) * channels_ : zeros;
+  simd::WinogradPixels InputPixels(const Place& place) const {
+    simd::WinogradPixels pixels;
+    const float** pixel = pixels.data();
+    const int64_t top = place.y - height_.pad, left = place.x - width_.pad;
+    for (int64_t y = top; y < top + form_.height.points; ++y) {
+      const int64_t line = (place.image * height_.input + y) * width_.input,
+                    end = y >= 0 && y < height_.input ? width_.input : 0;
+      for (int64_t x = left; x < left + form_.width.points; ++x)
+        *pixel++ = x >= 0 && x < end ? images_ + (line + x) * channels_ : zeros_;
     }
     return pixels;
   }
 
-  std::array<int64_t, 4> OutputOffsets(const Place& place) const {
-    std::array<int64_t, 4> offsets;
-    for (int i = 0; i < 4; ++i) {
-      const int64_t y = place.y + i / 2, x = place.x + i % 2;
-      const bool inside = y < height_.output && x < width_.output;
-      offsets[i] = inside ? ((place.image * height_.output + y) * width_.output + x) * filter_.width : -1;
+  simd::WinogradOffsets OutputOffsets(const Place& place) const {
+    simd::WinogradOffsets offsets;
+    int64_t* offset = offsets.data();
+    for (int64_t y = place.y; y < place.y + form_.height.outputs(); ++y) {
+      const int64_t line = (place.image * height_.output + y) * width_.output,
+                    end = y < height_.output ? width_.output : 0;
+      for (int64_t x = place.x; x < place.x + form_.width.outputs(); ++x)
+        *offset++ = x < end ? (line + x) * filter_.width : -1;
     }
     return offsets;
   }
 
-  bool ComputePart(int64_t first_tile, int64_t tiles, int64_t begin, int64_t end, const float* zeros,
-                   float* scratch) const {
-    const simd::Planes inputs{scratch, input_step()}, filters{inputs[kWinogradPlanes], filter_step()};
-    const simd::Planes sums{filters[kWinogradPlanes], sum_step()};
-    std::array<int64_t, 4> offsets[kMostBandTiles];
+  void ComputePart(int64_t first_tile, int64_t tiles, int64_t first_block, int64_t end_block, float* scratch) const {
+    const simd::Planes inputs{scratch, input_step()}, filters{inputs[form_.planes()], filter_step()};
+    const simd::Planes sums{filters[form_.planes()], sum_step()};
+    simd::WinogradOffsets offsets[kMostBandTiles];
     for (int64_t i = 0; i < tiles; ++i) {
       const Place place = PlaceOf(first_tile + i);
-      simd::TransformWinogradInput(InputPixels(place, zeros), channels_, {inputs.data + i * channels_, inputs.step});
+      simd::TransformWinogradInput(form_index_, InputPixels(place), channels_,
+                                   {inputs.data + i * channels_, inputs.step});
       offsets[i] = OutputOffsets(place);
     }
-    bool finite = true;
-    for (int64_t column = begin; column < end; column += kBlockColumns) {
-      const simd::Panels block = filter_.Columns(column, std::min(end, column + kBlockColumns));
-      SumBlock(inputs, tiles, block, filters, sums);
+    for (int64_t index = first_block; index < end_block; ++index) {
+      CheckDeadline();
+      const int64_t column = index * block_columns_;
+      const simd::Panels block = filter_.Columns(column, index + 1 < blocks_ ? column + block_columns_ : filter_.width);
+      SumBlock(inputs, tiles, column, block, filters, sums);
       const simd::Epilogue epilogue = epilogue_.At(column, column);
       for (int64_t i = 0; i < tiles; ++i) {
-        finite &= simd::TransformWinogradOutput({sums.data + i * kBlockColumns, sums.step}, block.width, out_ + column,
-                                                offsets[i], epilogue);
-        if (epilogue.needs_second_pass()) Activate(offsets[i], column, block.width);
+        const simd::Planes row{sums.data + i * simd::PackedWidth(block.width), sums.step};
+        if (!simd::TransformWinogradOutput(form_index_, row, block.width, out_ + column, offsets[i], epilogue)) {
+          ComputeDirectly(PlaceOf(first_tile + i), column, block, sums[form_.planes()]);
+        } else if (epilogue.needs_second_pass()) {
+          Activate(offsets[i], column, block.width);
+        }
       }
     }
-    return finite;
   }
 
-  void SumBlock(simd::Planes inputs, int64_t tiles, const simd::Panels& block, simd::Planes filters,
+  void SumBlock(simd::Planes inputs, int64_t tiles, int64_t column, const simd::Panels& block, simd::Planes filters,
                 simd::Planes sums) const {
-    for (int64_t first = 0; first < channels_; first += kBlockDepth) {
-      const int64_t depth = std::min(kBlockDepth, channels_ - first);
-      simd::TransformWinogradFilter(block, channels_, first, depth, filters);
-      for (int plane = 0; plane < kWinogradPlanes; ++plane) {
+    const int64_t most_depth = shares_filter_ ? channels_ : kBlockDepth, step = simd::PackedWidth(block.width);
+    if (shares_filter_) filters = {shared_filter_.data + column * channels_, shared_filter_.step};
+    for (int64_t first = 0; first < channels_; first += most_depth) {
+      const int64_t depth = std::min(most_depth, channels_ - first);
+      if (!shares_filter_) simd::TransformWinogradFilter(form_index_, block, channels_, first, depth, filters);
+      for (int plane = 0; plane < form_.planes(); ++plane) {
         const Matrix<float> a{inputs[plane] + first, tiles, depth, channels_, 1};
-        const simd::Panels b{filters[plane], block.width, simd::kPanelWidth, depth * simd::kPanelWidth};
-        first == 0 ? simd::Multiply(a, b, sums[plane], kBlockColumns)
-                   : simd::MultiplyAdd(a, b, sums[plane], kBlockColumns);
+        const simd::Panels b = simd::Panels::Packed(filters[plane], depth, block.width);
+        first == 0 ? simd::Multiply(a, b, sums[plane], step) : simd::MultiplyAdd(a, b, sums[plane], step);
       }
     }
   }
 
-  void Activate(const std::array<int64_t, 4>& offsets, int64_t column, int64_t count) const {
-    for (const int64_t offset : offsets) {
+  void ComputeDirectly(const Place& place, int64_t column, const simd::Panels& block, float* copy) const {
+    const simd::WinogradPixels pixels = InputPixels(place);
+    for (int i = 0; i < form_.planes(); ++i) std::copy_n(pixels[i], channels_, copy + i * channels_);
+    const int64_t line_step = form_.width.points * channels_;
+    int64_t rows[6], stretches[6];
+    for (int i = 0; i < 6; ++i) rows[i] = i * channels_, stretches[i] = i * line_step;
+    const int64_t count = std::min<int64_t>(form_.width.outputs(), width_.output - place.x);
+    for (int64_t y = 0; y < std::min<int64_t>(form_.height.outputs(), height_.output - place.y); ++y) {
+      const int64_t offset =
+          ((place.image * height_.output + place.y + y) * width_.output + place.x) * filter_.width + column;
+      simd::Multiply(simd::Patches{copy + y * line_step, std::span(rows, rows + count),
+                                   std::span(stretches, stretches + height_.size), width_.size * channels_},
+                     block, out_ + offset, filter_.width, epilogue_.At(offset, column));
+    }
+  }
+
+  void Activate(const simd::WinogradOffsets& offsets, int64_t column, int64_t count) const {
+    for (const int64_t offset : std::span(offsets).first(form_.outputs())) {
       if (offset >= 0)
         simd::Map(epilogue_.activation, out_ + offset + column, out_ + offset + column, count, epilogue_.alpha);
     }
   }
 
+  const int form_index_;
+  const simd::WinogradForm form_;
   const WindowAxis& height_;
   const WindowAxis& width_;
   const int64_t channels_;
   const int64_t tile_rows_;
   const int64_t tile_columns_;
   const int64_t tiles_;
-  const int64_t band_;
+  const int64_t block_columns_;
+  const int64_t blocks_;
+  const bool shares_filter_;
   const float* const images_;
   const simd::Panels& filter_;
   float* const out_;
   const simd::Epilogue& epilogue_;
+  int64_t band_;
+  const float* zeros_ = nullptr;
+  simd::Planes shared_filter_ = {};
 };
 
 }  // namespace
 
 bool TryWinograd(KernelContext& c, const Convolution& convolution, const float* images,
                  const simd::Panels& packed_filter, float* out, const simd::Epilogue& epilogue) {
-  const auto suits = [](const WindowAxis& axis) {
-    return axis.size == 3 && axis.stride == 1 && axis.dilation == 1 && axis.output > 1;
-  };
-  if (convolution.format.spatial_rank != 2 || !suits(convolution.axes[1]) || !suits(convolution.axes[2]) ||
-      convolution.groups != 1 || std::min(convolution.channels, convolution.output_channels) < kFewestChannels) {
+  const auto [fewest, most] = std::minmax(convolution.channels, convolution.output_channels);
+  if (convolution.format.spatial_rank != 2 || convolution.groups != 1 || fewest < simd::kPanelWidth ||
+      most > kMostWinogradChannels) {
     return false;
   }
-  const Winograd winograd(convolution, images, packed_filter, out, epilogue);
-  return winograd.tiles() >= kFewestTiles && winograd.Compute(c);
+  const auto suits = [](const WindowAxis& axis, simd::WinogradAxis form) {
+    return axis.size == form.taps && axis.stride == 1 && axis.dilation == 1;
+  };
+  // The direct sum rounds less, so a small gain is not taken.
+  double least_cost = 0.85 * static_cast<double>(convolution.output_pixels()) *
+                      static_cast<double>(convolution.patch_size() * simd::PackedWidth(packed_filter.width));
+  std::optional<Winograd> best;
+  for (int index = 0; index < std::ssize(simd::kWinogradForms); ++index) {
+    const simd::WinogradForm& form = simd::kWinogradForms[index];
+    if (!suits(convolution.axes[1], form.height) || !suits(convolution.axes[2], form.width)) continue;
+    const Winograd winograd(index, convolution, images, packed_filter, out, epilogue);
+    if (winograd.Cost() >= least_cost) continue;
+    least_cost = winograd.Cost();
+    best.emplace(winograd);
+  }
+  if (best) best->Compute(c);
+  return best.has_value();
 }
 
 }  // namespace plateau::core

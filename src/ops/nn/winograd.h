@@ -4,8 +4,8 @@
 
 namespace plateau::core {
 
-// A 3x3 convolution by Winograd's method. The filter is transformed a block at a time, so weights are still held once.
-// Returns false if the method does not suit the convolution or its values, and `out` must be computed directly.
+// A convolution by Winograd's method. The filter is transformed on each call, so weights are still held once.
+// Returns false, having done nothing, unless the method suits the convolution and gains time.
 bool TryWinograd(KernelContext& c, const Convolution& convolution, const float* images,
                  const simd::Panels& packed_filter, float* out, const simd::Epilogue& epilogue);
 

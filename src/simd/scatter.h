@@ -1,0 +1,22 @@
+// The end of a transposed convolution: adding up overlapping patches, and finishing the sums.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "simd/epilogue.h"
+
+namespace plateau::core::simd {
+
+struct Scattered {
+  int64_t from;
+  int64_t to;
+  int64_t count;
+};
+
+void AddScattered(std::span<const Scattered> stretches, const float* values, float* sums);
+
+// Applies the whole of an epilogue, in place, to dense rows.
+void ApplyEpilogue(const Epilogue& epilogue, float* sums, int64_t rows, int64_t columns);
+
+}  // namespace plateau::core::simd
