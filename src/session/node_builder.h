@@ -22,7 +22,6 @@ class NodeBuilder {
   NodeBuilder(std::shared_ptr<SharedGraph> graph, std::string op, std::string name);
 
   // One call for each argument of the op, in order.
-  void AddInput(Endpoint tensor) { AddInputList({&tensor, 1}); }
   void AddInputList(std::span<const Endpoint> tensors);
   void AddControlInput(int32_t node) { node_.control_inputs.push_back(node); }
   void SetDevice(std::string device) { node_.device = std::move(device); }
