@@ -19,7 +19,7 @@ constexpr std::string_view kExactOps[] = {
     "Pad",      "Rank",       "Relu",   "Relu6",   "Reshape",      "Select", "SelectV2",  "Shape", "Size",
     "Slice",    "Split",      "SplitV", "Squeeze", "StridedSlice", "Tile",   "Transpose", "Unpack"};
 
-bool IsAmong(const IrNode& node, std::span<const std::string_view> ops) {
+bool HasOpAmong(const IrNode& node, std::span<const std::string_view> ops) {
   return node.op != nullptr && std::ranges::find(ops, node.op->name) != ops.end();
 }
 
@@ -35,7 +35,7 @@ std::optional<DType> HalfOf(const IrNode& node) {
   return half;
 }
 
-bool IsHalfProduct(const IrNode* node) { return HalfOf(*node) && IsAmong(*node, kProducts); }
+bool IsHalfProduct(const IrNode* node) { return HalfOf(*node) && HasOpAmong(*node, kProducts); }
 
 class HalfWidener {
  public:
@@ -54,7 +54,7 @@ class HalfWidener {
 
  private:
   bool ContinuesWide(const IrNode& node) const {
-    const bool can = node.Has(kWidensHalves) || node.Is("LeakyRelu") || IsAmong(node, kExactOps);
+    const bool can = node.Has(kWidensHalves) || node.Is("LeakyRelu") || HasOpAmong(node, kExactOps);
     return can && !node.Has(kStateful) && HalfOf(node) &&
            std::ranges::any_of(node.inputs, [&](Value input) { return wide_.contains(input); });
   }
@@ -92,7 +92,7 @@ class HalfWidener {
       if (const DType dtype = node.output_types[i].dtype; !IsHalf(dtype)) {
         replaced_[node.output(i)] = wide->output(i);
       } else {
-        wide_[node.output(i)] = IsAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
+        wide_[node.output(i)] = HasOpAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
       }
     }
   }

@@ -99,8 +99,8 @@ double MostDensity(int64_t rows, int64_t width) {
   const int64_t vectors = panels * kVectorsPerPanel, per_nonzero = std::max(vectors + 3 * strips, 9 * strips);
   const int64_t fill = rows < kFewestSharingRows ? 0 : 2 * kWord * vectors / rows;
   const int64_t overhead = 2 * vectors + 40 * strips + 30 + fill;
-  const double density =
-      static_cast<double>(kWord * width / kLanes - overhead) / static_cast<double>(kWord * per_nonzero);
+  const int64_t dense_cost = kWord * width / kLanes;
+  const double density = static_cast<double>(dense_cost - overhead) / static_cast<double>(kWord * per_nonzero);
   // A few rows wait for the second-level cache, and the dense loops share each read between them.
   return rows > 1 && rows < kFewestSharingRows ? density * 0.4 : density;
 }
