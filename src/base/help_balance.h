@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/deadline.h"
+
 namespace plateau::core {
 
 // Whether workers have lately saved their callers time. On a busy machine they do not: they come too late, or a caller
@@ -15,6 +17,14 @@ class HelpBalance {
   bool IsHelpWanted(int64_t now) const { return now >= alone_until_ && !IsCpuLacking(now); }
   // For a whole run, whose kernels would cut their work into smaller and less efficient parts for no one.
   bool IsCpuLacking(int64_t now) const { return now < cpu_lacking_until_; }
+  // The same, but it reads the clock only if it must, which is a fiftieth of a small model's run.
+  bool IsCpuLackingNow() {
+    int64_t until = cpu_lacking_until_;
+    if (until == 0) return false;
+    if (MonotonicNanos() < until) return true;
+    cpu_lacking_until_.compare_exchange_strong(until, 0);
+    return false;
+  }
 
   // For a loop that was offered to workers, and would have taken its caller `alone`.
   void AddLoop(int64_t start, int64_t end, int64_t alone, bool was_helped) {

@@ -170,9 +170,7 @@ class Pool {
 
 BusyCaller::BusyCaller() : count_(Pool::Get().BusyCallersHere()) { count_.fetch_add(1, std::memory_order_relaxed); }
 
-int ThreadsForARun(int threads) {
-  return threads > 1 && !Pool::Get().balance().IsCpuLacking(MonotonicNanos()) ? threads : 1;
-}
+int ThreadsForARun(int threads) { return threads > 1 && !Pool::Get().balance().IsCpuLackingNow() ? threads : 1; }
 
 int ThreadsWorthUsing(int threads) {
   if (threads <= 1) return 1;

@@ -74,6 +74,14 @@ TEST(HelpBalance, KeepsNoWholeRunAloneForSmallLosses) {
   EXPECT_FALSE(balance.IsCpuLacking(0));
 }
 
+TEST(HelpBalance, ForgetsCrowdingOnceItHasPassed) {
+  HelpBalance balance;
+  balance.AddCrowding(MonotonicNanos() + 3'600'000 * kMillisecond);
+  EXPECT_TRUE(balance.IsCpuLackingNow());
+  balance.AddCrowding(MonotonicNanos() - 1000 * kMillisecond);
+  EXPECT_FALSE(balance.IsCpuLackingNow());
+}
+
 TEST(HelpBalance, NoticesWorkersThatNeverCome) {
   HelpBalance balance;
   const auto add = [&](bool was_helped) { balance.AddLoop(-kMillisecond, 0, kMillisecond, was_helped); };
