@@ -26,7 +26,6 @@ ChargedMemory AllocateCharged(const Account& account, size_t bytes) {
   }
   void* data = nullptr;
   Charge charge(account, bytes, data);
-  if (account.use == Use::kWeights) PreferHugePages(data, bytes);
   return {data, std::move(charge)};
 }
 

@@ -22,8 +22,6 @@ namespace {
 // Trimming briefly locks the host's allocator, so it waits for this much to gain.
 constexpr size_t kWorthTrimming = size_t{1} << 20;
 
-constexpr size_t kHugePage = size_t{2} << 20;
-
 // Bytes held from malloc. The peaks only steer trimming, so a lost update does no harm.
 constinit std::atomic<ptrdiff_t> heap_bytes{0};
 constinit std::atomic<size_t> peak_since_trim{0};
@@ -96,10 +94,6 @@ void Prefault(void* data, size_t bytes) noexcept {
   if (bytes < kSmallestMapping) return;
   const size_t skew = reinterpret_cast<uintptr_t>(data) % sysconf(_SC_PAGESIZE);
   madvise(static_cast<char*>(data) - skew, bytes + skew, MADV_POPULATE_WRITE);  // Older kernels refuse, harmlessly.
-}
-
-void PreferHugePages(void* data, size_t bytes) noexcept {
-  if (IsMapped(bytes) && bytes >= kHugePage) madvise(data, bytes, MADV_HUGEPAGE);  // A kernel without them refuses.
 }
 
 bool TrimHeap() noexcept {

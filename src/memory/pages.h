@@ -23,10 +23,6 @@ void FreeRaw(void* data, size_t bytes) noexcept;
 // Has the kernel supply the pages of memory that is about to be filled, which costs less than a fault for each.
 void Prefault(void* data, size_t bytes) noexcept;
 
-// For what AllocateRaw has just given, if all of it will be filled. Huge pages are quicker to get and to read at
-// random.
-void PreferHugePages(void* data, size_t bytes) noexcept;
-
 // Asks malloc to return its free pages, if Plateau has lately needed much less of it than before. Returns whether
 // that may yet happen. For the janitor.
 bool TrimHeap() noexcept;
