@@ -40,6 +40,15 @@ bool EpilogueChain::AbsorbSqueezeOfHeight() {
   return true;
 }
 
+std::optional<Value> EpilogueChain::AbsorbReshape() {
+  IrNode* next = Next();
+  if (next == nullptr || !next->Is("Reshape") || next->inputs[1].type().dtype != DType::kInt32) return std::nullopt;
+  const IrNode* sum = rewriter_.SoleReader(*next);
+  if (sum == nullptr || !(sum->Is("BiasAdd") || sum->Is("AddV2"))) return std::nullopt;
+  Absorb(*next);
+  return next->inputs[1];
+}
+
 IrNode* EpilogueChain::Next() const {
   IrNode* next = rewriter_.SoleReader(*last_);
   return next != nullptr && next->op != nullptr && !absorbed_[next] ? next : nullptr;

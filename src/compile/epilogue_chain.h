@@ -20,6 +20,8 @@ class EpilogueChain {
 
   // Takes the Squeeze that ends a convolution in one dimension. Returns whether there is one.
   bool AbsorbSqueezeOfHeight();
+  // Takes a Reshape that a sum follows, as in a dense layer on more than two axes. Returns its sizes.
+  std::optional<Value> AbsorbReshape();
 
  private:
   IrNode* Next() const;

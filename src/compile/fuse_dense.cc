@@ -72,7 +72,10 @@ void FuseDense(IrGraph& graph) {
     attrs.Set("depth_axes", form->depth_axes);
     attrs.Set("rank", form->rank);
     attrs.Set("or_higher_rank", form->or_higher_rank);
-    EpilogueChain(rewriter, absorbed, *node, node->inputs[0], *weights).Fuse("_Dense", std::move(attrs));
+    EpilogueChain chain(rewriter, absorbed, *node, node->inputs[0], *weights);
+    const std::optional<Value> sizes = chain.AbsorbReshape();
+    attrs.Set("reshapes", int64_t{sizes ? 1 : 0});
+    chain.Fuse("_Dense", std::move(attrs), sizes);
   }
   rewriter.Finish();
 }

@@ -54,7 +54,7 @@ class HalfWidener {
 
  private:
   bool ContinuesWide(const IrNode& node) const {
-    const bool can = node.Has(kWidensHalves) || node.Is("LeakyRelu") || HasOpAmong(node, kExactOps);
+    const bool can = node.Has(kWidensHalves) || node.Is("LeakyRelu") || node.Is("Sigmoid") || HasOpAmong(node, kExactOps);
     return can && !node.Has(kStateful) && HalfOf(node) &&
            std::ranges::any_of(node.inputs, [&](Value input) { return wide_.contains(input); });
   }
@@ -83,7 +83,9 @@ class HalfWidener {
       attrs.Set("alpha", HalfOf(node) == DType::kFloat16 ? static_cast<float>(Float16(alpha))
                                                          : static_cast<float>(BFloat16(alpha)));
     }
-    IrNode* wide = Emit(node.name, node.op->name, node.inputs, std::move(attrs));
+    const bool is_sigmoid = node.Is("Sigmoid");
+    const std::string_view sigmoid = HalfOf(node) == DType::kFloat16 ? "_Float16Sigmoid" : "_BFloat16Sigmoid";
+    IrNode* wide = Emit(node.name, is_sigmoid ? sigmoid : node.op->name, node.inputs, std::move(attrs));
     wide->guards = node.guards;
     wide->required = node.required;
     wide->had_controls = node.had_controls;
@@ -92,7 +94,7 @@ class HalfWidener {
       if (const DType dtype = node.output_types[i].dtype; !IsHalf(dtype)) {
         replaced_[node.output(i)] = wide->output(i);
       } else {
-        wide_[node.output(i)] = HasOpAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
+        wide_[node.output(i)] = is_sigmoid || HasOpAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
       }
     }
   }

@@ -58,8 +58,26 @@ HWY_INLINE void ZipRows(Strided a, Strided b, float* out, int64_t rows, int64_t 
   }
 }
 
+// Applies one row of kVectors to many, as for the channels of an image, where a loop along each would be too short.
+template <Binary kFunction, int kVectors>
+HWY_INLINE void ZipWithShortRow(const float* x, int64_t step, const float* row, float* out, int64_t rows) {
+  Vec operands[kVectors];
+  PLATEAU_UNROLL
+  for (int v = 0; v < kVectors; ++v) operands[v] = Load(row + v * kLanes);
+  for (; rows > 0; --rows, x += step, out += kVectors * kLanes) {
+    PLATEAU_UNROLL
+    for (int v = 0; v < kVectors; ++v) Store(Apply<kFunction>(Load(x + v * kLanes), operands[v]), out + v * kLanes);
+  }
+}
+
 template <Binary kFunction>
 void Loop(const Strided& a, const Strided& b, float* out, int64_t rows, int64_t columns) {
+  constexpr bool kIsAffine = kFunction == Binary::kAdd || kFunction == Binary::kSubtract || kFunction == Binary::kMultiply;
+  if (kIsAffine && rows > 1 && b.row_step == 0 && a.column_step != 0 && b.column_step != 0) {
+    if (columns == 2 * kLanes) return ZipWithShortRow<kFunction, 2>(a.data, a.row_step, b.data, out, rows);
+    if (columns == 4 * kLanes) return ZipWithShortRow<kFunction, 4>(a.data, a.row_step, b.data, out, rows);
+    if (columns == 8 * kLanes) return ZipWithShortRow<kFunction, 8>(a.data, a.row_step, b.data, out, rows);
+  }
   if (a.column_step != 0 && b.column_step != 0) return ZipRows<kFunction, false, false>(a, b, out, rows, columns);
   if (a.column_step != 0) return ZipRows<kFunction, false, true>(a, b, out, rows, columns);
   if (b.column_step != 0) return ZipRows<kFunction, true, false>(a, b, out, rows, columns);

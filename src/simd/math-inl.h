@@ -74,6 +74,12 @@ HWY_INLINE Vec Expm1(Vec x) {
   return hn::IfThenElse(hn::Abs(x) < Splat(1e-8f), x, half + half);
 }
 
+HWY_INLINE Vec Expm1OfNegative(Vec x) {
+  const ExpParts parts = SplitExp(AtLeast(x, Splat(-20)));
+  const Vec scale = PowerOfTwo(parts.rounded);
+  return hn::MulAdd(parts.fraction, scale, scale - Splat(1));
+}
+
 HWY_INLINE Vec Log(Vec x) {
   const auto denormal = x < Splat(std::numeric_limits<float>::min());
   const IntVec bits = hn::BitCast(kInts, hn::IfThenElse(denormal, x * Splat(0x1p23f), x));

@@ -88,9 +88,9 @@ HWY_INLINE Vec Apply(Vec x, float alpha) {
     case kLeakyRelu:
       return hn::IfThenElse(x > zero, x, x * Splat(alpha));
     case kElu:
-      return hn::IfThenElse(x < zero, Expm1(x), x);
+      return hn::IfThenElse(x < zero, Expm1OfNegative(x), x);
     case kSelu:
-      return hn::IfThenElse(x < zero, Expm1(x) * Splat(kSeluScale * kSeluAlpha), x * Splat(kSeluScale));
+      return hn::IfThenElse(x < zero, Expm1OfNegative(x) * Splat(kSeluScale * kSeluAlpha), x * Splat(kSeluScale));
     case kSoftplus:
       return Softplus(x);
     case kSoftsign:
@@ -103,12 +103,26 @@ HWY_INLINE Vec Apply(Vec x, float alpha) {
       return RoundToFloat16(x);
     case kRoundToBFloat16:
       return RoundToBFloat16(x);
+    case kFloat16Sigmoid: {
+      const Vec power = RoundToFloat16(ExpWithoutOverflow(AtMost(x, Splat(11))));
+      return RoundToFloat16(power / RoundToFloat16(power + one));
+    }
+    case kBFloat16Sigmoid: {
+      const Vec power = RoundToBFloat16(Exp(AtMost(x, Splat(11))));
+      return RoundToBFloat16(power / RoundToBFloat16(power + one));
+    }
   }
 }
 
 template <Unary kFunction>
 void Loop(const float* x, float* y, int64_t count, float alpha) {
+  using enum Unary;
+  constexpr bool kIsCheap = kFunction == kRelu || kFunction == kRoundToFloat16 || kFunction == kSquare || kFunction == kAbs;
   int64_t i = 0;
+  for (; kIsCheap && i + 4 * kLanes <= count; i += 4 * kLanes) {
+    PLATEAU_UNROLL
+    for (int64_t k = 0; k < 4 * kLanes; k += kLanes) Store(Apply<kFunction>(Load(x + i + k), alpha), y + i + k);
+  }
   for (; i + kLanes <= count; i += kLanes) Store(Apply<kFunction>(Load(x + i), alpha), y + i);
   if (i < count) StoreFirst(Apply<kFunction>(LoadFirst(x + i, count - i), alpha), y + i, count - i);
 }

@@ -40,8 +40,10 @@ enum class Unary : uint8_t {
   kGelu,
   kRoundToFloat16,  // These two give the nearest value of that type.
   kRoundToBFloat16,
+  kFloat16Sigmoid,  // These two round after each step, as TensorFlow does for that type.
+  kBFloat16Sigmoid,
 };
-inline constexpr int kUnaryCount = static_cast<int>(Unary::kRoundToBFloat16) + 1;
+inline constexpr int kUnaryCount = static_cast<int>(Unary::kBFloat16Sigmoid) + 1;
 
 inline constexpr double kSeluScale = 1.0507009873554804934;
 inline constexpr double kSeluAlpha = 1.6732632423543772848;

@@ -49,6 +49,14 @@ TEST(FastPaths, GeluJoinsTheProductBeforeIt) {
   EXPECT_THAT(StepsOfY(g, {2, 3}), ElementsAre("_Dense"));
 }
 
+TEST(FastPaths, ABiasJoinsItsProductAcrossAReshape) {
+  GraphText g;
+  g.FloatOp("product", "MatMul", {g.Placeholder("x"), g.Constant("w", {3, 5}, {0.5})});
+  g.FloatOp("unfolded", "Reshape", {"product", g.IntConstant("sizes", {3}, {-1, 2, 5})});
+  g.FloatOp("y", "BiasAdd", {"unfolded", g.Constant("b", {5}, {1})});
+  EXPECT_THAT(StepsOfY(g, {6, 3}), ElementsAre("_Dense"));
+}
+
 TEST(FastPaths, AConvolutionInOneDimensionKeepsItsEpilogue) {
   GraphText g;
   g.FloatOp("sums", "Conv2D", {g.Placeholder("x"), g.Constant("w", {1, 3, 2, 5}, {1})},

@@ -65,7 +65,7 @@ TEST(Map, AgreesWithTheCLibraryOverAllExponents) {
       {kRoundToFloat16, [](double x) -> double { return static_cast<float>(Float16(static_cast<float>(x))); }, 0},
       {kRoundToBFloat16, [](double x) -> double { return static_cast<float>(BFloat16(static_cast<float>(x))); }, 0},
   };
-  static_assert(std::size(kCases) + 1 == kUnaryCount);  // GELU has a test of its own.
+  static_assert(std::size(kCases) + 3 == kUnaryCount);  // The others have tests of their own.
   const std::vector<float> x = AllKindsOfFloats();
   std::vector<float> y(x.size());
   OnEachTarget([&] {
@@ -94,6 +94,30 @@ TEST(Map, GeluIsWithinTwoMillionthsOfItsValueOrOfATenth) {
       if (SameValue(y[i], want)) continue;
       ASSERT_NEAR(y[i], want, 2e-6 * std::max(std::fabs(want), x[i] < -1 ? 0.1f : 1e-30f)) << x[i];
     }
+  });
+}
+
+template <class Half>
+void CheckSigmoidOfEveryHalf(Unary function) {
+  const auto round = [](double value) { return static_cast<float>(Half(static_cast<float>(value))); };
+  int unequal = 0;
+  for (int bits = 0; bits <= UINT16_MAX; ++bits) {
+    const auto x = static_cast<float>(std::bit_cast<Half>(static_cast<uint16_t>(bits)));
+    const float power = round(std::exp(double{x})), want = std::isinf(power) ? 1 : round(power / round(power + 1));
+    float y = 0;
+    Map(function, &x, &y, 1);
+    if (SameValue(y, want)) continue;
+    // The last bit of the power can decide a tie.
+    ASSERT_NEAR(y, want, want / 100) << x;
+    ++unequal;
+  }
+  EXPECT_LT(unequal, 8);
+}
+
+TEST(Map, RoundsEachStepOfAHalfSigmoid) {
+  OnEachTarget([] {
+    CheckSigmoidOfEveryHalf<Float16>(Unary::kFloat16Sigmoid);
+    CheckSigmoidOfEveryHalf<BFloat16>(Unary::kBFloat16Sigmoid);
   });
 }
 

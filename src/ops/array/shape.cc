@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/array/index_list.h"
+#include "ops/array/reshaped.h"
 #include "ops/op.h"
 #include "ops/shape_rules.h"
 
@@ -34,32 +35,7 @@ void ComputeRank(KernelContext& c) { c.Output<int32_t>(0, {})[0] = c.Input(0).ra
 
 void OutputReshaped(KernelContext& c, const Shape& shape) { c.SetOutput(0, c.TakeInput(0)).Reshape(shape); }
 
-// What the -1 among `sizes` stands for. When they have a zero, the zeros on both sides are left out.
-int64_t InferSize(const Shape& from, const IndexList& sizes) {
-  int64_t known = 1, unknowns = 0, total = from.size();
-  for (int64_t axis = 0; axis < sizes.size(); ++axis) {
-    if (sizes[axis] > 0) known = CheckedMultiply(known, sizes[axis]);
-    if (sizes[axis] == -1 && ++unknowns > 1) throw InvalidArgument("shape: only one size may be -1");
-    if (sizes[axis] != 0) continue;
-    total = 1;
-    for (const int64_t dim : from.dims()) total *= std::max<int64_t>(dim, 1);
-  }
-  return total / known;
-}
-
-void ComputeReshape(KernelContext& c) {
-  const Shape& from = c.Input(0).shape();
-  if (c.Input(1).rank() > 1) throw InvalidArgument("shape: expected a vector, got shape {}", c.Input(1).shape());
-  const IndexList sizes(c.Input(1));
-  Shape shape;
-  for (int64_t axis = 0; axis < sizes.size(); ++axis)
-    shape.Append(sizes[axis] == -1 ? InferSize(from, sizes) : sizes[axis]);
-  if (shape.size() != from.size()) {
-    throw InvalidArgument("cannot reshape {}, which has {} elements, to {}", from, from.size(),
-                          ListToString(c.Indices(1)));
-  }
-  OutputReshaped(c, shape);
-}
+void ComputeReshape(KernelContext& c) { OutputReshaped(c, Reshaped(c, c.Input(0).shape(), 1)); }
 
 void ComputeExpandDims(KernelContext& c) {
   const Shape& shape = c.Input(0).shape();

@@ -89,6 +89,8 @@ constexpr OpDef kOps[] = {
     {"_Gelu", "features: float32 -> activations: float32", Plain<MapFloats<V::kGelu>>},
     {"_RoundToFloat16", "x: float32 -> y: float32", Plain<MapFloats<V::kRoundToFloat16>>},
     {"_RoundToBFloat16", "x: float32 -> y: float32", Plain<MapFloats<V::kRoundToBFloat16>>},
+    {"_Float16Sigmoid", "x: float32 -> y: float32", Plain<MapFloats<V::kFloat16Sigmoid>>},
+    {"_BFloat16Sigmoid", "x: float32 -> y: float32", Plain<MapFloats<V::kBFloat16Sigmoid>>},
     {"ReluGrad", kByInput, Gradient<RealTypes, kReluGrad>, kWidens, shapes::Like<0>},
     {"Relu6Grad", kByInput, Gradient<RealTypes, kRelu6Grad>, kWidens, shapes::Like<0>},
     {"LeakyReluGrad", "gradients: T, features: T -> backprops: T; alpha = 0.2, T = float32",

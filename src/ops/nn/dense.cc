@@ -1,4 +1,5 @@
 // Biases, and the dense layer that the compiler makes of a product and the element-wise ops after it.
+#include "ops/array/reshaped.h"
 #include "ops/math/elementwise.h"
 #include "ops/math/matrix_product.h"
 #include "ops/math/same_dims.h"
@@ -6,6 +7,7 @@
 #include "ops/nn/fused_terms.h"
 #include "ops/shape_rules.h"
 #include "resource/packed_matrix.h"
+#include "simd/scatter.h"
 
 namespace plateau::core {
 namespace {
@@ -62,6 +64,7 @@ class Dense {
       : depth_axes_(static_cast<int>(attrs.Int("depth_axes"))),
         rank_(static_cast<int>(attrs.Int("rank"))),
         or_higher_rank_(attrs.Bool("or_higher_rank")),
+        reshapes_(attrs.Int("reshapes") > 0),
         terms_(attrs) {}
 
   void operator()(KernelContext& c) const {
@@ -72,8 +75,18 @@ class Dense {
     const auto rows = Matrix<float>::Dense(x.Values<float>().data(), shape.size(), weights.depth());
     for (const int64_t dim : weights.column_dims()) shape.Append(dim);
     c.CountFlops(2 * shape.size() * weights.depth());
-    terms_.Apply(c, shape, std::ssize(weights.column_dims()), [&](float* out, const simd::Epilogue& epilogue) {
-      MultiplyPanels(c.run(), rows, weights.panels(), out, weights.width(), epilogue);
+    int64_t column_axes = std::ssize(weights.column_dims());
+    if (reshapes_) {
+      shape = Reshaped(c, shape, c.input_count() - 1);
+      column_axes = std::min(shape.rank(), 1);
+      while (column_axes < shape.rank() && shape.Product(shape.rank() - column_axes, shape.rank()) < weights.width()) ++column_axes;
+    }
+    terms_.Apply(c, shape, column_axes, [&](float* out, const simd::Epilogue& epilogue) {
+      const int64_t columns = reshapes_ ? shape.Product(shape.rank() - column_axes, shape.rank()) : weights.width();
+      if (columns == weights.width()) return MultiplyPanels(c.run(), rows, weights.panels(), out, columns, epilogue);
+      c.NoteSlowPath("a Reshape changes the columns, so the epilogue takes a pass of its own");
+      MultiplyPanels(c.run(), rows, weights.panels(), out, weights.width());
+      simd::ApplyEpilogue(epilogue, out, shape.size() / columns, columns);
     });
   }
 
@@ -90,6 +103,7 @@ class Dense {
   int depth_axes_;
   int rank_;
   bool or_higher_rank_;
+  bool reshapes_;  // Between the product and the terms, to the sizes of the last input.
   FusedTerms terms_;
 };
 
@@ -103,7 +117,7 @@ constexpr OpDef kOps[] = {
     {"BiasAddGrad", "out_backprop: T -> output: T; data_format = 'NHWC'", PrepareBiasAddGrad, kWidens,
      shapes::OfRanks<1>},
     {"_Dense",
-     "x: float32, weights: variant, operands: N * float32 -> y: float32; depth_axes, rank, or_higher_rank, terms, "
+     "x: float32, weights: variant, operands: N * float32, sizes: reshapes * int32 -> y: float32; depth_axes, rank, or_higher_rank, terms, "
      "epsilon = 0.0, activation = '', alpha = 0.2",
      PrepareDense},
     {"_UnpackMatrix", "packed: variant -> weights: float32", Plain<UnpackMatrix>},

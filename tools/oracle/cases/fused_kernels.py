@@ -49,6 +49,19 @@ def convolutions_in_one_dimension(o: Oracle) -> None:
                 g.run(y, feeds={x: o.rand("float32", shape)})
 
 
+def reshapes_before_a_bias(o: Oracle) -> None:
+    with o.graph("a product, a Reshape, a bias and a residual") as g:
+        x, sizes = g.input(o.rand("float32", (6, 3))), g.input([2, 3, 4])
+        bias, residual = g.input(o.rand("float32", (4,))), g.input(o.rand("float32", (2, 3, 4)))
+        product = tf.reshape(tf.matmul(x, _weights(o, 3, 4)), sizes)
+        y = tf.tanh(tf.raw_ops.BiasAdd(value=product, bias=bias) + residual)
+        g.run(y)
+        for shape in [(6, 2, 2), (3, 8), (4, 6), (1, 24), (24, 1), (24,), (5, 4), (-1, 3, 2)]:
+            operands = {bias: o.rand("float32", shape[-1:]), residual: o.rand("float32", shape[1:])}
+            g.run(y, feeds={sizes: list(shape), **operands})
+        g.run(y, feeds={x: o.rand("float32", (0, 3)), sizes: [0, 3, 4], residual: o.rand("float32", ())})
+
+
 def gelu(o: Oracle) -> None:
     root = math.sqrt(2)
     with o.graph("spellings of GELU, and near misses") as g:
@@ -91,6 +104,7 @@ def half_precision(o: Oracle) -> None:
             g.run(tf.nn.softmax(product + g.input(array([[-30_000, -30_000]], dtype))))
             g.run(tf.equal(product + tf.constant(2**-13, dtype), product))
             g.run(tf.cast(tf.nn.leaky_relu(product / -7, 0.3) * 1.1 + 0.37, tf.float32))
+            g.run(tf.cast(tf.sigmoid(product / -7), tf.float32))
             g.run(tf.floor(product - tf.constant(2**-13, dtype)))
 
 
