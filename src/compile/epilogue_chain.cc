@@ -18,9 +18,9 @@ bool IsScalarOne(Value value) {
 bool IsChannelsLast(const IrNode& node) { return node.Attributes().Text("data_format") == "NHWC"; }
 
 void EpilogueChain::Fuse(std::string_view op, AttrMap attrs, std::optional<Value> last_input) {
-  const bool has_images = op != "_Dense" && last_ == &first_;
+  const bool has_four_axes = op != "_Dense" && last_ == &first_;  // Not after a Squeeze.
   AbsorbBias();
-  if (has_images) AbsorbBatchNorm(attrs);
+  if (has_four_axes) AbsorbBatchNorm(attrs);
   AbsorbArithmetic();
   AbsorbBias();  // A recurrent cell adds it to the sum of its two products.
   AbsorbActivation(attrs);

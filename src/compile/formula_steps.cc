@@ -37,7 +37,9 @@ constexpr std::pair<std::string_view, U> kUnaryOps[] = {
     {"Softsign", U::kSoftsign},
     {"Square", U::kSquare},
     {"Tanh", U::kTanh},
-    {"_Gelu", U::kGelu}, {"_Float16Sigmoid", U::kFloat16Sigmoid}, {"_BFloat16Sigmoid", U::kBFloat16Sigmoid},
+    {"_Gelu", U::kGelu},
+    {"_Float16Sigmoid", U::kFloat16Sigmoid},
+    {"_BFloat16Sigmoid", U::kBFloat16Sigmoid},
     {"_RoundToFloat16", U::kRoundToFloat16},
     {"_RoundToBFloat16", U::kRoundToBFloat16},
 };

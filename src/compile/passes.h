@@ -36,7 +36,7 @@ void FindMasks(IrGraph& graph);
 // Removes identities and branches that are never taken, folds small constants and merges common subexpressions.
 void Simplify(IrGraph& graph, const Account& constants);
 
-// Drops the nodes of an ordered graph that nothing uses or requires.
+// Drops the nodes of an ordered graph that nothing uses or requires, and lifts requirements that change nothing.
 void RemoveUnused(IrGraph& graph);
 
 // Holds float16 and bfloat16 values, rounded as before, in float32, so that the later passes apply. Returns false,

@@ -39,11 +39,15 @@ void PruneAndCheck(IrGraph& graph) {
 
 void RemoveUnused(IrGraph& graph) {
   NodeTable<bool> used;
+  bool effects_follow = false;
   for (const Value result : graph.results) used[result.node] = true;
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     IrNode* node = graph.nodes[i];
-    // A frozen graph has control edges from its weights. Without effects, a node that runs anyway can move or be fused.
-    if (!node->Has(kStateful) && (used[node] || node->is_constant() || node->Is("Const"))) node->required = false;
+    // A frozen graph has control edges from its weights. A pure node that runs anyway need not be required, and can
+    // then be fused into a later one. But if it fails, it has to do so before any effect.
+    const bool runs_in_time = used[node] && !effects_follow && !node->Has(kStateful);
+    if (runs_in_time || node->is_constant() || node->Is("Const")) node->required = false;
+    effects_follow |= node->required && node->Has(kStateful);
     used[node] |= node->required;
     if (!used[node]) continue;
     for (const Value input : node->inputs) used[input.node] = true;

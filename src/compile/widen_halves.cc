@@ -15,9 +15,9 @@ constexpr std::string_view kProducts[] = {"MatMul", "BatchMatMul", "BatchMatMulV
                                           "Conv2D", "Conv3D",      "Conv2DBackpropInput", "DepthwiseConv2dNative"};
 // Their results need no rounding, since they only choose among the elements of their inputs.
 constexpr std::string_view kExactOps[] = {
-    "ConcatV2", "ExpandDims", "Max",    "Maximum", "MaxPool",      "Min",    "Minimum",   "Neg",   "Pack",
-    "Pad",      "Rank",       "Relu",   "Relu6",   "Reshape",      "Select", "SelectV2",  "Shape", "Size",
-    "Slice",    "Split",      "SplitV", "Squeeze", "StridedSlice", "Tile",   "Transpose", "Unpack"};
+    "ConcatV2", "ExpandDims", "Max",     "Maximum",      "Min",    "Minimum",   "Neg",   "Pack", "Pad",
+    "Rank",     "Relu",       "Relu6",   "Reshape",      "Select", "SelectV2",  "Shape", "Size", "Slice",
+    "Split",    "SplitV",     "Squeeze", "StridedSlice", "Tile",   "Transpose", "Unpack"};
 
 bool HasOpAmong(const IrNode& node, std::span<const std::string_view> ops) {
   return node.op != nullptr && std::ranges::find(ops, node.op->name) != ops.end();
@@ -54,7 +54,8 @@ class HalfWidener {
 
  private:
   bool ContinuesWide(const IrNode& node) const {
-    const bool can = node.Has(kWidensHalves) || node.Is("LeakyRelu") || node.Is("Sigmoid") || HasOpAmong(node, kExactOps);
+    const bool can =
+        node.Has(kWidensHalves) || node.Is("LeakyRelu") || node.Is("Sigmoid") || HasOpAmong(node, kExactOps);
     return can && !node.Has(kStateful) && HalfOf(node) &&
            std::ranges::any_of(node.inputs, [&](Value input) { return wide_.contains(input); });
   }
@@ -85,7 +86,8 @@ class HalfWidener {
     }
     const bool is_sigmoid = node.Is("Sigmoid");
     const std::string_view sigmoid = HalfOf(node) == DType::kFloat16 ? "_Float16Sigmoid" : "_BFloat16Sigmoid";
-    IrNode* wide = Emit(node.name, is_sigmoid ? sigmoid : node.op->name, node.inputs, std::move(attrs));
+    IrNode* wide =
+        Emit(node.name, is_sigmoid ? sigmoid : node.op->name, node.inputs, is_sigmoid ? AttrMap() : std::move(attrs));
     wide->guards = node.guards;
     wide->required = node.required;
     wide->had_controls = node.had_controls;
@@ -94,7 +96,8 @@ class HalfWidener {
       if (const DType dtype = node.output_types[i].dtype; !IsHalf(dtype)) {
         replaced_[node.output(i)] = wide->output(i);
       } else {
-        wide_[node.output(i)] = is_sigmoid || HasOpAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
+        wide_[node.output(i)] =
+            is_sigmoid || HasOpAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
       }
     }
   }

@@ -72,7 +72,8 @@ HWY_INLINE void ZipWithShortRow(const float* x, int64_t step, const float* row, 
 
 template <Binary kFunction>
 void Loop(const Strided& a, const Strided& b, float* out, int64_t rows, int64_t columns) {
-  constexpr bool kIsAffine = kFunction == Binary::kAdd || kFunction == Binary::kSubtract || kFunction == Binary::kMultiply;
+  constexpr bool kIsAffine =
+      kFunction == Binary::kAdd || kFunction == Binary::kSubtract || kFunction == Binary::kMultiply;
   if (kIsAffine && rows > 1 && b.row_step == 0 && a.column_step != 0 && b.column_step != 0) {
     if (columns == 2 * kLanes) return ZipWithShortRow<kFunction, 2>(a.data, a.row_step, b.data, out, rows);
     if (columns == 4 * kLanes) return ZipWithShortRow<kFunction, 4>(a.data, a.row_step, b.data, out, rows);

@@ -27,8 +27,7 @@ constexpr int PanelsPerTile(int64_t rows) {
   return std::clamp<int>(kAccumulators / (kVectorsPerPanel * std::min<int64_t>(rows, kTileRows)), 1, 4);
 }
 
-// A strip of weights stays in the first-level cache, and a band of the left operand in the second.
-constexpr int64_t kBlockDepth = 512;
+// A band of the left operand stays in the second-level cache.
 constexpr int64_t kBandFloats = 64 << 10;
 constexpr int64_t kOneStretch[] = {0};
 
@@ -62,24 +61,23 @@ void MultiplyBlock(const Strip& block, int64_t rows) {
     strip.prefetch = count < left ? reinterpret_cast<const char*>(strip.b.data + count * b.panel_step) : block.prefetch;
     strip.prefetch_step = strip.prefetch == nullptr ? 0 : std::min<int64_t>(share, 64);
     if (strip.prefetch == nullptr) strip.prefetch = reinterpret_cast<const char*>(b.data);
-    const auto* kernel =
-        &kKernels[(tile_rows - 1) * (kMostPanels + 1) + (strip.b.width <= kHalfPanel * kLanes ? 0 : count)];
-    (*kernel)(strip, 0, tall_rows);
-    if (tall_rows < rows) kernel[-(kMostPanels + 1)](strip, tall_rows, rows);
+    const int64_t taken = strip.b.width <= kHalfPanel * kLanes ? 0 : count;
+    const auto kernel = [&](int64_t height) { return kKernels[(height - 1) * (kMostPanels + 1) + taken]; };
+    kernel(tile_rows)(strip, 0, tall_rows);
+    if (tall_rows < rows) kernel(tile_rows - 1)(strip, tall_rows, rows);
   }
 }
 
 // Cuts a product into bands of rows, and into blocks of whole stretches or of a part of one.
 HWY_NOINLINE void MultiplyBlocks(const Strip& whole, int64_t rows) {
   const int64_t stretches = std::ssize(whole.stretch_offsets), total_depth = stretches * whole.depth;
-  const int64_t most_depth = rows <= kTileRows ? 4 * kBlockDepth : kBlockDepth;
-  if (total_depth <= most_depth && rows * total_depth <= kBandFloats) return MultiplyBlock(whole, rows);
+  if (total_depth <= kBlockDepth && rows * total_depth <= kBandFloats) return MultiplyBlock(whole, rows);
   const auto even_share = [](int64_t count, int64_t most) {
     const int64_t shares = (count + most - 1) / most;
     return (count + shares - 1) / shares;
   };
-  const int64_t depth = even_share(whole.depth, most_depth);
-  const int64_t group = depth < whole.depth ? 1 : even_share(stretches, most_depth / depth);
+  const int64_t depth = std::min(whole.depth, kBlockDepth);
+  const int64_t group = depth < whole.depth ? 1 : even_share(stretches, kBlockDepth / depth);
   const int64_t band = (even_share(rows, kBandFloats / (group * depth)) + kTileRows - 1) / kTileRows * kTileRows;
   Strip block = whole;
   for (int64_t row = 0; row < rows; row += band) {

@@ -43,14 +43,15 @@ struct Band {
   int64_t words;  // Of a row.
 };
 
-// Takes `block` words of each row in turn. `next` is the strip after this one.
+// Adds the words [first, last) of each row to a strip, `step` of them at a time. The weights at `next` come afterwards.
 template <int kVectors>
-HWY_FLATTEN void MultiplyStrip(const Strip& strip, const Band& band, int64_t block, const float* next) {
+HWY_FLATTEN void MultiplyStrip(const Strip& strip, const Band& band, int64_t first, int64_t last, int64_t step,
+                               const float* next) {
   alignas(64) float sums[kMostRows][kVectors * kLanes];
   const int64_t panel_step = strip.b.panel_step, rows = band.a.rows;
-  const int64_t share = block < band.words ? (kWord + rows - 1) / rows * kPanelWidth : 0;
-  for (int64_t begin = 0, end = block; begin < band.words; begin = end, end += block) {
-    const float* prefetch = end < band.words ? strip.b.data + end * kWord * kPanelWidth : next;
+  const int64_t share = step == 1 ? (kWord + rows - 1) / rows * kPanelWidth : 0;
+  for (int64_t begin = first, end = first + step; begin < last; begin = end, end += step) {
+    const float* prefetch = end < last ? strip.b.data + end * kWord * kPanelWidth : next;
     for (int64_t row = 0; row < rows; ++row) {
       for (const float* stop = prefetch + share; prefetch < stop; prefetch += kPanelWidth) {
         PLATEAU_UNROLL
@@ -58,7 +59,7 @@ HWY_FLATTEN void MultiplyStrip(const Strip& strip, const Band& band, int64_t blo
           __builtin_prefetch(prefetch + panel * panel_step, 0, 2);
       }
       Tile<1, kVectors> tile;
-      if (begin > 0) tile.LoadFrom(sums[row], 0);
+      if (begin > first) tile.LoadFrom(sums[row], 0);
       for (int64_t word = begin; word < end; ++word) {
         const float* a = &band.a(row, word * kWord);
         const float* b = strip.b.data + word * kWord * kPanelWidth;
@@ -67,7 +68,7 @@ HWY_FLATTEN void MultiplyStrip(const Strip& strip, const Band& band, int64_t blo
           tile.AddScaled(a[at], b + at * kPanelWidth, panel_step);
         }
       }
-      end < band.words ? tile.StoreTo(sums[row], 0) : tile.Finish(strip, row);
+      end < last ? tile.StoreTo(sums[row], 0) : tile.Finish(strip, row);
     }
   }
 }
@@ -87,9 +88,14 @@ void MultiplyBand(const Band& band, bool shares_weights, const Panels& b, float*
     panel += count;
     strip.b = b.Columns(column, std::min(b.width, panel * kPanelWidth));
     strip.out = out + column;
-    strip.epilogue = epilogue.At(column, column);
-    kKernels[count - 1](strip, band, shares_weights ? 1 : band.words,
-                        strips > 1 ? b.data + panel * b.panel_step : b.data);
+    for (int64_t first = 0, last = 0; first < band.words; first = last) {
+      last = std::min(band.words, first + kBlockDepth / kWord);
+      strip.accumulate = first > 0;
+      strip.epilogue = last == band.words ? epilogue.At(column, column) : Epilogue();
+      const float* next =
+          last < band.words ? strip.b.data + last * kWord * kPanelWidth : b.data + panel % panels * b.panel_step;
+      kKernels[count - 1](strip, band, first, last, shares_weights ? 1 : last - first, next);
+    }
   }
 }
 

@@ -19,6 +19,10 @@ inline constexpr int kVectorsPerPanel = kPanelWidth / kLanes;
 inline constexpr int kAccumulators = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 24 : 12;
 inline constexpr int kTileRows = std::clamp(kAccumulators / kVectorsPerPanel, 1, 6);
 
+// Each sum is made of blocks this deep, whose strip of weights stays in the cache. They are the same for every kernel
+// and any number of rows, so that equal rows get equal results.
+inline constexpr int64_t kBlockDepth = 512;
+
 // A column of tiles, one below the other.
 struct Strip {
   const float* a;

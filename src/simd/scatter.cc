@@ -28,15 +28,13 @@ void AddStretches(std::span<const Scattered> stretches, const float* values, flo
   }
 }
 
-void FinishRows(const Epilogue epilogue, float* sums, int64_t rows, int64_t columns) {
+void FinishRows(const Epilogue epilogue, const float* sums, float* out, int64_t rows, int64_t columns) {
   constexpr int64_t kBand = 32;
   for (int64_t first = 0; first < rows; first += kBand) {
     for (int64_t column = 0; column < columns; column += kLanes) {
       const ColumnEpilogue finisher(epilogue, column, columns - column);
-      Vec band[kBand];
-      const int64_t count = std::min(kBand, rows - first), offset = first * columns + column;
-      for (int64_t row = 0; row < count; ++row) band[row] = LoadFirst(sums + offset + row * columns, columns - column);
-      for (int64_t row = 0; row < count; ++row) finisher.Finish(band[row], sums, offset + row * columns);
+      for (int64_t row = first; row < std::min(rows, first + kBand); ++row)
+        finisher.Finish(LoadFirst(sums + row * columns + column, columns - column), out, row * columns + column);
     }
   }
 }
@@ -55,9 +53,9 @@ void AddScattered(std::span<const Scattered> stretches, const float* values, flo
   HWY_DYNAMIC_DISPATCH(AddStretches)(stretches, values, sums);
 }
 
-void ApplyEpilogue(const Epilogue& epilogue, float* sums, int64_t rows, int64_t columns) {
-  HWY_DYNAMIC_DISPATCH(FinishRows)(epilogue, sums, rows, columns);
-  if (epilogue.needs_second_pass()) Map(epilogue.activation, sums, sums, rows * columns, epilogue.alpha);
+void ApplyEpilogue(const Epilogue& epilogue, const float* sums, float* out, int64_t rows, int64_t columns) {
+  HWY_DYNAMIC_DISPATCH(FinishRows)(epilogue, sums, out, rows, columns);
+  if (epilogue.needs_second_pass()) Map(epilogue.activation, out, out, rows * columns, epilogue.alpha);
 }
 
 }  // namespace plateau::core::simd

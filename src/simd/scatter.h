@@ -16,7 +16,7 @@ struct Scattered {
 
 void AddScattered(std::span<const Scattered> stretches, const float* values, float* sums);
 
-// Applies the whole of an epilogue, in place, to dense rows.
-void ApplyEpilogue(const Epilogue& epilogue, float* sums, int64_t rows, int64_t columns);
+// Applies the whole of an epilogue to dense rows. `out` may be `sums`.
+void ApplyEpilogue(const Epilogue& epilogue, const float* sums, float* out, int64_t rows, int64_t columns);
 
 }  // namespace plateau::core::simd

@@ -117,7 +117,8 @@ HWY_INLINE Vec Apply(Vec x, float alpha) {
 template <Unary kFunction>
 void Loop(const float* x, float* y, int64_t count, float alpha) {
   using enum Unary;
-  constexpr bool kIsCheap = kFunction == kRelu || kFunction == kRoundToFloat16 || kFunction == kSquare || kFunction == kAbs;
+  constexpr bool kIsCheap =
+      kFunction == kRelu || kFunction == kRoundToFloat16 || kFunction == kSquare || kFunction == kAbs;
   int64_t i = 0;
   for (; kIsCheap && i + 4 * kLanes <= count; i += 4 * kLanes) {
     PLATEAU_UNROLL

@@ -18,8 +18,9 @@ namespace {
 
 // The six points are 0, kNear, -kNear, kFar, -kFar and infinity. These round less than the usual 1 and 2.
 constexpr double kNear = 0.625, kFar = 1.5;
-// How many times smaller than the largest of its tile a pixel may be.
-constexpr float kMostUnevenness = 12;
+// Rounding errors are in proportion to the sums in the planes, which are usually one or two times as large as the
+// outputs. A pixel may be this many times smaller than they are, and a few of the tile's elements smaller still.
+constexpr float kMostPixelRatio = 20, kMostElementRatio = 64, kMostTinyElements = 0.125f;
 
 constexpr double Power(double x, int n) { return n == 0 ? 1 : x * Power(x, n - 1); }
 HWY_INLINE Vec Factor(double value) { return Splat(static_cast<float>(value)); }
@@ -147,27 +148,48 @@ HWY_FLATTEN void TransformFilters(const Panels filter, int64_t channels, int64_t
 template <WinogradForm kForm>
 HWY_FLATTEN bool TransformOutputs(const Planes row, int64_t width, float* out, const WinogradOffsets& offsets,
                                   const Epilogue epilogue) {
-  Vec sizes[kForm.outputs()];
-  for (Vec& size : sizes) size = Splat(0);
+  // All sizes are sums of squares.
+  Vec pixel_sizes[kForm.outputs()], plane_size = Splat(0);
+  for (Vec& size : pixel_sizes) size = Splat(0);
+  auto tiny_elements = hn::Zero(kInts), most_in_a_channel = hn::Zero(kInts);
   for (int64_t next = 0; next < width; next += kLanes) {
     const int64_t i = std::min(next, width - kLanes);
     const ColumnEpilogue finisher(epilogue, i, kLanes);
+    auto tiny_in_channel = hn::Zero(kInts);
+    Vec sizes[] = {Splat(0), Splat(0), Splat(0)};
     Transform<kForm.height.points, kForm.width.points, kForm.height.outputs(), kForm.width.outputs()>(
         [](const auto& in, auto& result) HWY_ATTR { OutputLine(in, result); },
-        [&](int plane) HWY_ATTR { return Load(row[plane] + i); },
+        [&](int plane) HWY_ATTR {
+          const Vec sum = Load(row[plane] + i);
+          Vec& size = sizes[(plane + plane / kForm.width.points) % 3];
+          size = hn::MulAdd(sum, sum, size);
+          return sum;
+        },
         [&](int pixel, Vec sum) HWY_ATTR {
-          sizes[pixel] += hn::Abs(sum);
-          if (offsets[pixel] >= 0) finisher.Finish(sum, out, offsets[pixel] + i);
+          const Vec least =
+              (sizes[0] + sizes[1] + sizes[2]) * Splat(1 / (kMostElementRatio * kMostElementRatio * kForm.planes()));
+          const Vec square = sum * sum;
+          const auto is_tiny = hn::BitCast(kInts, hn::VecFromMask(kFloats, square < least));
+          if (offsets[pixel] < 0) return;
+          pixel_sizes[pixel] += square;
+          tiny_in_channel -= is_tiny;
+          finisher.Finish(sum, out, offsets[pixel] + i);
         });
+    tiny_elements += tiny_in_channel;
+    most_in_a_channel = hn::Max(most_in_a_channel, tiny_in_channel);
+    plane_size += sizes[0] + sizes[1] + sizes[2];
   }
-  float total = 0, most = 0, least = HUGE_VALF;
+  float least = HUGE_VALF, elements = 0;
   for (int pixel = 0; pixel < kForm.outputs(); ++pixel) {
-    const float size = SumLanes(sizes[pixel]);
-    total += size;
-    most = std::max(most, size);
-    if (offsets[pixel] >= 0) least = std::min(least, size);
+    if (offsets[pixel] < 0) continue;
+    least = std::min(least, SumLanes(pixel_sizes[pixel]));
+    elements += static_cast<float>(width);
   }
-  return std::isfinite(total) && most <= least * kMostUnevenness;
+  // Counting finds an outlier that a louder channel hides from the sizes of the pixels.
+  const float size = SumLanes(plane_size) / kForm.planes();
+  return std::isfinite(size) && size <= least * kMostPixelRatio * kMostPixelRatio &&
+         SumLanes(hn::ConvertTo(kFloats, tiny_elements)) <= kMostTinyElements * elements &&
+         hn::AllTrue(kInts, most_in_a_channel < hn::Set(kInts, kForm.outputs() / 4 + 2));
 }
 
 // Calls `visit` with the form at this index as a template argument.

@@ -51,8 +51,8 @@ void TransformWinogradFilter(int form, const Panels& filter, int64_t channels, i
 // From one row of at least kPanelWidth sums in each plane to the tile's pixels at these offsets in
 // `out`. A negative offset is skipped, and so is the epilogue's second pass.
 //
-// A tile's rounding errors are in proportion to its largest pixel, and an infinity spoils all of it. So this returns
-// false if a pixel is far smaller than the others or is not finite, and the tile must then be computed directly.
+// An outlier in the input adds its rounding errors even to outputs that it cancels out of. So this returns false if
+// outputs are far smaller than the sums or those are not finite, and the tile must then be computed directly.
 bool TransformWinogradOutput(int form, Planes row, int64_t columns, float* out, const WinogradOffsets& offsets,
                              const Epilogue& epilogue);
 

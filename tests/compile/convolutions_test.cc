@@ -57,6 +57,46 @@ TEST(Winograd, KeepsAnOutlierFromTheWindowsThatLackIt) {
   }
 }
 
+// A filter that sees only the pixels before its centre, and one whose first output is loud and ignores the outlier.
+TEST(Winograd, FindsAnOutlierThatItsOutputsDoNotShow) {
+  for (const bool is_masked : {true, false}) {
+    const Shape filter{5, 5, 32, 32};
+    std::vector<float> weights = SmallIntegers(filter.size(), 1);
+    for (int64_t i = 0; i < filter.size(); ++i) {
+      const float loudness = i % 32 != 0 ? 1 : i / 32 % 32 == 0 ? 0 : 0x1p30F;
+      weights[i] = (weights[i] + 0.5F) / 256 * (is_masked ? static_cast<float>(i < 12 * 32 * 32) : loudness);
+    }
+    GraphText g;
+    g.FloatOp("y", "Conv2D", {g.Placeholder("x"), g.Constant("w", filter, weights)},
+              Attr("strides", "list { i: [1, 1, 1, 1] }") + Attr("padding", "s: 'SAME'"));
+    core::Tensor x = Integers({1, 16, 16, 32}, 2);
+    x.MutableValues<float>()[119 * 32] = 1e6F;
+    EXPECT_TRUE(ExpectSame(g, {{"x", x}}, "y", 1e-4F));
+  }
+}
+
+TEST(Winograd, GivesEqualOutputsInAFlatPartOfTheImage) {
+  for (const Shape& filter : {Shape{3, 3, 32, 48}, Shape{1, 3, 32, 48}, Shape{5, 5, 32, 48}}) {
+    constexpr int64_t kSide = 23, kBusyColumns = 7;
+    core::Tensor x = Integers({1, kSide, kSide, 32}, 1);
+    for (int64_t i = 0; i < x.size(); ++i) {
+      if (i / 32 % kSide >= kBusyColumns) x.MutableValues<float>()[i] = std::sqrt(static_cast<float>(i % 32));
+    }
+    const GraphText g = ConvolutionBlock(filter, "s: 'SAME'", "Tanh");
+    const GraphSession::Feeds feeds = {{"x", x}, {"r", Integers({}, 2)}};
+    const std::vector<float> y = GraphSession(g).Fetch(feeds, "y");
+    const auto pixel = [&](int64_t row, int64_t column) {
+      return std::span(y).subspan((row * kSide + column) * 48, 48);
+    };
+    for (int64_t row = 0; row < kSide; ++row) {
+      const int64_t like = row >= 2 && row < kSide - 2 ? 2 : row;
+      for (int64_t column = kBusyColumns + 2; column < kSide - 2; ++column)
+        ASSERT_THAT(pixel(row, column), testing::ElementsAreArray(pixel(like, 15))) << row << ", " << column;
+    }
+    EXPECT_TRUE(ExpectSame(g, feeds, "y", kWinogradTolerance));
+  }
+}
+
 TEST(Swish, JoinsTheEpilogueOnlyWithAFactorOfOne) {
   for (const float factor : {1.0F, 2.0F}) {
     GraphText g = ConvolutionBlock({3, 3, 3, 5}, "s: 'SAME'", "Identity");

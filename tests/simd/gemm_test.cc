@@ -115,6 +115,26 @@ TEST(Multiply, SkipsZerosOnlyIfTheWeightsAreFinite) {
   CheckSparseProduct(9, 9, 20'001, 48, 97);
 }
 
+TEST(Multiply, GivesARowTheSameBitsOnEveryPath) {
+  constexpr int64_t kRows = 20, kDepth = 1100, kWidth = 100;
+  std::vector<float> x(kRows * kDepth), w(kDepth * kWidth), packed(kDepth * PackedWidth(kWidth));
+  for (size_t i = 0; i < x.size(); ++i) x[i] = i % 5 == 0 ? std::sin(static_cast<float>(i % kDepth)) : 0;
+  for (size_t i = 0; i < w.size(); ++i) w[i] = std::cos(static_cast<float>(i));
+  OnEachTarget([&] {
+    Panels panels = Pack(View(w, kDepth, kWidth, false), packed.data());
+    std::vector<float> want;
+    for (const int64_t rows : {int64_t{1}, int64_t{3}, kRows}) {
+      for (const bool skips_zeros : {false, true}) {
+        panels.is_finite = skips_zeros;
+        std::vector<float> out(rows * kWidth);
+        Multiply(View(x, rows, kDepth, false), panels, out.data(), kWidth, {.scale = w.data(), .bias = w.data()});
+        if (want.empty()) want = out;
+        EXPECT_EQ(std::vector(out.end() - kWidth, out.end()), want);
+      }
+    }
+  });
+}
+
 TEST(Multiply, ReadsPatchesWhereTheyLie) {
   const std::vector<float> image = SmallIntegers(4000, 1);
   const std::vector<int64_t> rows = {0, 900, 3, 3, 77, 1500, 20, 1}, stretches = {0, 1000, 5};

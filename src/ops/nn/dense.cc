@@ -79,14 +79,15 @@ class Dense {
     if (reshapes_) {
       shape = Reshaped(c, shape, c.input_count() - 1);
       column_axes = std::min(shape.rank(), 1);
-      while (column_axes < shape.rank() && shape.Product(shape.rank() - column_axes, shape.rank()) < weights.width()) ++column_axes;
+      while (column_axes < shape.rank() && shape.Product(shape.rank() - column_axes, shape.rank()) < weights.width())
+        ++column_axes;
     }
     terms_.Apply(c, shape, column_axes, [&](float* out, const simd::Epilogue& epilogue) {
       const int64_t columns = reshapes_ ? shape.Product(shape.rank() - column_axes, shape.rank()) : weights.width();
       if (columns == weights.width()) return MultiplyPanels(c.run(), rows, weights.panels(), out, columns, epilogue);
       c.NoteSlowPath("a Reshape changes the columns, so the epilogue takes a pass of its own");
       MultiplyPanels(c.run(), rows, weights.panels(), out, weights.width());
-      simd::ApplyEpilogue(epilogue, out, shape.size() / columns, columns);
+      simd::ApplyEpilogue(epilogue, out, out, shape.size() / columns, columns);
     });
   }
 
@@ -117,7 +118,8 @@ constexpr OpDef kOps[] = {
     {"BiasAddGrad", "out_backprop: T -> output: T; data_format = 'NHWC'", PrepareBiasAddGrad, kWidens,
      shapes::OfRanks<1>},
     {"_Dense",
-     "x: float32, weights: variant, operands: N * float32, sizes: reshapes * int32 -> y: float32; depth_axes, rank, or_higher_rank, terms, "
+     "x: float32, weights: variant, operands: N * float32, sizes: reshapes * int32 -> y: float32; depth_axes, rank, "
+     "or_higher_rank, terms, "
      "epsilon = 0.0, activation = '', alpha = 0.2",
      PrepareDense},
     {"_UnpackMatrix", "packed: variant -> weights: float32", Plain<UnpackMatrix>},

@@ -60,7 +60,7 @@ class FusedTerms::Folding {
     if ((epilogue_.residual != nullptr && term != Term::kBiasAdd) || operand.rank() > shape_.rank()) return false;
     const float* values = operand.Values<float>().data();
     if (term == Term::kBiasAdd && epilogue_.bias != nullptr && epilogue_.residual == nullptr &&
-        shape_.size() == columns_) {
+        shape_.size() == operand.size()) {
       epilogue_.residual = values;  // The residual of a single row was taken for a bias, and no term follows this one.
     } else if (const bool is_row = IsRow(operand.shape()); is_row || operand.size() == 1) {
       // Distributed over a sum and its bias, an infinite factor would make NaN.

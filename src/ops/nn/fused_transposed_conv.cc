@@ -24,7 +24,7 @@ void FinishImages(const simd::Epilogue& epilogue, float* out, int64_t first, int
   const int64_t band = DivideRoundingUp(4096, channels);
   for (int64_t pixel = first; pixel < first + pixels; pixel += band) {
     CountWork(band * channels);
-    simd::ApplyEpilogue(epilogue.At(pixel * channels, 0), out + pixel * channels,
+    simd::ApplyEpilogue(epilogue.At(pixel * channels, 0), out + pixel * channels, out + pixel * channels,
                         std::min(band, first + pixels - pixel), channels);
   }
 }

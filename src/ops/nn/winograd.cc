@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "ops/nn/winograd_tiles.h"
 #include "ops/scratch_scope.h"
-#include "simd/winograd.h"
 
 namespace plateau::core {
 namespace {
@@ -27,12 +27,9 @@ class Winograd {
            const simd::Epilogue& epilogue)
       : form_index_(form),
         form_(simd::kWinogradForms[form]),
-        height_(convolution.axes[1]),
-        width_(convolution.axes[2]),
+        grid_(form_, convolution),
         channels_(convolution.channels),
-        tile_rows_(DivideRoundingUp(height_.output, form_.height.outputs())),
-        tile_columns_(DivideRoundingUp(width_.output, form_.width.outputs())),
-        tiles_(convolution.batch * tile_rows_ * tile_columns_),
+        tiles_(grid_.count()),
         block_columns_(form_.height.points == 1 ? 256 : 64),
         blocks_(std::max<int64_t>(1, (filter.width + block_columns_ - simd::kPanelWidth) / block_columns_)),
         shares_filter_(tiles_ > kMostBandTiles && form_.planes() * channels_ * filter.width <= kMostSharedFilter),
@@ -69,7 +66,8 @@ class Winograd {
       shared_filter_ = {c.Scratch<float>(form_.planes() * step).data(), step};
       simd::TransformWinogradFilter(form_index_, filter_, channels_, 0, channels_, shared_filter_);
     }
-    const int64_t scratch_size = form_.planes() * (input_step() + filter_step() + sum_step() + PlaneStep(channels_));
+    const int64_t scratch_size =
+        form_.planes() * (input_step() + filter_step() + sum_step() + PlaneStep(channels_ + widest_block()));
     float* scratch = c.Scratch<float>(std::min<int64_t>(threads, bands * ranges) * scratch_size).data();
     const int64_t cost = form_.planes() * band_ * channels_ * range * widest_block() / 8;
     c.run().ParallelForWorkers(bands * ranges, cost, [&](int worker, int64_t begin, int64_t end) {
@@ -82,13 +80,6 @@ class Winograd {
   }
 
  private:
-  // The first output pixel of a tile.
-  struct Place {
-    int64_t image;
-    int64_t y;
-    int64_t x;
-  };
-
   // The last block takes a rest that is narrower than a panel too.
   int64_t widest_block() const {
     return std::min(block_columns_ + simd::kPanelWidth, simd::PackedWidth(filter_.width));
@@ -97,56 +88,34 @@ class Winograd {
   int64_t filter_step() const { return shares_filter_ ? 0 : PlaneStep(kBlockDepth * widest_block()); }
   int64_t sum_step() const { return PlaneStep(band_ * widest_block()); }
 
-  Place PlaceOf(int64_t tile) const {
-    const int64_t row = tile / tile_columns_;
-    return {row / tile_rows_, row % tile_rows_ * form_.height.outputs(), tile % tile_columns_ * form_.width.outputs()};
-  }
-
-  simd::WinogradPixels InputPixels(const Place& place) const {
-    simd::WinogradPixels pixels;
-    const float** pixel = pixels.data();
-    const int64_t top = place.y - height_.pad, left = place.x - width_.pad;
-    for (int64_t y = top; y < top + form_.height.points; ++y) {
-      const int64_t line = (place.image * height_.input + y) * width_.input,
-                    end = y >= 0 && y < height_.input ? width_.input : 0;
-      for (int64_t x = left; x < left + form_.width.points; ++x)
-        *pixel++ = x >= 0 && x < end ? images_ + (line + x) * channels_ : zeros_;
-    }
-    return pixels;
-  }
-
-  simd::WinogradOffsets OutputOffsets(const Place& place) const {
-    simd::WinogradOffsets offsets;
-    int64_t* offset = offsets.data();
-    for (int64_t y = place.y; y < place.y + form_.height.outputs(); ++y) {
-      const int64_t line = (place.image * height_.output + y) * width_.output,
-                    end = y < height_.output ? width_.output : 0;
-      for (int64_t x = place.x; x < place.x + form_.width.outputs(); ++x)
-        *offset++ = x < end ? (line + x) * filter_.width : -1;
-    }
-    return offsets;
-  }
-
-  void ComputePart(int64_t first_tile, int64_t tiles, int64_t first_block, int64_t end_block, float* scratch) const {
+  void ComputePart(int64_t first_tile, int64_t count, int64_t first_block, int64_t end_block, float* scratch) const {
     const simd::Planes inputs{scratch, input_step()}, filters{inputs[form_.planes()], filter_step()};
     const simd::Planes sums{filters[form_.planes()], sum_step()};
     simd::WinogradOffsets offsets[kMostBandTiles];
-    for (int64_t i = 0; i < tiles; ++i) {
-      const Place place = PlaceOf(first_tile + i);
-      simd::TransformWinogradInput(form_index_, InputPixels(place), channels_,
-                                   {inputs.data + i * channels_, inputs.step});
-      offsets[i] = OutputOffsets(place);
+    int64_t numbers[kMostBandTiles], tiles = 0, flat_tiles = 0;  // Those with a flat part come last.
+    for (int64_t tile = first_tile; tile < first_tile + count; ++tile) {
+      simd::WinogradPixels pixels = grid_.InputPixels(images_, tile);
+      if (grid_.HasFlatPart(pixels)) {
+        numbers[count - ++flat_tiles] = tile;
+        continue;
+      }
+      std::replace(pixels.begin(), pixels.begin() + form_.planes(), static_cast<const float*>(nullptr), zeros_);
+      simd::TransformWinogradInput(form_index_, pixels, channels_, {inputs.data + tiles * channels_, inputs.step});
+      offsets[tiles] = grid_.OutputOffsets(tile);
+      numbers[tiles++] = tile;
     }
     for (int64_t index = first_block; index < end_block; ++index) {
       CheckDeadline();
       const int64_t column = index * block_columns_;
       const simd::Panels block = filter_.Columns(column, index + 1 < blocks_ ? column + block_columns_ : filter_.width);
-      SumBlock(inputs, tiles, column, block, filters, sums);
+      if (tiles > 0) SumBlock(inputs, tiles, column, block, filters, sums);
       const simd::Epilogue epilogue = epilogue_.At(column, column);
-      for (int64_t i = 0; i < tiles; ++i) {
+      const float* flat_pixel = nullptr;
+      for (int64_t i = 0; i < count; ++i) {
         const simd::Planes row{sums.data + i * simd::PackedWidth(block.width), sums.step};
-        if (!simd::TransformWinogradOutput(form_index_, row, block.width, out_ + column, offsets[i], epilogue)) {
-          ComputeDirectly(PlaceOf(first_tile + i), column, block, sums[form_.planes()]);
+        if (i >= tiles ||
+            !simd::TransformWinogradOutput(form_index_, row, block.width, out_ + column, offsets[i], epilogue)) {
+          grid_.ComputeDirectly(images_, numbers[i], block, out_ + column, epilogue, sums[form_.planes()], flat_pixel);
         } else if (epilogue.needs_second_pass()) {
           Activate(offsets[i], column, block.width);
         }
@@ -169,22 +138,6 @@ class Winograd {
     }
   }
 
-  void ComputeDirectly(const Place& place, int64_t column, const simd::Panels& block, float* copy) const {
-    const simd::WinogradPixels pixels = InputPixels(place);
-    for (int i = 0; i < form_.planes(); ++i) std::copy_n(pixels[i], channels_, copy + i * channels_);
-    const int64_t line_step = form_.width.points * channels_;
-    int64_t rows[6], stretches[6];
-    for (int i = 0; i < 6; ++i) rows[i] = i * channels_, stretches[i] = i * line_step;
-    const int64_t count = std::min<int64_t>(form_.width.outputs(), width_.output - place.x);
-    for (int64_t y = 0; y < std::min<int64_t>(form_.height.outputs(), height_.output - place.y); ++y) {
-      const int64_t offset =
-          ((place.image * height_.output + place.y + y) * width_.output + place.x) * filter_.width + column;
-      simd::Multiply(simd::Patches{copy + y * line_step, std::span(rows, rows + count),
-                                   std::span(stretches, stretches + height_.size), width_.size * channels_},
-                     block, out_ + offset, filter_.width, epilogue_.At(offset, column));
-    }
-  }
-
   void Activate(const simd::WinogradOffsets& offsets, int64_t column, int64_t count) const {
     for (const int64_t offset : std::span(offsets).first(form_.outputs())) {
       if (offset >= 0)
@@ -194,11 +147,8 @@ class Winograd {
 
   const int form_index_;
   const simd::WinogradForm form_;
-  const WindowAxis& height_;
-  const WindowAxis& width_;
+  const WinogradTiles grid_;
   const int64_t channels_;
-  const int64_t tile_rows_;
-  const int64_t tile_columns_;
   const int64_t tiles_;
   const int64_t block_columns_;
   const int64_t blocks_;

@@ -60,6 +60,9 @@ def reshapes_before_a_bias(o: Oracle) -> None:
             operands = {bias: o.rand("float32", shape[-1:]), residual: o.rand("float32", shape[1:])}
             g.run(y, feeds={sizes: list(shape), **operands})
         g.run(y, feeds={x: o.rand("float32", (0, 3)), sizes: [0, 3, 4], residual: o.rand("float32", ())})
+    with o.graph("a bias for heads and features, and then one for features") as g:
+        heads = tf.einsum("abc,cde->abde", g.input(o.rand("float32", (1, 1, 3))), _weights(o, 3, 4, 8))
+        g.run(tf.nn.bias_add(heads + _weights(o, 4, 8), _weights(o, 8)))
 
 
 def gelu(o: Oracle) -> None:
@@ -149,6 +152,17 @@ def control_edges_from_weights(o: Oracle) -> None:
             y = tf.identity(tf.nn.relu(product))
         g.run(y)
         g.run(y, feeds={index: 9})
+
+
+def a_failure_before_a_write(o: Oracle) -> None:
+    with o.graph("a product that a write waits for") as g:
+        x, count = g.input(o.rand("float32", (2, 3))), tf.Variable(0.0)
+        product = tf.matmul(x, _weights(o, 3, 4))
+        with tf.control_dependencies([product]):
+            y = product + count.assign_add(1)
+        g.run(count.initializer)
+        g.run(y, feeds={x: o.rand("float32", (2, 5))})
+        g.run(y)
 
 
 def zeros_that_meet_infinite_weights(o: Oracle) -> None:
