@@ -13,7 +13,7 @@ from ._arguments import listed
 from ._predict import Predictor
 from .errors import Error, FailedPreconditionError
 
-# Those of the `plateau` command.
+# The same exit statuses as those of the `plateau` command.
 ERROR, USAGE = 3, 64
 
 
@@ -24,28 +24,34 @@ class Parser(argparse.ArgumentParser):
 
 def parse_arguments() -> argparse.Namespace:
     parser = Parser(prog="python -m plateau_runtime")
-    summary = "Score a Parquet file into another, which has its columns and then the outputs."
+    summary = "Score a Parquet file, and write its columns and the model's outputs to another."
     commands = parser.add_subparsers(dest="command", required=True)
     add = commands.add_parser("score", help=summary, description=summary).add_argument
     add("model", metavar="MODEL", help="the folder of a SavedModel, or the file of a frozen graph")
-    add("input", metavar="IN", help="it has a column named for each input or feature")
-    add("output", metavar="OUT", help="a Parquet file; it appears whole or not at all")
-    add("--tags", type=lambda text: text.split(","), metavar="A,B", help="those of the meta graph")
-    add("--signature", metavar="KEY", help="by default serving_default, or else the only one")
-    add("--fetch", action="append", metavar="TENSOR", help="a tensor to compute, in place of a signature")
-    add("--feed", action="append", default=[], metavar="TENSOR", help="a tensor to compute it from")
-    add("--only", action="append", metavar="OUTPUT", help="an output to compute; by default all")
-    add("--ignore", action="append", default=[], metavar="COLUMN", help="an unread column that is no misspelling")
-    add("--prefix", default="", metavar="TEXT", help="goes in front of the name of each output")
-    add("--as-bytes", action="store_true", help="write the text of outputs as binary")
-    add("--whole-outputs", action="store_true", help="give each row all of each output, a row at a time")
-    add("--batch-size", type=int, default=256, metavar="ROWS", help="the most rows in one run")
-    add("--threads", type=int, metavar="N", help="the most threads of one run")
-    add("--timeout", type=float, metavar="SECONDS", help="for each run")
-    add("--memory-limit", metavar="SIZE", help="for the model and its runs, such as 512M")
+    add("input", metavar="IN", help="a Parquet file with a column named after each input or feature")
+    add("output", metavar="OUT", help="the Parquet file to write, which appears only if the run succeeds")
+    add("--tags", type=lambda text: text.split(","), metavar="A,B", help="the tags of the meta graph to load")
+    add("--signature", metavar="KEY", help="the signature to run (default: serving_default, or the only one)")
+    add("--fetch", action="append", metavar="TENSOR", help="compute this tensor instead of a signature; repeatable")
+    add("--feed", action="append", default=[], metavar="TENSOR", help="feed this tensor for --fetch; repeatable")
+    add("--only", action="append", metavar="OUTPUT", help="compute only this output; repeatable (default: all)")
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="allow this unused column although its name resembles an input that the file lacks; repeatable",
+    )
+    add("--prefix", default="", metavar="TEXT", help="put this text in front of each output's name")
+    add("--as-bytes", action="store_true", help="write string outputs as bytes instead of text")
+    add("--whole-outputs", action="store_true", help="run one row at a time, and give it the whole of each output")
+    add("--batch-size", type=int, default=256, metavar="ROWS", help="limit the rows in one run (default: 256)")
+    add("--threads", type=int, metavar="N", help="limit the threads of one run")
+    add("--timeout", type=float, metavar="SECONDS", help="limit the time of one run")
+    add("--memory-limit", metavar="SIZE", help="limit the memory of the model and its runs, as in 512M")
     arguments = parser.parse_args()
     if (arguments.fetch and arguments.signature) or (arguments.feed and not arguments.fetch):
-        parser.error("--feed goes with --fetch, and --signature with neither")
+        parser.error("--feed needs --fetch, and --signature cannot be combined with either")
     return arguments
 
 
