@@ -97,7 +97,7 @@ void AddRequestOptions(CLI::App& app, RequestChoice& requests, const std::string
                           {"npy", InputFormat::kNpy},
                           {"npz", InputFormat::kNpz},
                           {"tfrecord", InputFormat::kTfRecord}},
-                         "(default: told from the content)");
+                         "The format of the input (default: detected from its content)");
   ReadOptions& reading = requests.reading;
   AddNumber(app, "--batch-size", reading.batch_size, 1, 1 << 24, "Rows in one run");
   CLI::App& file = *app.add_option_group("Reading the file");
@@ -111,17 +111,18 @@ void AddRequestOptions(CLI::App& app, RequestChoice& requests, const std::string
   AddCharacter(file, "--list-delimiter", reading.list_delimiter, "Between the values in one cell, as in {1,2} or a|b");
   AddChoice<DecimalMark>(file, "--decimal", reading.decimal_mark,
                          {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
-                         "The decimal mark (default: as the numbers show)");
+                         "The decimal mark (default: detected from the numbers)");
   AddChoice<ReadOptions::Blanks>(file, "--blanks", reading.blanks,
                                  {{"keep", ReadOptions::Blanks::kKeep}, {"trim", ReadOptions::Blanks::kTrim}},
                                  "What to do with blanks around text");
   file.add_flag("--by-position", reading.by_position, "Feed the columns to the only input, in their order");
-  file.add_flag("--verbatim", reading.verbatim, "Take rows and cells that look like slips as they stand");
+  file.add_flag("--verbatim", reading.verbatim,
+                "Accept rows and cells that look like mistakes, and read them unchanged");
 }
 
 void AddMadeUpRequestOptions(CLI::App& app, RequestChoice& requests) {
-  AddRequestOptions(app, requests, " (default: made-up ones)");
-  AddNumber(app, "--seed", requests.seed, 0, INT64_MAX, "For what is made up");
+  AddRequestOptions(app, requests, " (default: generated requests)");
+  AddNumber(app, "--seed", requests.seed, 0, INT64_MAX, "The seed for generated requests");
 }
 
 void AddJsonFlag(CLI::App& app, bool& json) { app.add_flag("--json", json, "Report in JSON"); }
@@ -199,7 +200,7 @@ class CommandLine {
   }
 
   void AddCheck() {
-    CLI::App& app = Add("check", check_, "Tell whether each signature runs, or all that it lacks",
+    CLI::App& app = Add("check", check_, "Say whether each signature can run, and list what is missing",
                         "Exits with 0 if all run, and 1 if not.\n\nExample:\n  plateau check examples/ranker/model");
     AddModelOptions(app, check_.model);
     AddJsonFlag(app, check_.json);
