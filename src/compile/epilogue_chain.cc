@@ -8,10 +8,7 @@ namespace {
 constexpr std::string_view kActivations[] = {"Relu",    "Relu6", "LeakyRelu", "Elu",  "Selu",
                                              "Sigmoid", "Tanh",  "Softplus",  "_Gelu"};
 
-bool IsScalarOne(Value value) {
-  const Tensor& constant = value.node->constant;
-  return constant.dtype() == DType::kFloat32 && constant.rank() == 0 && constant.Values<float>()[0] == 1;
-}
+bool IsScalarOne(Value value) { return value.AsScalar() == 1.0f; }
 
 }  // namespace
 
@@ -116,7 +113,7 @@ bool EpilogueChain::AbsorbSwish() {
 void EpilogueChain::AbsorbActivation(AttrMap& attrs) {
   if (AbsorbSwish()) return attrs.Set("activation", std::string("Swish"));
   IrNode* next = Next();
-  if (next == nullptr || std::ranges::count(kActivations, next->op->name) == 0) return;
+  if (next == nullptr || !next->IsAmong(kActivations)) return;
   attrs.Set("activation", std::string(next->op->name));
   if (next->Is("LeakyRelu")) attrs.Set("alpha", next->Attributes().Float("alpha"));
   Absorb(*next);

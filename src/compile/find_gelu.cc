@@ -8,19 +8,13 @@
 namespace plateau::core {
 namespace {
 
-std::optional<float> ScalarOf(Value value) {
-  const Tensor& constant = value.node->constant;
-  if (constant.dtype() != DType::kFloat32 || constant.rank() != 0) return std::nullopt;
-  return constant.Values<float>()[0];
-}
-
 // A tree of a few products and negations, as a number and the other factors.
 struct Factors {
   explicit Factors(Value value) { Add(value, 3); }
 
   void Add(Value value, int depth) {
     const IrNode& node = *value.node;
-    if (const std::optional<float> scalar = ScalarOf(value)) {
+    if (const std::optional<float> scalar = value.AsScalar()) {
       number *= *scalar;
     } else if (depth > 0 && (node.Is("Mul") || node.Is("Neg")) && node.guards.empty()) {
       if (node.Is("Neg")) number = -number;
@@ -47,9 +41,9 @@ bool IsTwiceNormalDistribution(const IrNode& node, Value x) {
   if (!node.guards.empty()) return false;
   if (node.Is("Erfc")) return IsMultipleOf(node.inputs[0], -kScale, x);
   if (!node.Is("AddV2") && !node.Is("Add")) return false;
-  const int one = ScalarOf(node.inputs[0]) == 1.0f ? 0 : 1;
+  const int one = node.inputs[0].AsScalar() == 1.0f ? 0 : 1;
   const IrNode& erf = *node.inputs[1 - one].node;
-  return ScalarOf(node.inputs[one]) == 1.0f && erf.Is("Erf") && erf.guards.empty() &&
+  return node.inputs[one].AsScalar() == 1.0f && erf.Is("Erf") && erf.guards.empty() &&
          IsMultipleOf(erf.inputs[0], kScale, x);
 }
 

@@ -1,5 +1,7 @@
 #include "compile/ir.h"
 
+#include <algorithm>
+
 namespace plateau::core {
 namespace {
 
@@ -15,6 +17,15 @@ const AttrMap& NoAttrs() {
 }
 
 }  // namespace
+
+std::optional<float> Value::AsScalar() const {
+  if (node->constant.dtype() != DType::kFloat32 || node->constant.rank() != 0) return std::nullopt;
+  return node->constant.Values<float>()[0];
+}
+
+bool IrNode::IsAmong(std::span<const std::string_view> op_names) const {
+  return op != nullptr && std::ranges::find(op_names, op->name) != op_names.end();
+}
 
 void IrNode::BecomeIdentity(Value value, PortType type) {
   static const Op& identity = RegisteredOp("Identity");

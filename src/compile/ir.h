@@ -4,6 +4,8 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -20,6 +22,8 @@ struct IrGraph;
 // An output of a node.
 struct Value {
   const PortType& type() const;
+  // Its number, if it is a constant float32 of rank 0.
+  std::optional<float> AsScalar() const;
   auto operator<=>(const Value&) const = default;
 
   IrNode* node = nullptr;
@@ -31,6 +35,7 @@ struct IrNode {
 
   bool Has(Traits traits) const { return op != nullptr && op->Has(traits); }
   bool Is(std::string_view op_name) const { return op != nullptr && op->name == op_name; }
+  bool IsAmong(std::span<const std::string_view> op_names) const;
   bool is_constant() const { return kind == Kind::kConstant; }
   Attrs Attributes() const { return {*op, *attrs, name}; }
   Value output(int index = 0) { return {this, index}; }

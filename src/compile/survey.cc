@@ -50,10 +50,6 @@ constexpr std::pair<std::string_view, size_t> kFileOps[] = {{"CSVDataset", 0},
                                                             {"TextLineDataset", 0},
                                                             {"WriteFile", 0}};
 
-bool IsAmong(const IrNode& node, std::span<const std::string_view> ops) {
-  return std::ranges::count(ops, node.op->name) > 0;
-}
-
 // An op with effects is taken to have lasting ones, unless it is known only to read, or to keep to its own run.
 bool LeavesTraces(const IrNode& node) {
   constexpr std::string_view kHarmlessOps[] = {"Assert",
@@ -74,8 +70,8 @@ bool LeavesTraces(const IrNode& node) {
                                                "SimpleMLInferenceOp",
                                                "SimpleMLInferenceOpWithHandle",
                                                "WordpieceTokenizeWithOffsets"};
-  return node.Has(kStateful) && !node.Has(kOpensResource) && !node.Has(kReadsVariable) &&
-         !IsAmong(node, kHarmlessOps) && node.op->family != "Control flow" && node.op->family != "Values and calls";
+  return node.Has(kStateful) && !node.Has(kOpensResource) && !node.Has(kReadsVariable) && !node.IsAmong(kHarmlessOps) &&
+         node.op->family != "Control flow" && node.op->family != "Values and calls";
 }
 
 // Whether the node's first inputs choose or count, and the rest are the arguments of each of its functions.
@@ -196,7 +192,7 @@ class Surveyor {
         surveyor_.placeholders_.insert(node.name);
       } else if (node.body) {
         Apply(Scope(surveyor_, *node.body, depth_ + 1).TakeUses(), node.inputs);
-      } else if (!PassOn(node) && !IsAmong(node, kIndifferentOps) && !VisitFunctions(node)) {
+      } else if (!PassOn(node) && !node.IsAmong(kIndifferentOps) && !VisitFunctions(node)) {
         VisitInputs(node);
       }
     }
@@ -216,11 +212,11 @@ class Surveyor {
       if (const auto* source = node.attrs->FindAs<std::string>("descriptor_source");
           source && protos::NamesDescriptorFile(*source))
         uses_.Add(UseKind::kFile, *source, First::kReads);
-      const bool fills = IsAmong(node, kFillingOps) || node.Is("WriteFile");
+      const bool fills = node.IsAmong(kFillingOps) || node.Is("WriteFile");
       const size_t target = node.Is("MakeIterator") ? 1 : 0;
-      const First on_target = fills && !node.may_be_dead            ? First::kFills
-                              : fills || IsAmong(node, kTestingOps) ? First::kMayFill
-                                                                    : First::kReads;
+      const First on_target = fills && !node.may_be_dead           ? First::kFills
+                              : fills || node.IsAmong(kTestingOps) ? First::kMayFill
+                                                                   : First::kReads;
       if (node.op->family == kForestFamily && node.attrs->FindAs<std::string>("model_identifier") != nullptr)
         uses_.Add(UseKind::kForest, ResourceOfNamedForest(node.Attributes()), on_target);
       for (size_t i = 0; i < node.inputs.size(); ++i) {

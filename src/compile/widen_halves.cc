@@ -19,10 +19,6 @@ constexpr std::string_view kExactOps[] = {
     "Rank",     "Relu",       "Relu6",   "Reshape",      "Select", "SelectV2",  "Shape", "Size", "Slice",
     "Split",    "SplitV",     "Squeeze", "StridedSlice", "Tile",   "Transpose", "Unpack"};
 
-bool HasOpAmong(const IrNode& node, std::span<const std::string_view> ops) {
-  return node.op != nullptr && std::ranges::find(ops, node.op->name) != ops.end();
-}
-
 // The dtype of the node's attribute T, if that is a half and no other attribute is.
 std::optional<DType> HalfOf(const IrNode& node) {
   std::optional<DType> half;
@@ -35,7 +31,7 @@ std::optional<DType> HalfOf(const IrNode& node) {
   return half;
 }
 
-bool IsHalfProduct(const IrNode* node) { return HalfOf(*node) && HasOpAmong(*node, kProducts); }
+bool IsHalfProduct(const IrNode* node) { return HalfOf(*node) && node->IsAmong(kProducts); }
 
 class HalfWidener {
  public:
@@ -54,8 +50,7 @@ class HalfWidener {
 
  private:
   bool ContinuesWide(const IrNode& node) const {
-    const bool can =
-        node.Has(kWidensHalves) || node.Is("LeakyRelu") || node.Is("Sigmoid") || HasOpAmong(node, kExactOps);
+    const bool can = node.Has(kWidensHalves) || node.Is("LeakyRelu") || node.Is("Sigmoid") || node.IsAmong(kExactOps);
     return can && !node.Has(kStateful) && HalfOf(node) &&
            std::ranges::any_of(node.inputs, [&](Value input) { return wide_.contains(input); });
   }
@@ -97,7 +92,7 @@ class HalfWidener {
         replaced_[node.output(i)] = wide->output(i);
       } else {
         wide_[node.output(i)] =
-            is_sigmoid || HasOpAmong(node, kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
+            is_sigmoid || node.IsAmong(kExactOps) ? wide->output(i) : Rounded(dtype, wide->output(i));
       }
     }
   }
